@@ -1,0 +1,128 @@
+//! `#[derive(Component)]`, `Resource`, `Event` and `Input`: the registration of a type.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+use syn::{Data, DeriveInput, parse_quote};
+
+use crate::attr::Options;
+use crate::probe;
+
+const DEFAULT_PER_TICK: u32 = 64;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Kind {
+    Component,
+    Resource,
+    Event,
+    Input,
+}
+
+impl Kind {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Component => "Component",
+            Self::Resource => "Resource",
+            Self::Event => "Event",
+            Self::Input => "Input",
+        }
+    }
+
+    fn options(self) -> &'static [&'static str] {
+        match self {
+            Self::Component => &["name", "sparse", "tracked", "transient", "clone", "serde", "crate"],
+            Self::Resource | Self::Event => &["name", "transient", "clone", "serde", "crate"],
+            Self::Input => &["name", "per_tick", "latest_per_session", "clone", "serde", "crate"],
+        }
+    }
+}
+
+/// After a mistake in the options it still implements the trait, so that uses of the type add no
+/// errors of their own.
+pub(crate) fn derive(input: &DeriveInput, kind: Kind) -> TokenStream {
+    if let Some(lifetime) = input.generics.lifetimes().next() {
+        let message = format!(
+            "a world keeps its data, so `{}` cannot borrow; use owned fields, or `'static`",
+            input.ident
+        );
+        return syn::Error::new_spanned(lifetime, message).into_compile_error();
+    }
+    let mut options = Options::default();
+    let valid = options.read(&input.attrs, &kind.name().to_lowercase(), kind.options()).and_then(|()| {
+        options.exclusive(["per_tick", "latest_per_session"], "only one command is ever kept")
+    });
+    let mut output = expand(input, kind, &options);
+    output.extend(valid.err().map(syn::Error::into_compile_error));
+    output
+}
+
+fn expand(input: &DeriveInput, kind: Kind, options: &Options) -> TokenStream {
+    let (krate, ident, trait_name) = (options.krate(), &input.ident, format_ident!("{}", kind.name()));
+    let generic = !input.generics.params.is_empty();
+
+    let mut generics = input.generics.clone();
+    let bounds = &mut generics.make_where_clause().predicates;
+    if generic {
+        bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
+    }
+    if options.has("clone") || generic && kind == Kind::Input {
+        bounds.push(parse_quote!(Self: ::core::clone::Clone));
+    }
+    if options.has("serde") {
+        bounds.push(parse_quote!(Self: #krate::__private::Serialize + #krate::__private::DeserializeOwned));
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+
+    let (written, name) = (ident.unraw().to_string(), options.name_or(ident));
+    let key = if generic { quote!(generic) } else { quote!(exact) };
+    let site = quote!(
+        ::core::concat!(::core::module_path!(), "::", #written, "@", ::core::file!(), ":", ::core::line!(), ":", ::core::column!())
+    );
+    let abilities = probe::abilities(&krate, &quote!(Self), &field_types(input));
+    let flags = ["sparse", "tracked", "transient"]
+        .into_iter()
+        .filter(|flag| options.has(flag))
+        .map(|flag| format_ident!("{flag}"));
+    let per_tick = (kind == Kind::Input).then(|| {
+        let count = options.per_tick.unwrap_or(DEFAULT_PER_TICK);
+        let limit = if options.has("latest_per_session") { quote!(None) } else { quote!(Some(#count)) };
+        quote!(const PER_TICK: ::core::option::Option<::core::primitive::u32> = ::core::option::Option::#limit;)
+    });
+    let tracked = options.has("tracked").then(|| {
+        quote! {
+            #[automatically_derived]
+            impl #impl_generics #krate::Tracked for #ident #type_generics #where_clause {}
+        }
+    });
+    quote! {
+        #[automatically_derived]
+        impl #impl_generics #krate::#trait_name for #ident #type_generics #where_clause {
+            const INFO: &'static #krate::__private::Info<Self> =
+                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())*;
+            #per_tick
+        }
+        #tracked
+    }
+}
+
+/// The types of the fields that serde reads.
+fn field_types(input: &DeriveInput) -> TokenStream {
+    let fields: Vec<_> = match &input.data {
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(data) => data.fields.named.iter().collect(),
+    };
+    // With an attribute of serde's, such as `skip` or `with`, the type of a field may not matter.
+    let has_serde_attribute = |attrs: &[syn::Attribute], words: &[&str]| {
+        let is_word = |tokens: &[proc_macro2::TokenTree]| words.contains(&tokens[0].to_string().as_str());
+        attrs.iter().any(|attr| attr.path().is_ident("serde") && crate::tokens::any(attr, &is_word))
+    };
+    if has_serde_attribute(&input.attrs, &["from", "try_from"]) {
+        return TokenStream::new();
+    }
+    let read = fields
+        .into_iter()
+        .filter(|field| !has_serde_attribute(&field.attrs, &["skip", "skip_deserializing"]));
+    let types = read.map(|field| &field.ty);
+    quote!(#(#types)*)
+}

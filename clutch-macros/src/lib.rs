@@ -1,0 +1,206 @@
+//! The macros of clutch. Depend on `clutch`, which re-exports them.
+//!
+//! Each has one module, which parses, validates and then expands. They emit little: the checks and
+//! the logic live in the runtime, behind `clutch::__private`.
+
+mod attr;
+mod bundle;
+mod data;
+mod fields;
+mod probe;
+mod query_data;
+mod stage;
+mod system;
+mod system_param;
+mod tokens;
+
+use proc_macro::TokenStream;
+use syn::{DeriveInput, parse_macro_input};
+
+fn derive(
+    input: TokenStream,
+    expand: impl FnOnce(&DeriveInput) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    expand(&parse_macro_input!(input)).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Makes a type a component.
+///
+/// It finds out by itself whether the type is `Clone`, `Serialize`, `DeserializeOwned` and `Debug`.
+/// Options go in `#[component(..)]`:
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `name = ".."` | The stable name, which order, checksums and saves go by. The default is the identifier. |
+/// | `sparse` | Stored beside the tables, so that adding or removing it moves no row. |
+/// | `tracked` | Allows `Added`, `Changed` and `Removed`. |
+/// | `transient` | Not simulation state. Implies `sparse`. |
+/// | `clone`, `serde` | For a generic type, where they cannot be detected: it is a component only where it has them. |
+/// | `crate = path` | Where `clutch` is, if it is renamed or re-exported. |
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Component, Clone)]
+/// #[component(name = "hp", tracked)]
+/// struct Health(u32);
+/// ```
+#[proc_macro_derive(Component, attributes(component))]
+pub fn component(input: TokenStream) -> TokenStream {
+    derive(input, |input| Ok(data::derive(input, data::Kind::Component)))
+}
+
+/// Makes a type a resource.
+///
+/// `#[resource(..)]` takes `name`, `transient`, `clone`, `serde` and `crate`, as a
+/// [`Component`](macro@Component) does. Simulation systems may use a transient resource, but it must
+/// then be constant or be rebuilt in each tick.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Resource, Clone)]
+/// struct Gravity(f32);
+/// ```
+#[proc_macro_derive(Resource, attributes(resource))]
+pub fn resource(input: TokenStream) -> TokenStream {
+    derive(input, |input| Ok(data::derive(input, data::Kind::Resource)))
+}
+
+/// Makes a type an event.
+///
+/// `#[event(..)]` takes `name`, `transient`, `clone`, `serde` and `crate`, as a
+/// [`Component`](macro@Component) does. Simulation systems may send a transient event, but not read it.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Event, Clone)]
+/// struct Hit { target: Entity, damage: u32 }
+/// ```
+#[proc_macro_derive(Event, attributes(event))]
+pub fn event(input: TokenStream) -> TokenStream {
+    derive(input, |input| Ok(data::derive(input, data::Kind::Event)))
+}
+
+/// Makes a type a client command. It must be `Clone`, and tapes need serde.
+///
+/// `#[input(..)]` takes `name`, `clone`, `serde` and `crate`, as a [`Component`](macro@Component)
+/// does, and one of:
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `per_tick = N` | A session may send `N` between drains. The default is 64. |
+/// | `latest_per_session` | Each one replaces the session's last, and is never refused. |
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Input, Clone)]
+/// #[input(per_tick = 16)]
+/// struct Fire { weapon: u8 }
+/// ```
+#[proc_macro_derive(Input, attributes(input))]
+pub fn input(input: TokenStream) -> TokenStream {
+    derive(input, |input| Ok(data::derive(input, data::Kind::Input)))
+}
+
+/// Makes a struct of components, or of other bundles, a bundle. `#[bundle(crate = path)]` says
+/// where `clutch` is.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[derive(Bundle)]
+/// struct Monster { name: String, health: Health }
+/// ```
+#[proc_macro_derive(Bundle, attributes(bundle))]
+pub fn bundle(input: TokenStream) -> TokenStream {
+    derive(input, bundle::derive)
+}
+
+/// Makes a struct of query items a query item. It takes one lifetime, and
+/// `#[query_data(crate = path)]` says where `clutch` is.
+///
+/// If it has mutable fields, the read-only methods of a query yield a twin struct, with the same
+/// field names and `&T` in their place.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(Component)] struct Velocity(f32);
+/// #[derive(QueryData)]
+/// struct Body<'a> { entity: Entity, position: &'a mut Position, velocity: &'a Velocity }
+///
+/// #[system]
+/// fn movement(mut bodies: Query<Body>) {
+///     bodies.for_each(|body| body.position.0 += body.velocity.0);
+/// }
+/// ```
+#[proc_macro_derive(QueryData, attributes(query_data))]
+pub fn query_data(input: TokenStream) -> TokenStream {
+    derive(input, query_data::derive)
+}
+
+/// Makes a struct of system parameters a system parameter. It takes one lifetime, and
+/// `#[system_param(crate = path)]` says where `clutch` is.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Enemy;
+/// # #[derive(Resource)] struct Quota(usize);
+/// #[derive(SystemParam)]
+/// struct Spawner<'a> { commands: Commands<'a>, enemies: Query<'a, &'a Enemy>, quota: Res<'a, Quota> }
+///
+/// #[system]
+/// fn refill(spawner: Spawner) {
+///     for _ in spawner.enemies.count()..spawner.quota.0 {
+///         spawner.commands.spawn(Enemy);
+///     }
+/// }
+/// ```
+#[proc_macro_derive(SystemParam, attributes(system_param))]
+pub fn system_param(input: TokenStream) -> TokenStream {
+    derive(input, system_param::derive)
+}
+
+/// Makes a struct with no fields a stage, or each variant of an enum with none.
+///
+/// `#[stage(after = ..)]` or `#[stage(before = ..)]` attaches it to another stage, so that it runs
+/// whenever that one does. `name = ".."` sets its stable name, and `crate = path` says where
+/// `clutch` is.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Stage)]
+/// #[stage(after = Update)]
+/// struct Physics;
+/// ```
+#[proc_macro_derive(Stage, attributes(stage))]
+pub fn stage(input: TokenStream) -> TokenStream {
+    derive(input, stage::derive)
+}
+
+/// Makes a function a system.
+///
+/// It may take any number of system parameters, and return `()`, a `Result<(), E>`, or `bool` to be
+/// a condition. Parameters that could alias are a compile error. The function is then run through a
+/// world, and not called.
+///
+/// `#[system(name = "..")]` sets the stable name, which saves and checksums go by; the default is
+/// the function's. `crate = path` says where `clutch` is.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Health(i32);
+/// #[system]
+/// fn reap(commands: Commands, units: Query<(Entity, &Health)>) {
+///     for (entity, health) in &units {
+///         if health.0 <= 0 {
+///             commands.despawn(entity);
+///         }
+///     }
+/// }
+/// World::new().run_system(reap)?;
+/// # Ok::<(), clutch::Error>(())
+/// ```
+#[proc_macro_attribute]
+pub fn system(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    system::attribute(arguments.into(), item.into()).into()
+}

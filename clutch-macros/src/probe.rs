@@ -1,0 +1,42 @@
+//! Code that asks the compiler which traits a type has, and checks that run in consts.
+
+use proc_macro2::{Span, TokenStream, TokenTree};
+use quote::{ToTokens, quote, quote_spanned};
+
+use crate::tokens;
+
+/// The `Abilities` of `ty`, whose definition is, or includes, `source`.
+pub(crate) fn abilities(krate: &TokenStream, ty: &TokenStream, source: &impl ToTokens) -> TokenStream {
+    let probe = quote!(#krate::__private::Probe::<#ty>);
+    // serde can read a `&'static str` only from static input. Asking whether such a type is
+    // `DeserializeOwned` is not answered with no, but with a compile error.
+    let holds_static_reference = tokens::any(source, &|tokens| match tokens {
+        [TokenTree::Punct(and), TokenTree::Punct(_), TokenTree::Ident(name), ..] => {
+            and.as_char() == '&' && name == "static"
+        }
+        _ => false,
+    });
+    let deserialize = match holds_static_reference {
+        true => quote!(<#probe as #krate::__private::Lacking<#ty>>::DESERIALIZE),
+        false => quote!(#probe::DESERIALIZE),
+    };
+    quote!({
+        #[allow(unused_imports)]
+        use #krate::__private::Lacking as _;
+        #krate::__private::Abilities::new(#probe::COPY, #probe::CLONE, #probe::SERIALIZE, #deserialize, #probe::DEBUG)
+    })
+}
+
+/// The access of the system parameter `ty`, with what can be found out about it if it is a `Local`.
+pub(crate) fn param_access(krate: &TokenStream, ty: &TokenStream) -> TokenStream {
+    let param = quote!(<#ty as #krate::SystemParam>);
+    let abilities = abilities(krate, &quote!(#param::Kept), ty);
+    quote!(#param::ACCESS.probed(const { &#krate::__private::Info::local(#abilities) }))
+}
+
+/// A const expression that fails, pointing at `span`, if `verdict` is a refusal.
+pub(crate) fn enforce(verdict: &TokenStream, span: Span) -> TokenStream {
+    let refusal = tokens::local("refusal");
+    let panic = quote_spanned!(span=> ::core::panic!("{}", #refusal));
+    quote!(if let ::core::option::Option::Some(#refusal) = #verdict.refusal() { #panic })
+}

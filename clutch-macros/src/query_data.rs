@@ -1,0 +1,130 @@
+//! `#[derive(QueryData)]`: a struct that is fetched as the tuple of its fields is.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{DeriveInput, Fields};
+
+use crate::fields::{Group, tuple};
+use crate::{probe, tokens};
+
+pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
+    Group::parse(input, "query_data", "query items", 1).map(|group| expand(&group))
+}
+
+/// The fields' types may be private, so the impls name them only inside two generated structs.
+fn expand(group: &Group<'_>) -> TokenStream {
+    let (krate, vis, ty) = (&group.krate, &group.input.vis, group.ty());
+    let private = quote!(#krate::__private);
+    let generics = group.generics(group.static_bounds());
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let (members, variables) = (group.members(), group.variables());
+    let (parts, pattern) = (tuple(&group.types()), tuple(&variables));
+    let (term, data) = (quote!(<#parts as #private::Term>), quote!(<#parts as #krate::QueryData>));
+    let [fetch, source, at, rows] = ["fetch", "source", "at", "rows"].map(tokens::local);
+
+    let (ident, item) = (&group.input.ident, group.at("__w", &ty));
+    let twin_name = format_ident!("{}ReadOnly", group.input.ident);
+    let (twin, twin_type) =
+        (read_only_twin(group, &twin_name), group.at("__w", &quote!(#twin_name #type_generics)));
+    let (mode, check) = if group.is_generic() {
+        (quote!(#data::Mode), None)
+    } else {
+        let (data, term) = (group.at("static", &data), group.at("static", &quote!(<#ty as #private::Term>)));
+        let check = probe::enforce(&quote!(#private::check_query(&#term::NODE)), group.input.ident.span());
+        (
+            quote!(#private::Writes<{ <#data::Mode as #private::Mode>::WRITES }>),
+            Some(quote!(const _: () = #check;)),
+        )
+    };
+    quote! {
+        const _: () = {
+            #twin
+            #check
+
+            #[allow(missing_debug_implementations)]
+            #vis struct __ClutchFetch #impl_generics (#term::Fetch, ::core::marker::PhantomData<fn() -> #ty>) #where_clause;
+
+            #[automatically_derived]
+            impl #impl_generics ::core::marker::Copy for __ClutchFetch #type_generics #where_clause {}
+
+            #[automatically_derived]
+            impl #impl_generics ::core::clone::Clone for __ClutchFetch #type_generics #where_clause {
+                fn clone(&self) -> Self {
+                    *self
+                }
+            }
+
+            #[automatically_derived]
+            unsafe impl #impl_generics #private::Term for #ty #where_clause {
+                const NODE: #private::Node = #term::NODE;
+                type Fetch = __ClutchFetch #type_generics;
+
+                #[inline(always)]
+                unsafe fn open(#source: &mut #private::Source<'_>) -> Self::Fetch {
+                    __ClutchFetch(unsafe { #term::open(#source) }, ::core::marker::PhantomData)
+                }
+
+                #[inline(always)]
+                unsafe fn matches(#fetch: &Self::Fetch, #at: #private::At) -> ::core::primitive::bool {
+                    unsafe { #term::matches(&#fetch.0, #at) }
+                }
+            }
+
+            #[automatically_derived]
+            unsafe impl #impl_generics #krate::QueryData for #ty #where_clause {
+                type Item<'__w> = #item;
+                type ReadItem<'__w> = <Self::Mode as #private::Mode>::Pick<#item, #twin_type>;
+                type Mode = #mode;
+
+                #[inline(always)]
+                unsafe fn mark(#fetch: &Self::Fetch, #at: #private::At) {
+                    unsafe { #data::mark(&#fetch.0, #at) }
+                }
+
+                #[inline(always)]
+                unsafe fn mark_all(#fetch: &Self::Fetch, #at: #private::At, #rows: ::core::ops::Range<::core::primitive::usize>) {
+                    unsafe { #data::mark_all(&#fetch.0, #at, #rows) }
+                }
+
+                #[inline(always)]
+                unsafe fn item<'__w>(#fetch: &Self::Fetch, #at: #private::At) -> Self::Item<'__w> {
+                    let #pattern = unsafe { #data::item::<'__w>(&#fetch.0, #at) };
+                    #ident { #(#members: ::core::convert::From::from(#variables)),* }
+                }
+
+                #[inline(always)]
+                unsafe fn read<'__w>(#fetch: &Self::Fetch, #at: #private::At) -> Self::ReadItem<'__w> {
+                    <Self::Mode as #private::Mode>::pick::<#item, #twin_type>(
+                        || unsafe { <Self as #krate::QueryData>::item::<'__w>(#fetch, #at) },
+                        || {
+                            let #pattern = unsafe { #data::read::<'__w>(&#fetch.0, #at) };
+                            #twin_name { #(#members: #variables),* }
+                        },
+                    )
+                }
+            }
+        };
+    }
+}
+
+/// The struct again, with the read-only item of each field.
+fn read_only_twin(group: &Group<'_>, name: &syn::Ident) -> TokenStream {
+    let (krate, vis) = (&group.krate, &group.input.vis);
+    let generics = group.generics(group.static_bounds());
+    let (impl_generics, _, where_clause) = generics.split_for_impl();
+    let lifetime = generics
+        .lifetimes()
+        .next()
+        .map_or_else(|| quote!('static), |param| quote::ToTokens::to_token_stream(&param.lifetime));
+    let fields = group.fields.iter().map(|syn::Field { vis, ident, colon_token, ty, .. }| {
+        quote!(#vis #ident #colon_token <#ty as #krate::QueryData>::ReadItem<#lifetime>)
+    });
+    let body = match group.fields {
+        Fields::Unnamed(_) => quote!((#(#fields),*) #where_clause;),
+        _ => quote!(#where_clause { #(#fields),* }),
+    };
+    quote! {
+        #[allow(dead_code, missing_docs, missing_debug_implementations, private_interfaces)]
+        #vis struct #name #impl_generics #body
+    }
+}

@@ -1,0 +1,222 @@
+//! `#[system]`: turns `fn name(params)` into `fn name() -> System`, with the body inside.
+//!
+//! It stays a function, so a local may share its name, and `name::<T>` works.
+
+use proc_macro2::{TokenStream, TokenTree};
+use quote::{ToTokens, quote};
+use syn::spanned::Spanned;
+use syn::{FnArg, GenericParam, Generics, ItemFn, Pat, PatType, ReturnType, Safety};
+
+use crate::attr::Options;
+use crate::{probe, tokens};
+
+struct System {
+    function: ItemFn,
+    options: Options,
+    params: Vec<Param>,
+}
+
+struct Param {
+    syntax: PatType,
+    /// Its type, with the function's lifetimes left to inference.
+    ty: TokenStream,
+    /// Its `#[cfg]` attributes, which go on everything that is generated for it.
+    cfg: TokenStream,
+}
+
+pub(crate) fn attribute(arguments: TokenStream, item: TokenStream) -> TokenStream {
+    let function: ItemFn = match syn::parse2(item.clone()) {
+        Ok(function) => function,
+        // The compiler reports a syntax error in a function better than we could.
+        Err(_) if item.clone().into_iter().any(|token| is_word(&token, "fn")) => return item,
+        Err(_) => return quote!(::core::compile_error!("`#[system]` goes on a function"); #item),
+    };
+    let mut system = System { params: parse_params(&function), function, options: Options::default() };
+    match system
+        .options
+        .read_arguments(arguments, "system", &["name", "crate"])
+        .and_then(|()| validate(&system.function))
+    {
+        Ok(()) => system.expand(),
+        Err(error) => system.stub(error),
+    }
+}
+
+fn is_word(token: &TokenTree, word: &str) -> bool {
+    matches!(token, TokenTree::Ident(ident) if ident == word)
+}
+
+fn parse_params(function: &ItemFn) -> Vec<Param> {
+    let lifetimes: Vec<_> = function.sig.generics.lifetimes().map(|param| &param.lifetime.ident).collect();
+    let parse = |argument: &FnArg| {
+        let FnArg::Typed(syntax) = argument else { return None };
+        let cfg = syntax.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
+        Some(Param {
+            ty: tokens::replace_lifetimes(&syntax.ty, &lifetimes, "_"),
+            cfg: quote!(#(#cfg)*),
+            syntax: syntax.clone(),
+        })
+    };
+    function.sig.inputs.iter().filter_map(parse).collect()
+}
+
+fn validate(function: &ItemFn) -> syn::Result<()> {
+    let refuse = |tokens: &dyn ToTokens, message| Err(syn::Error::new_spanned(tokens, message));
+    if let Some(token) = &function.sig.asyncness {
+        return refuse(
+            token,
+            "a system cannot be `async`: it runs to its end within a stage; remove `async`",
+        );
+    }
+    if let Safety::Unsafe(token) = &function.sig.safety {
+        return refuse(
+            token,
+            "a system cannot be `unsafe`, since the world calls it; use an `unsafe` block inside",
+        );
+    }
+    function.sig.inputs.iter().try_for_each(|argument| match argument {
+        FnArg::Receiver(_) => {
+            refuse(argument, "a system cannot take `self`; keep its state in a `Local` or a resource")
+        }
+        FnArg::Typed(param) if tokens::any(&param.ty, &|tokens| is_word(&tokens[0], "impl")) => refuse(
+            &param.ty,
+            "a system cannot take `impl Trait`, since nothing would choose the type; use a generic parameter",
+        ),
+        FnArg::Typed(_) => Ok(()),
+    })
+}
+
+impl System {
+    /// The generics of the outer function: the lifetimes belong to the body alone.
+    fn outer_generics(&self) -> Generics {
+        let Generics { params, where_clause, .. } = &self.function.sig.generics;
+        let lifetimes: Vec<_> =
+            self.function.sig.generics.lifetimes().map(|param| &param.lifetime.ident).collect();
+        let params = params.iter().filter(|param| !matches!(param, GenericParam::Lifetime(_)));
+        let mut generics: Generics =
+            syn::parse2(tokens::replace_lifetimes(&quote!(<#(#params),*>), &lifetimes, "static"))
+                .unwrap_or_default();
+        generics.where_clause =
+            syn::parse2(tokens::replace_lifetimes(where_clause, &lifetimes, "static")).unwrap_or_default();
+        generics
+    }
+
+    fn output(&self) -> TokenStream {
+        match &self.function.sig.output {
+            ReturnType::Default => quote!(()),
+            ReturnType::Type(_, ty) => ty.to_token_stream(),
+        }
+    }
+
+    /// A system of the same name beside the error, so that its uses add no errors of their own.
+    fn stub(&self, error: syn::Error) -> TokenStream {
+        let error = error.into_compile_error();
+        self.outer(&quote!(#error ::core::unreachable!()))
+    }
+
+    fn outer(&self, body: &TokenStream) -> TokenStream {
+        let ItemFn { attrs, vis, sig, .. } = &self.function;
+        let (krate, ident, output, generics) =
+            (self.options.krate(), &sig.ident, self.output(), self.outer_generics());
+        let attrs = attrs.iter().filter(|attr| !is_for_body(attr));
+        // The attributes at the top of the body now stand before the function.
+        let attrs = attrs.map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
+        let where_clause = &generics.where_clause;
+        quote! {
+            #(#attrs)*
+            #[allow(private_interfaces, private_bounds)]
+            #vis fn #ident #generics() -> #krate::__private::System<<#output as #krate::__private::Output>::Kind> #where_clause {
+                #body
+            }
+        }
+    }
+
+    fn expand(&self) -> TokenStream {
+        let (krate, output, name) =
+            (self.options.krate(), self.output(), self.options.name_or(&self.function.sig.ident));
+        let [body, params, run, access] = ["body", "params", "run", "access"].map(tokens::local);
+        let (definition, callee) = self.body(&body);
+        let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
+        let arguments: Vec<_> = (0..self.params.len()).map(tokens::local).collect();
+        let types = self.params.iter().map(|param| &param.ty);
+        let accesses = self.params.iter().map(|param| probe::param_access(&krate, &param.ty));
+        let checks = self.checks();
+        self.outer(&quote! {
+            #checks
+            let #access: &'static [#krate::__private::Access] = const { &[#(#cfgs #accesses),*] };
+            let #run: fn(#krate::__private::Params<'_>) -> _ = |#[allow(unused_mut)] mut #params| {
+                #definition
+                #(#cfgs let #arguments = unsafe { <#types as #krate::SystemParam>::fetch(&mut #params) };)*
+                #krate::__private::Output::outcome(#callee(#(#cfgs #arguments),*))
+            };
+            unsafe { #krate::__private::System::new::<#output>(#name, #access, #run) }
+        })
+    }
+
+    /// Whether it may be in an `impl` block, where an inner item could not name `Self`.
+    fn mentions_self(&self) -> bool {
+        tokens::any(&self.function, &|tokens| is_word(&tokens[0], "Self"))
+            && self.function.sig.generics.lifetimes().count() == 0
+    }
+
+    /// The user's code as something named `name`, and the expression that names it in a call.
+    fn body(&self, name: &syn::Ident) -> (TokenStream, TokenStream) {
+        let ItemFn { attrs, sig, block, .. } = &self.function;
+        if self.mentions_self() {
+            let (params, output) = (&sig.inputs, self.output());
+            return (quote!(let #name = |#params| -> #output #block;), quote!(#name));
+        }
+        let (attrs, sig) = (
+            attrs.iter().filter(|attr| is_for_body(attr)),
+            syn::Signature { ident: name.clone(), ..sig.clone() },
+        );
+        let generics = self.outer_generics();
+        let turbofish = generics.split_for_impl().1.as_turbofish().to_token_stream();
+        let definition = quote! {
+            #(#attrs)*
+            #[allow(clippy::too_many_arguments, clippy::type_complexity, clippy::needless_pass_by_value)]
+            #sig #block
+        };
+        (definition, quote!(#name #turbofish))
+    }
+
+    /// One check for each parameter, which points at it. In items they run under `cargo check`; in a
+    /// generic function they must be inline, and run under `cargo build`.
+    fn checks(&self) -> TokenStream {
+        let (krate, output) = (self.options.krate(), self.output());
+        let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
+        let types = self.params.iter().map(|param| &param.ty);
+        let names = self.params.iter().map(|param| match &*param.syntax.pat {
+            Pat::Ident(pattern) => pattern.ident.to_string(),
+            _ => param.syntax.ty.to_token_stream().to_string().replace(' ', "").replace("&mut", "&mut "),
+        });
+        let mut list = quote!(&[#(#cfgs (<#types as #krate::SystemParam>::ACCESS, #names)),*]);
+        let inline = !self.outer_generics().params.is_empty()
+            || tokens::any(&self.function.sig, &|tokens| is_word(&tokens[0], "Self"));
+        let mut checks = TokenStream::new();
+        if !inline {
+            checks = quote!(const __CLUTCH_PARAMS: &[(#krate::__private::Access, &::core::primitive::str)] = #list;);
+            list = quote!(__CLUTCH_PARAMS);
+        }
+        for (index, Param { syntax, cfg, .. }) in self.params.iter().enumerate() {
+            let earlier = &cfgs[..index];
+            let position = quote!(<[()]>::len(&[#(#earlier ()),*]));
+            let verdict = quote!(#krate::__private::check_param(#list, #position, <#output as #krate::__private::Output>::CONDITION));
+            let check = probe::enforce(&verdict, syntax.pat.span());
+            checks.extend(if inline {
+                quote!(#cfg let () = const { #check };)
+            } else {
+                quote!(#cfg const _: () = #check;)
+            });
+        }
+        checks
+    }
+}
+
+/// Whether an attribute is about the code of the function, and not about its name.
+fn is_for_body(attr: &syn::Attribute) -> bool {
+    let last = attr.path().segments.last();
+    last.is_some_and(|segment| {
+        ["inline", "cold", "track_caller", "instrument"].iter().any(|name| segment.ident == name)
+    })
+}

@@ -1,0 +1,137 @@
+//! What can be done to values whose type has been erased.
+//!
+//! Every function pointer here has one contract: a `source` or `values` pointer leads to that many
+//! initialised values of the type that the pointer was made for, a `target` pointer leads to room
+//! for as many, both are aligned, they do not overlap, and nothing else writes there meanwhile.
+#![allow(unsafe_code)]
+
+use std::{fmt, mem, ptr, slice};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::CodecError;
+use crate::hash::{self, Fields};
+
+/// Drops `count` values. If one panics, the others are still dropped.
+pub(crate) type DropFn = unsafe fn(values: *mut u8, count: usize);
+
+pub(super) const fn drop_fn<T>() -> Option<DropFn> {
+    if !mem::needs_drop::<T>() {
+        return None;
+    }
+    Some(|values, count| {
+        // SAFETY: the module's contract; the caller gives the values up.
+        unsafe { ptr::slice_from_raw_parts_mut(values.cast::<T>(), count).drop_in_place() }
+    })
+}
+
+/// Writes one default value.
+pub(crate) type DefaultFn = unsafe fn(target: *mut u8);
+
+pub(super) const fn default_fn<T: Default>() -> DefaultFn {
+    // SAFETY: the module's contract.
+    |target| unsafe { target.cast::<T>().write(T::default()) }
+}
+
+/// # Safety
+/// `values` must meet the module's contract for all of `'a`.
+unsafe fn typed<'a, T>(values: *const u8, count: usize) -> &'a [T] {
+    // SAFETY: passed on to the caller.
+    unsafe { slice::from_raw_parts(values.cast(), count) }
+}
+
+/// `Clone`, erased.
+#[derive(Clone, Copy, Debug)]
+pub struct CloneFns {
+    /// Clones into uninitialised room, raising `len` after each value.
+    pub(crate) fill: unsafe fn(source: *const u8, target: *mut u8, count: usize, len: &mut usize),
+    /// Clones over initialised values, reusing what they own.
+    pub(crate) overwrite: unsafe fn(source: *const u8, target: *mut u8, count: usize),
+}
+
+impl CloneFns {
+    pub(super) const fn of<T: Clone>() -> Self {
+        Self {
+            // SAFETY: the module's contract.
+            fill: |source, target, count, len| unsafe {
+                let mut filled = Tally(*len, len);
+                for (at, value) in typed::<T>(source, count).iter().enumerate() {
+                    target.cast::<T>().add(at).write(value.clone());
+                    filled.0 += 1;
+                }
+            },
+            // SAFETY: the module's contract, and the targets are initialised.
+            overwrite: |source, target, count| unsafe {
+                slice::from_raw_parts_mut(target.cast::<T>(), count).clone_from_slice(typed(source, count));
+            },
+        }
+    }
+}
+
+/// Keeps a count in a register, and stores it when the loop ends or unwinds.
+struct Tally<'a>(usize, &'a mut usize);
+
+impl Drop for Tally<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        *self.1 = self.0;
+    }
+}
+
+/// `Serialize`, erased.
+#[derive(Clone, Copy, Debug)]
+pub struct SerializeFns {
+    pub(crate) digest: unsafe fn(*const u8, usize, &mut Vec<u8>) -> Result<u64, CodecError>,
+    pub(crate) fields: unsafe fn(*const u8) -> Result<Fields, CodecError>,
+    #[cfg(feature = "save")]
+    pub(crate) encode: unsafe fn(*const u8, &mut Vec<u8>) -> Result<(), CodecError>,
+}
+
+impl SerializeFns {
+    pub(super) const fn of<T: Serialize>() -> Self {
+        Self {
+            // SAFETY: the module's contract.
+            digest: |values, count, scratch| hash::digest_rows(unsafe { typed::<T>(values, count) }, scratch),
+            // SAFETY: the module's contract.
+            fields: |value| Fields::of(unsafe { &*value.cast::<T>() }),
+            #[cfg(feature = "save")]
+            // SAFETY: the module's contract.
+            encode: |value, out| super::cbor::encode(unsafe { &*value.cast::<T>() }, out),
+        }
+    }
+}
+
+/// `DeserializeOwned`, erased.
+#[derive(Clone, Copy, Debug)]
+pub struct DeserializeFns {
+    /// Initialises the target if, and only if, it returns `Ok`.
+    #[cfg(feature = "save")]
+    pub(crate) decode: unsafe fn(&[u8], target: *mut u8) -> Result<(), CodecError>,
+}
+
+impl DeserializeFns {
+    #[cfg_attr(not(feature = "save"), allow(clippy::extra_unused_type_parameters))]
+    pub(super) const fn of<T: DeserializeOwned>() -> Self {
+        Self {
+            #[cfg(feature = "save")]
+            decode: |bytes, target| {
+                let value = super::cbor::decode::<T>(bytes)?;
+                // SAFETY: the module's contract.
+                unsafe { target.cast::<T>().write(value) };
+                Ok(())
+            },
+        }
+    }
+}
+
+/// `Debug`, erased.
+#[derive(Clone, Copy, Debug)]
+pub struct DebugFn(pub(crate) unsafe fn(*const u8, &mut fmt::Formatter<'_>) -> fmt::Result);
+
+impl DebugFn {
+    pub(super) const fn of<T: fmt::Debug>() -> Self {
+        // SAFETY: the module's contract.
+        Self(|value, f| unsafe { &*value.cast::<T>() }.fmt(f))
+    }
+}

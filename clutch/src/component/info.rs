@@ -1,0 +1,149 @@
+//! The registration of one type, built at compile time.
+
+use std::alloc::Layout;
+use std::any::{TypeId, type_name};
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::erased::{self, CloneFns, DebugFn, DefaultFn, DeserializeFns, DropFn, SerializeFns};
+use super::probe::Abilities;
+
+/// Stands in for `TypeId`, which a const cannot compare, in the compile-time checks.
+#[derive(Clone, Copy, Debug)]
+pub struct Key {
+    hash: u64,
+    exact: bool,
+}
+
+impl Key {
+    /// The key of the one type defined at `site`.
+    pub const fn exact(site: &str) -> Self {
+        let (bytes, mut hash, mut at) = (site.as_bytes(), 0xcbf2_9ce4_8422_2325_u64, 0);
+        while at < bytes.len() {
+            hash = (hash ^ bytes[at] as u64).wrapping_mul(0x100_0000_01b3);
+            at += 1;
+        }
+        Self { hash, exact: true }
+    }
+
+    /// The key that all instances of the generic type defined at `site` share.
+    pub const fn generic(site: &str) -> Self {
+        Self { exact: false, ..Self::exact(site) }
+    }
+
+    pub(crate) const fn may_equal(self, other: Self) -> bool {
+        self.hash == other.hash
+    }
+
+    pub(crate) const fn must_equal(self, other: Self) -> bool {
+        self.exact && self.may_equal(other)
+    }
+}
+
+/// All that the library knows about a type. Only [`Info::new`] makes one, so the functions in it
+/// always belong to the type that `id` names.
+#[derive(Clone, Copy)]
+pub struct TypeInfo {
+    pub(crate) id: TypeId,
+    pub(crate) key: Key,
+    /// The identifier in the source, for compile errors.
+    pub(crate) ident: &'static str,
+    /// The stable name, unless the world has renamed the type.
+    pub(crate) name: &'static str,
+    type_name: fn() -> &'static str,
+    pub(crate) layout: Layout,
+    pub(crate) sparse: bool,
+    pub(crate) tracked: bool,
+    pub(crate) transient: bool,
+    pub(crate) copy: bool,
+    pub(crate) drop: Option<DropFn>,
+    pub(crate) clone: Option<CloneFns>,
+    pub(crate) serialize: Option<SerializeFns>,
+    #[cfg_attr(not(feature = "save"), expect(dead_code))]
+    pub(crate) deserialize: Option<DeserializeFns>,
+    pub(crate) debug: Option<DebugFn>,
+    /// Set for the type of a `Local`.
+    pub(crate) default: Option<DefaultFn>,
+}
+
+impl TypeInfo {
+    /// The full path of the type, which holds only within one build.
+    pub(crate) fn type_name(&self) -> &'static str {
+        (self.type_name)()
+    }
+}
+
+impl fmt::Debug for TypeInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.type_name())
+    }
+}
+
+/// A [`TypeInfo`] that is known to describe `T`, so that no hand-written impl can pass off
+/// another type's.
+#[derive(Debug)]
+pub struct Info<T>(TypeInfo, PhantomData<fn(T) -> T>);
+
+impl<T: Send + 'static> Info<T> {
+    /// Describes `T`, which is written `ident` in the source.
+    pub const fn new(ident: &'static str, key: Key, abilities: Abilities<T>) -> Self {
+        let info = TypeInfo {
+            id: TypeId::of::<T>(),
+            key,
+            ident,
+            name: ident,
+            type_name: type_name::<T>,
+            layout: Layout::new::<T>(),
+            sparse: false,
+            tracked: false,
+            transient: false,
+            copy: abilities.copy,
+            drop: erased::drop_fn::<T>(),
+            clone: abilities.clone,
+            serialize: abilities.serialize,
+            deserialize: abilities.deserialize,
+            debug: abilities.debug,
+            default: None,
+        };
+        Self(info, PhantomData)
+    }
+
+    /// Describes the type of a `Local`.
+    pub const fn local(abilities: Abilities<T>) -> Self
+    where
+        T: Default,
+    {
+        let mut info = Self::new("Local", Key::generic("Local"), abilities);
+        info.0.default = Some(erased::default_fn::<T>());
+        info
+    }
+
+    /// Sets the stable name.
+    pub const fn named(mut self, name: &'static str) -> Self {
+        self.0.name = name;
+        self
+    }
+
+    /// Stores the component beside the tables.
+    pub const fn sparse(mut self) -> Self {
+        self.0.sparse = true;
+        self
+    }
+
+    /// Records additions, changes and removals.
+    pub const fn tracked(mut self) -> Self {
+        self.0.tracked = true;
+        self
+    }
+
+    /// Leaves the type out of the simulation state.
+    pub const fn transient(mut self) -> Self {
+        self.0.transient = true;
+        self.sparse()
+    }
+
+    #[inline(always)]
+    pub(crate) const fn erased(&'static self) -> &'static TypeInfo {
+        &self.0
+    }
+}

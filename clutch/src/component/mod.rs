@@ -1,0 +1,100 @@
+//! The kinds of data that a world holds, and what it knows about each type.
+
+#[cfg(feature = "save")]
+pub(crate) mod cbor;
+mod erased;
+mod info;
+mod probe;
+
+pub(crate) use erased::DropFn;
+pub use info::{Info, Key, TypeInfo};
+pub use probe::{Abilities, Lacking, Probe};
+
+use crate::entity::Entity;
+
+/// Data that entities carry. Implement it with [`#[derive(Component)]`](macro@crate::Component).
+///
+/// `&'static str` and `String` are components too. Only `String` can be loaded from a save.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to the type, or wrap it in a struct of your own that has it"
+)]
+pub trait Component: Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    const INFO: &'static Info<Self>;
+}
+
+/// A component whose additions, changes and removals are recorded. Implement it with
+/// `#[component(tracked)]`.
+#[diagnostic::on_unimplemented(
+    message = "changes to `{Self}` are not tracked",
+    label = "`Added`, `Changed` and `Removed` need a tracked component",
+    note = "add `#[component(tracked)]` to the type"
+)]
+pub trait Tracked: Component {}
+
+/// Data of which a world holds at most one. Implement it with
+/// [`#[derive(Resource)]`](macro@crate::Resource).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a resource",
+    label = "not a resource",
+    note = "add `#[derive(Resource)]` to the type; to reach a component, use a `Query`"
+)]
+pub trait Resource: Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    const INFO: &'static Info<Self>;
+}
+
+/// A message between systems. Implement it with [`#[derive(Event)]`](macro@crate::Event).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an event",
+    label = "not an event",
+    note = "add `#[derive(Event)]` to the type"
+)]
+pub trait Event: Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    const INFO: &'static Info<Self>;
+}
+
+/// A command from a client. Implement it with [`#[derive(Input, Clone)]`](macro@crate::Input).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a client command",
+    label = "not an `Input`",
+    note = "add `#[derive(Input, Clone)]` to the type"
+)]
+pub trait Input: Clone + Send + Sync + 'static {
+    #[doc(hidden)]
+    const INFO: &'static Info<Self>;
+    /// How many one session may send per tick; `None` keeps only the latest.
+    #[doc(hidden)]
+    const PER_TICK: Option<u32>;
+}
+
+/// Registers a type that cannot carry a derive.
+macro_rules! built_in {
+    ($ty:ty, $name:literal, $deserialize:expr) => {{
+        let abilities = Abilities::new(
+            Probe::<$ty>::COPY,
+            Probe::<$ty>::CLONE,
+            Probe::<$ty>::SERIALIZE,
+            $deserialize,
+            Probe::<$ty>::DEBUG,
+        );
+        Info::new($name, Key::exact($name), abilities)
+    }};
+}
+
+impl Component for &'static str {
+    const INFO: &'static Info<Self> = &built_in!(Self, "str", <Probe<Self> as Lacking<Self>>::DESERIALIZE);
+}
+
+impl Component for String {
+    const INFO: &'static Info<Self> = &built_in!(Self, "String", Probe::<Self>::DESERIALIZE);
+}
+
+/// Lists of handles are stored in columns like any other data.
+pub(crate) const ENTITY: &TypeInfo = {
+    const INFO: &Info<Entity> = &built_in!(Entity, "Entity", Probe::<Entity>::DESERIALIZE);
+    INFO.erased()
+};

@@ -1,0 +1,151 @@
+//! A deterministic entity component system: the same set-up and the same inputs give the same
+//! world, at any thread count, on x86-64, aarch64 and wasm32, and after any rollback or load.
+//!
+//! ```
+//! use clutch::prelude::*;
+//!
+//! #[derive(Component, Clone, serde::Serialize)]
+//! struct Height(f32);
+//!
+//! #[system]
+//! fn fall(mut bodies: Query<&mut Height>) {
+//!     bodies.for_each(|height| height.0 -= 0.1);
+//! }
+//!
+//! let mut world = World::new();
+//! world.spawn(Height(9.0));
+//! world.add_schedule(Schedule::new(Update, fall))?;
+//!
+//! let start = world.snapshot()?;
+//! world.tick(&TickInput::new())?;
+//! let checksum = world.checksum()?;
+//!
+//! world.restore(&start)?;
+//! world.tick(&TickInput::new())?;
+//! assert_eq!(world.checksum()?, checksum);
+//! # Ok::<(), clutch::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | hold entities and resources | [`World`], [`Component`](macro@Component), [`bundle!`] |
+//! | write logic | [`system`](macro@system), [`Query`], [`SystemParam`](trait@SystemParam), [`Schedule`] |
+//! | defer changes, and confine them | [`Commands`], [`Scope`], [`ScopeMut`] |
+//! | roll back, and find desyncs | [`Snapshot`], [`World::checksum`], [`SyncTest`], [`WorldHasher`] |
+//! | take commands from clients | [`Inbox`], [`TickInput`], [`CommandBatch`] |
+//! | save and replay | `World::save`, `Recorder`, `Tape` |
+//!
+//! The manual is in the `docs` folder of the repository.
+//!
+//! # Features
+//!
+//! | Feature | Default | Gives |
+//! |---|---|---|
+//! | `parallel` | yes | Large work runs on the current rayon pool. Without it the same API runs on one thread. |
+//! | `save` | yes | Saves and tapes. |
+//! | `tracing` | no | A span for each tick, stage and system. |
+#![warn(missing_docs, missing_debug_implementations)]
+
+#[macro_use]
+mod tuples;
+
+// The layers, lowest first. Each imports only from itself and those before it.
+mod access;
+mod component;
+mod entity;
+mod error;
+mod hash;
+mod pool;
+mod session_id;
+
+mod store;
+
+mod query;
+mod session;
+
+mod scope;
+
+mod schedule;
+mod state;
+mod system;
+
+mod world;
+
+mod replay;
+
+pub use error::Error;
+#[doc(inline)]
+pub use prelude::*;
+
+/// Every public name but [`Error`].
+pub mod prelude {
+    pub use clutch_macros::{
+        Bundle, Component, Event, Input, QueryData, Resource, Stage, SystemParam, system,
+    };
+
+    pub use crate::bundle;
+    pub use crate::component::{Component, Event, Input, Resource, Tracked};
+    pub use crate::entity::Entity;
+    pub use crate::error::{
+        ApplyError, CommandError, ConnectError, Desync, EntityAccessError, Failure, FileError, ScheduleError,
+        SendError, SingleError, StateError, SystemError,
+    };
+    pub use crate::hash::Hash64;
+    pub use crate::query::{
+        Added, Changed, ChunkData, Has, Mut, Or, Query, QueryData, QueryFilter, QueryIter, QueryIterMut,
+        ReadOnlyQueryData, With, Without,
+    };
+    pub use crate::replay::SyncTest;
+    #[cfg(feature = "save")]
+    pub use crate::replay::{Recorder, Tape};
+    pub use crate::schedule::{
+        Deinit, Init, IntoCondition, IntoSystems, PostDeinit, PostInit, PostUpdate, PreDeinit, PreInit,
+        PreUpdate, Schedule, ScheduleOutline, Stage, Systems, Update,
+    };
+    pub use crate::scope::{
+        Applied, Command, CommandBuffer, CommandErase, Commands, Despawn, Link, Scope, ScopeMut, Spawn,
+        Unlink, WorkerCommands,
+    };
+    pub use crate::session::{BatchIter, ClientCommand, CommandBatch, Inbox, Session, TickInput};
+    pub use crate::session_id::SessionId;
+    #[cfg(feature = "save")]
+    pub use crate::state::save::Loaded;
+    pub use crate::state::{Diff, Snapshot, WorldHasher};
+    pub use crate::store::Bundle;
+    pub use crate::system::{
+        EventReader, EventWriter, Local, ParamSet, Removed, Res, ResMut, Sessions, SystemParam, Tick,
+    };
+    pub use crate::world::World;
+}
+
+/// Makes a [`Bundle`](trait@Bundle) of any number of components and other bundles.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Flying;
+/// World::new().spawn(bundle!["dragon", Health(500), Flying]);
+/// ```
+#[macro_export]
+macro_rules! bundle {
+    ($a:expr, $b:expr, $c:expr, $d:expr, $e:expr, $f:expr, $g:expr, $h:expr, $($rest:expr),+ $(,)?) => {
+        ($a, $b, $c, $d, $e, $f, $g, $h, $crate::bundle![$($rest),+])
+    };
+    ($($part:expr),* $(,)?) => {
+        ($($part,)*)
+    };
+}
+
+/// What the macros' output needs. It is not part of the API, and changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use serde::Serialize;
+    pub use serde::de::DeserializeOwned;
+
+    pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
+    pub use crate::component::{Abilities, Info, Key, Lacking, Probe};
+    pub use crate::query::{At, Mode, Source, Term, Writes};
+    pub use crate::schedule::{Side, StageLabel};
+    pub use crate::store::Writer;
+    pub use crate::system::{Output, Params, System};
+}

@@ -1,0 +1,308 @@
+//! The [`Query`] that users hold.
+#![allow(unsafe_code)]
+
+use std::any::type_name;
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::ReadOnlyQueryData;
+use super::cells::{At, Term, Ticks};
+use super::data::QueryData;
+use super::filter::QueryFilter;
+use super::iter::{Loan, QueryIter, QueryIterMut, Writing};
+use super::walk::{Ground, Walk};
+use crate::access::{Node, check_query};
+use crate::entity::Entity;
+use crate::error::{EntityAccessError, SingleError};
+use crate::store::{NONE, Place, Plan, Store};
+
+/// The entities that have the items `D` and pass the filter `F`.
+///
+/// Take one as a system parameter, or get one from [`World::query`](crate::World::query) or
+/// [`World::query_mut`](crate::World::query_mut). The methods that take `&self` yield read-only
+/// items. A `&mut T` item counts as a write to each row that it visits.
+///
+/// The order is the same on every platform, at any thread count and after any rollback: tables by
+/// their sorted stable names, then rows. A query that requires a sparse component takes the order
+/// of the first one that it lists, and a scoped query goes depth first.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// # #[derive(Component)] struct Velocity(f32);
+/// # #[derive(Component)] struct Frozen;
+/// #[system]
+/// fn movement(mut bodies: Query<(&mut Position, &Velocity), Without<Frozen>>) {
+///     bodies.for_each(|(position, velocity)| position.0 += velocity.0);
+/// }
+/// ```
+#[must_use = "a query does nothing until it is iterated"]
+pub struct Query<'w, D, F = ()> {
+    pub(super) ground: Ground<'w>,
+    /// Invariant, because the plan is for exactly these types.
+    marker: PhantomData<Invariant<(D, F)>>,
+}
+
+type Invariant<T> = fn(T) -> T;
+
+impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
+    pub(crate) const NODE: &'static Node = &<(D, F)>::NODE;
+
+    /// # Safety
+    /// The plan must be that of `NODE` and up to date, its items must not alias, and for `'w`
+    /// nothing else may touch what the query writes, or write what it reads.
+    #[inline(always)]
+    pub(crate) unsafe fn new(store: &'w Store, plan: &'w Plan, ticks: Ticks) -> Self {
+        Self { ground: Ground { store, plan, ticks, root: NONE }, marker: PhantomData }
+    }
+
+    /// # Safety
+    /// The caller must hold the query's access for `'w`, and `root` must be alive or `NONE`.
+    #[inline]
+    #[track_caller]
+    unsafe fn cached(store: &'w Store, ticks: Ticks, root: u32) -> Self {
+        const { check_query(Self::NODE).enforce() };
+        Self { ground: Ground { store, plan: store.plan(Self::NODE), ticks, root }, marker: PhantomData }
+    }
+
+    #[inline(always)]
+    pub(super) fn loan(&mut self) -> Loan<'_, D, F, Writing> {
+        // SAFETY: the query's access is borrowed exclusively.
+        unsafe { Loan::new(Walk::new(self.ground)) }
+    }
+
+    /// Iterates over the read-only items.
+    #[inline(always)]
+    pub fn iter(&self) -> QueryIter<'_, D, F> {
+        // SAFETY: the query's access is borrowed, so nothing writes meanwhile.
+        QueryIter(unsafe { Loan::new(Walk::new(self.ground)) })
+    }
+
+    /// Iterates over the items.
+    #[inline(always)]
+    pub fn iter_mut(&mut self) -> QueryIterMut<'_, D, F> {
+        QueryIterMut(self.loan())
+    }
+
+    /// Calls `f` with each item. This is the fastest loop: it runs on the widest vector
+    /// instructions that the processor has.
+    #[inline]
+    pub fn for_each<'q>(&'q mut self, mut f: impl FnMut(D::Item<'q>)) {
+        self.loan().fold_wide((), &mut move |(), item| f(item));
+    }
+
+    /// How many entities match.
+    pub fn count(&self) -> usize {
+        match self.iter().size_hint() {
+            (least, Some(most)) if least == most => least,
+            _ => self.iter().count(),
+        }
+    }
+
+    /// Whether no entity matches.
+    pub fn is_empty(&self) -> bool {
+        self.iter().next().is_none()
+    }
+
+    /// Whether `entity` matches.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.find(entity).is_some()
+    }
+
+    #[inline(always)]
+    fn place(&self, entity: Entity) -> Option<Place> {
+        let Ground { store, root, .. } = self.ground;
+        store.locate(entity).filter(|_| root == NONE || store.hierarchy.is_within(entity.index(), root))
+    }
+
+    /// The fetch of an entity that matches.
+    #[inline(always)]
+    fn find(&self, entity: Entity) -> Option<(D::Fetch, At)> {
+        let place = self.place(entity)?;
+        let mut source = self.ground.source(place.table, self.ground.plan.views_of(place.table)?);
+        let at = At { row: place.row as usize, entity };
+        // SAFETY: these are the views of the entity's table, in an up-to-date plan of `(D, F)`.
+        unsafe {
+            let fetch = <(D, F)>::open(&mut source);
+            (!const { Self::NODE.traits().per_row() } || <(D, F)>::matches(&fetch, at))
+                .then_some((fetch.0, at))
+        }
+    }
+
+    #[cold]
+    fn refusal(&self, entity: Entity) -> EntityAccessError {
+        match self.ground.store.find(entity) {
+            Err(error) => error,
+            Ok(_) if self.place(entity).is_none() => EntityAccessError::OutsideScope(entity),
+            Ok(_) => EntityAccessError::NoMatch { entity, query: Self::name() },
+        }
+    }
+
+    fn name() -> &'static str {
+        if const { F::NODE.terms() == 0 } { type_name::<D>() } else { type_name::<(D, F)>() }
+    }
+
+    /// The read-only item of one entity.
+    #[inline(always)]
+    pub fn get(&self, entity: Entity) -> Result<D::ReadItem<'_>, EntityAccessError> {
+        match self.find(entity) {
+            // SAFETY: the entity matches, and the query's access is borrowed.
+            Some((fetch, at)) => Ok(unsafe { D::read(&fetch, at) }),
+            None => Err(self.refusal(entity)),
+        }
+    }
+
+    /// The item of one entity.
+    #[inline(always)]
+    pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, EntityAccessError> {
+        self.get_many_mut([entity]).map(|[item]| item)
+    }
+
+    /// The items of several entities at once. It refuses an entity that is named twice.
+    #[inline(always)]
+    pub fn get_many_mut<const N: usize>(
+        &mut self,
+        entities: [Entity; N],
+    ) -> Result<[D::Item<'_>; N], EntityAccessError> {
+        let mut found = [None; N];
+        for (index, entity) in entities.into_iter().enumerate() {
+            if entities[..index].contains(&entity) {
+                return Err(EntityAccessError::Duplicate(entity));
+            }
+            found[index] = Some(self.find(entity).ok_or_else(|| self.refusal(entity))?);
+        }
+        // SAFETY: every place was filled above, with a different entity that matches, and the
+        // query's access is borrowed exclusively.
+        Ok(found.map(|found| unsafe {
+            let (fetch, at) = found.unwrap_unchecked();
+            D::mark(&fetch, at);
+            D::item(&fetch, at)
+        }))
+    }
+
+    /// The read-only item of the only entity that matches.
+    pub fn single(&self) -> Result<D::ReadItem<'_>, SingleError> {
+        let mut items = self.iter();
+        match (items.next(), items.next()) {
+            (Some(item), None) => Ok(item),
+            (None, _) => Err(SingleError::None(Self::name())),
+            _ => Err(SingleError::Many(Self::name())),
+        }
+    }
+
+    /// The item of the only entity that matches.
+    pub fn single_mut(&mut self) -> Result<D::Item<'_>, SingleError> {
+        // Looking first means that a failure counts as no write.
+        self.single()?;
+        self.iter_mut().next().ok_or(SingleError::None(Self::name()))
+    }
+
+    /// A shorter-lived copy, to hand to something that consumes a query.
+    #[inline]
+    pub fn reborrow(&mut self) -> Query<'_, D, F> {
+        Query { ground: self.ground, marker: PhantomData }
+    }
+
+    /// Confines the query to `entity` and its descendants, which it then visits depth first,
+    /// parents before children, in link order. It costs what that scope holds.
+    pub fn within(mut self, entity: Entity) -> Result<Self, EntityAccessError> {
+        self.place(entity).ok_or_else(|| self.refusal(entity))?;
+        self.ground.root = entity.index();
+        Ok(self)
+    }
+}
+
+impl<'w, D: QueryData> Query<'w, D> {
+    /// A query outside any system, confined to the subtree of `scope`, which must be alive.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn exclusive(store: &'w mut Store, scope: Option<Entity>) -> Self {
+        // SAFETY: the whole store is borrowed exclusively.
+        unsafe { Self::direct(store, scope) }
+    }
+
+    /// The same, for items that only read.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn shared(store: &'w Store, scope: Option<Entity>) -> Self
+    where
+        D: ReadOnlyQueryData,
+    {
+        // SAFETY: it only reads. Writes through a shared store come only from the parameters of a
+        // running system, and no caller of this is reachable from those.
+        unsafe { Self::direct(store, scope) }
+    }
+
+    #[inline]
+    #[track_caller]
+    unsafe fn direct(store: &'w Store, scope: Option<Entity>) -> Self {
+        let ticks = Ticks { last_run: 0, this_run: store.clock };
+        // SAFETY: passed on to the callers above.
+        unsafe { Self::cached(store, ticks, scope.map_or(NONE, Entity::index)) }
+    }
+
+    /// Narrows the query by [`With`](super::With), [`Without`](super::Without) and
+    /// [`Or`](super::Or). Change filters belong in a system's parameter, where there is a last run
+    /// to compare with.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// # #[derive(Component)] struct Hidden;
+    /// let mut world = World::new();
+    /// world.spawn("seen");
+    /// world.spawn(("unseen", Hidden));
+    /// assert_eq!(world.query::<&&str>().filtered::<Without<Hidden>>().count(), 1);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn filtered<F: QueryFilter>(self) -> Query<'w, D, F> {
+        const {
+            assert!(
+                !F::NODE.traits().watches,
+                "`filtered` cannot take `Added` or `Changed`, which compare with a system's last run. \
+                 Write the filter in the system's parameter: `Query<Items, Changed<T>>`"
+            );
+        };
+        let Ground { store, ticks, root, .. } = self.ground;
+        // SAFETY: the access passes on from this query, and the filter touches no value.
+        unsafe { Query::cached(store, ticks, root) }
+    }
+}
+
+impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
+    type Item = D::Item<'w>;
+    type IntoIter = QueryIterMut<'w, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        // SAFETY: the query gives up its access.
+        QueryIterMut(unsafe { Loan::new(Walk::new(self.ground)) })
+    }
+}
+
+impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q Query<'_, D, F> {
+    type Item = D::ReadItem<'q>;
+    type IntoIter = QueryIter<'q, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter()
+    }
+}
+
+impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q mut Query<'_, D, F> {
+    type Item = D::Item<'q>;
+    type IntoIter = QueryIterMut<'q, D, F>;
+
+    #[inline(always)]
+    fn into_iter(self) -> Self::IntoIter {
+        self.iter_mut()
+    }
+}
+
+impl<D, F> fmt::Debug for Query<'_, D, F> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Query<{}, {}>", type_name::<D>(), type_name::<F>())
+    }
+}

@@ -1,0 +1,19 @@
+//! Stages, the systems in them, and the executor.
+
+mod executor;
+mod graph;
+mod outline;
+#[cfg(feature = "parallel")]
+mod sharing;
+mod stage;
+mod stages;
+mod systems;
+
+pub use outline::ScheduleOutline;
+pub use stage::{
+    Deinit, Init, PostDeinit, PostInit, PostUpdate, PreDeinit, PreInit, PreUpdate, Side, Stage, StageLabel,
+    Update,
+};
+pub use systems::{IntoCondition, IntoSystems, Schedule, Systems};
+
+pub(crate) use stages::Stages;

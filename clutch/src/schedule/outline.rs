@@ -1,0 +1,162 @@
+//! A picture of a world's schedules, as text and as Graphviz.
+
+use std::collections::BTreeSet;
+use std::fmt::{self, Write};
+
+use super::executor::{Sequence, Step};
+use super::graph::{self, Reason};
+use super::stage::Side;
+use super::stages::Stages;
+
+/// The stages and systems of a world, what each reads and writes, and why one waits for another.
+///
+/// Get it from [`World::outline`](crate::World::outline). It prints as text; the wording may change
+/// between releases.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Position(f32);
+/// #[system]
+/// fn fall(_: Query<&mut Position>) {}
+/// #[system]
+/// fn look(_: Query<&Position>) {}
+///
+/// let mut world = World::new();
+/// world.add_schedule(Schedule::new(Update, (fall, look)))?;
+/// assert!(world.outline().to_string().contains("waits for fall: both use Position"));
+/// # Ok::<(), clutch::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct ScheduleOutline(Vec<StageOutline>);
+
+#[derive(Clone, Debug)]
+struct StageOutline {
+    title: String,
+    systems: Vec<SystemOutline>,
+}
+
+#[derive(Clone, Debug)]
+struct SystemOutline {
+    name: &'static str,
+    notes: Vec<String>,
+    /// Earlier systems of the stage, each with the reason.
+    waits: Vec<(usize, String)>,
+}
+
+impl Stages {
+    pub(crate) fn outline(&self) -> ScheduleOutline {
+        let stages = self.in_order().into_iter().filter(|stage| !stage.sequence.steps.is_empty());
+        let stages = stages.map(|stage| {
+            let name = &stage.label.name;
+            let title = match stage.anchor {
+                Some((Side::Before, anchor)) => format!("{name} (before {})", self.0[anchor].label.name),
+                Some((Side::After, anchor)) => format!("{name} (after {})", self.0[anchor].label.name),
+                None => name.to_string(),
+            };
+            StageOutline { title, systems: outline(&stage.sequence) }
+        });
+        ScheduleOutline(stages.collect())
+    }
+}
+
+fn outline(Sequence { steps, segments }: &Sequence) -> Vec<SystemOutline> {
+    let mut systems = Vec::new();
+    for segment in segments {
+        for (at, waits) in segment.steps.clone().zip(graph::waits(steps, segment.steps.clone())) {
+            let mut waits: Vec<_> =
+                waits.into_iter().map(|(earlier, reason)| (earlier, explain(reason))).collect();
+            if segment.transient {
+                waits = Vec::from_iter(
+                    at.checked_sub(1).map(|earlier| (earlier, "transient systems run one at a time".into())),
+                );
+            } else if let Some(earlier) = segment.steps.start.checked_sub(1).filter(|_| waits.is_empty()) {
+                waits.push((earlier, why_it_holds_back(&steps[earlier]).into()));
+            }
+            let mut notes = uses(&steps[at]);
+            notes.extend(
+                steps[at].guard.map(|guard| format!("runs if {}", steps[guard].system.definition.name)),
+            );
+            notes.extend(segment.transient.then(|| "transient".into()));
+            systems.push(SystemOutline { name: steps[at].system.definition.name, notes, waits });
+        }
+    }
+    systems
+}
+
+fn explain(reason: Reason) -> String {
+    match reason {
+        Reason::Condition => "it is the condition".into(),
+        Reason::Clash(clash) => match clash.subject() {
+            Some(name) => format!("both use {name}, and one writes it"),
+            None => "exclusive access".into(),
+        },
+    }
+}
+
+fn why_it_holds_back(step: &Step) -> &'static str {
+    match step.system.definition {
+        definition if definition.access.is_exclusive() => "it has exclusive access",
+        _ if step.queues => "it queues commands",
+        definition if definition.fallible => "it can fail",
+        _ => "a transient schedule runs alone",
+    }
+}
+
+fn uses(step: &Step) -> Vec<String> {
+    let (mut reads, mut writes) = (BTreeSet::new(), BTreeSet::new());
+    step.system.definition.for_each_use(&mut |ty, how| {
+        if how.reads() {
+            (if how.writes() { &mut writes } else { &mut reads }).insert(ty.ident);
+        }
+    });
+    let lists =
+        [("reads", &reads - &writes), ("writes", writes)].into_iter().filter(|(_, names)| !names.is_empty());
+    let mut notes: Vec<_> =
+        lists.map(|(verb, names)| format!("{verb} {}", Vec::from_iter(names).join(", "))).collect();
+    notes.extend(step.holds_back().then(|| format!("holds back later systems: {}", why_it_holds_back(step))));
+    notes
+}
+
+impl ScheduleOutline {
+    /// The same as a Graphviz graph, for `dot -Tsvg`.
+    pub fn to_dot(&self) -> String {
+        let mut dot = String::new();
+        self.write_dot(&mut dot).expect("writing to a string cannot fail");
+        dot
+    }
+
+    fn write_dot(&self, dot: &mut String) -> fmt::Result {
+        let quoted = |text: &str| {
+            format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+        };
+        writeln!(dot, "digraph schedule {{\n  node [shape=box];")?;
+        for (number, stage) in self.0.iter().enumerate() {
+            writeln!(dot, "  subgraph cluster_{number} {{\n    label={};", quoted(&stage.title))?;
+            for (at, system) in stage.systems.iter().enumerate() {
+                let label = format!("{}\n{}", system.name, system.notes.join("\n"));
+                writeln!(dot, "    s{number}_{at} [label={}];", quoted(label.trim_end()))?;
+                for (earlier, why) in &system.waits {
+                    writeln!(dot, "    s{number}_{earlier} -> s{number}_{at} [label={}];", quoted(why))?;
+                }
+            }
+            writeln!(dot, "  }}")?;
+        }
+        writeln!(dot, "}}")
+    }
+}
+
+impl fmt::Display for ScheduleOutline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for stage in &self.0 {
+            writeln!(f, "{}", stage.title)?;
+            for system in &stage.systems {
+                writeln!(f, "  {}", system.name)?;
+                system.notes.iter().try_for_each(|note| writeln!(f, "    {note}"))?;
+                for (earlier, why) in &system.waits {
+                    writeln!(f, "    waits for {}: {why}", stage.systems[*earlier].name)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,210 @@
+//! The stages of one world, how they hang together, and what running them involves.
+
+use std::any::TypeId;
+use std::ops::Range;
+
+use super::executor::{Checked, Pass, Sequence};
+use super::stage::{BUILT_IN, Side, StageLabel, TICK};
+use super::systems::{Schedule, Systems};
+use crate::error::{Error, ScheduleError};
+use crate::scope::Core;
+use crate::session::TickInput;
+use crate::system::Duty;
+
+pub(super) struct StageNode {
+    pub(super) label: StageLabel<'static>,
+    pub(super) anchor: Option<(Side, usize)>,
+    /// The stages that are attached to it, in order.
+    attached: Vec<(Side, usize)>,
+    /// It, or a stage that runs with it, has simulation systems.
+    simulates: bool,
+    pub(super) sequence: Sequence,
+}
+
+/// The built-in stages come first.
+pub(crate) struct Stages(pub(super) Vec<StageNode>);
+
+impl Stages {
+    pub(crate) fn new() -> Self {
+        Self(BUILT_IN.into_iter().map(StageNode::new).collect())
+    }
+
+    fn find(&self, label: &StageLabel<'_>) -> Option<usize> {
+        self.0.iter().position(|stage| stage.label.is(label))
+    }
+
+    /// A stage and those that it hangs from, nearest first.
+    fn lineage(label: StageLabel<'_>) -> Result<Vec<StageLabel<'static>>, ScheduleError> {
+        let mut lineage = vec![label.into_owned()];
+        while let Some((_, anchor)) = lineage[lineage.len() - 1].anchor {
+            let anchor = anchor();
+            let repeat = lineage.iter().position(|label| label.is(&anchor));
+            lineage.push(anchor);
+            if let Some(start) = repeat {
+                return Err(ScheduleError::StageCycle(
+                    lineage[start..].iter().map(|label| label.name.to_string()).collect(),
+                ));
+            }
+        }
+        Ok(lineage)
+    }
+
+    pub(crate) fn add(&mut self, schedule: Schedule, core: &mut Core) -> Result<(), ScheduleError> {
+        let duty = if schedule.transient { Duty::Transient } else { Duty::Simulation };
+        let lineage = Self::lineage(schedule.stage)?;
+        let systems = Checked::new(&schedule.systems, duty, &lineage[0].name, &mut core.store)?;
+        let mut at = 0;
+        for label in lineage.into_iter().rev() {
+            let anchor = label.anchor.map(|(side, _)| (side, at));
+            let known = self.find(&label);
+            at = known.unwrap_or(self.0.len());
+            if known.is_none() {
+                self.0.push(StageNode { anchor, ..StageNode::new(label) });
+            }
+            // A stage takes its place among its siblings with its first simulation system, so that
+            // their order does not depend on transient schedules.
+            let starts_simulating =
+                !schedule.transient && !std::mem::replace(&mut self.0[at].simulates, true);
+            if let Some((side, anchor)) = anchor.filter(|_| known.is_none() || starts_simulating) {
+                self.0[anchor].attached.retain(|&(_, stage)| stage != at);
+                self.0[anchor].attached.push((side, at));
+            }
+        }
+        self.0[at].sequence.extend(systems, &mut core.store);
+        Ok(())
+    }
+
+    pub(crate) fn run_stage(&mut self, label: StageLabel<'_>, core: &mut Core) -> Result<(), Error> {
+        let stages = match self.find(&label) {
+            Some(at) => at..at + 1,
+            None if label.ty.is_none() => {
+                return Err(ScheduleError::UnknownStage(label.name.into_owned()).into());
+            }
+            None => Self::lineage(label).map(|_| 0..0)?,
+        };
+        self.run_outside_tick(stages, core)
+    }
+
+    pub(crate) fn run_all(&mut self, core: &mut Core) -> Result<(), Error> {
+        self.run_outside_tick(0..BUILT_IN.len(), core)
+    }
+
+    fn run_outside_tick(&mut self, stages: Range<usize>, core: &mut Core) -> Result<(), Error> {
+        core.apply()?;
+        core.store.tidy(false, self.0[stages.clone()].iter().any(|stage| stage.simulates));
+        pass(core, None, |pass| stages.into_iter().try_for_each(|at| self.run(at, pass)))
+    }
+
+    pub(crate) fn tick(&mut self, input: &TickInput, core: &mut Core) -> Result<(), Error> {
+        input.check_senders(&core.store.roster)?;
+        #[cfg(feature = "save")]
+        input.check_encoded(&core.store)?;
+        core.apply()?;
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("tick", number = core.store.tick).entered();
+        core.store.roster.begin_tick(&input.joins, &input.leaves);
+        core.store.tidy(true, true);
+        let outcome = pass(core, Some(input), |pass| TICK.into_iter().try_for_each(|at| self.run(at, pass)));
+        core.store.roster.end_tick();
+        core.store.tick += 1;
+        outcome
+    }
+
+    pub(crate) fn run_once(systems: &Systems, core: &mut Core) -> Result<(), Error> {
+        let systems = Checked::new(systems, Duty::OneOff, "run_system", &mut core.store)?;
+        let mut sequence = Sequence::default();
+        sequence.extend(systems, &mut core.store);
+        core.apply()?;
+        let outcome = pass(core, None, |pass| sequence.run(pass));
+        core.store.tidy(false, true);
+        outcome
+    }
+
+    /// Runs a stage with those that are attached to it, depth first.
+    fn run(&mut self, at: usize, pass: &mut Pass<'_>) -> Result<(), Error> {
+        self.run_attached(at, Side::Before, pass)?;
+        if !self.0[at].sequence.steps.is_empty() {
+            #[cfg(feature = "tracing")]
+            let _span = tracing::info_span!("stage", name = &*self.0[at].label.name).entered();
+            self.0[at].sequence.run(pass)?;
+        }
+        self.run_attached(at, Side::After, pass)
+    }
+
+    #[inline]
+    fn run_attached(&mut self, at: usize, side: Side, pass: &mut Pass<'_>) -> Result<(), Error> {
+        (0..self.0[at].attached.len()).try_for_each(|index| match self.0[at].attached[index] {
+            (attached_to, stage) if attached_to == side => self.run(stage, pass),
+            _ => Ok(()),
+        })
+    }
+
+    /// Every stage, each tree of them in the order in which it runs.
+    pub(super) fn in_order(&self) -> Vec<&StageNode> {
+        fn visit<'a>(stages: &'a [StageNode], stage: &'a StageNode, order: &mut Vec<&'a StageNode>) {
+            let attached = |side| {
+                stage
+                    .attached
+                    .iter()
+                    .filter(move |attached| attached.0 == side)
+                    .map(|attached| &stages[attached.1])
+            };
+            attached(Side::Before).for_each(|stage| visit(stages, stage, order));
+            order.push(stage);
+            attached(Side::After).for_each(|stage| visit(stages, stage, order));
+        }
+
+        let mut order = Vec::new();
+        self.0
+            .iter()
+            .filter(|stage| stage.anchor.is_none())
+            .for_each(|stage| visit(&self.0, stage, &mut order));
+        order
+    }
+
+    /// The systems that name `ty` as something they write.
+    pub(crate) fn writers(&self, ty: TypeId) -> Vec<&'static str> {
+        self.systems(|step| {
+            let mut writes = false;
+            step.system.definition.for_each_use(&mut |used, how| writes |= used.id == ty && how.writes());
+            writes
+        })
+    }
+
+    /// The simulation systems that can change anything, through commands or a `ScopeMut`.
+    pub(crate) fn queuers(&self) -> Vec<&'static str> {
+        self.systems(|step| step.queues)
+    }
+
+    fn systems(&self, wanted: impl Fn(&super::executor::Step) -> bool) -> Vec<&'static str> {
+        let steps = self.in_order().into_iter().flat_map(|stage| {
+            let simulating = stage.sequence.segments.iter().filter(|segment| !segment.transient);
+            simulating.flat_map(|segment| &stage.sequence.steps[segment.steps.clone()])
+        });
+        steps.filter(|step| wanted(step)).map(|step| step.system.definition.name).collect()
+    }
+}
+
+impl StageNode {
+    fn new(label: StageLabel<'static>) -> Self {
+        Self { label, anchor: None, attached: Vec::new(), simulates: false, sequence: Sequence::default() }
+    }
+}
+
+impl StageLabel<'_> {
+    fn is(&self, other: &StageLabel<'_>) -> bool {
+        self.ty == other.ty && self.name == other.name
+    }
+}
+
+fn pass(
+    core: &mut Core,
+    input: Option<&TickInput>,
+    run: impl FnOnce(&mut Pass<'_>) -> Result<(), Error>,
+) -> Result<(), Error> {
+    core.guarded(|core| {
+        let mut pass = Pass { core, input, deferred: None };
+        run(&mut pass)?;
+        pass.deferred.map_or(Ok(()), Err)
+    })
+}

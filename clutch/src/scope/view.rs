@@ -1,0 +1,130 @@
+//! The read-only view of a scope.
+
+use std::fmt;
+
+use super::bounds::Bounds;
+use super::commands::{Commands, Licence};
+use super::core::Core;
+use crate::component::{Component, Event, Resource};
+use crate::entity::Entity;
+use crate::error::{EntityAccessError, Error};
+use crate::query::{Query, ReadOnlyQueryData};
+
+/// A read-only view of one entity and its subtree, or of the whole world.
+///
+/// It sees only what it contains, and all resources. Changes go through [`queue`](Self::queue).
+///
+/// ```
+/// # use clutch::prelude::*;
+/// let mut world = World::new();
+/// let (room, outside) = (world.spawn("room"), world.spawn("tree"));
+/// let chair = world.scope_mut(room)?.spawn("chair");
+///
+/// let scope = world.scope(room)?;
+/// assert!(scope.contains(chair) && !scope.contains(outside));
+/// assert!(scope.query::<&&str>().iter().eq(&["room", "chair"]));
+/// # Ok::<(), clutch::Error>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Scope<'w> {
+    pub(super) core: &'w Core,
+    pub(super) bounds: Bounds,
+    pub(super) licence: Licence,
+}
+
+impl<'w> Scope<'w> {
+    /// The root scope. If `transient`, its queue takes only changes to transient types.
+    #[inline]
+    pub(crate) fn root(core: &'w Core, transient: bool) -> Self {
+        Self {
+            core,
+            bounds: Bounds::ROOT,
+            licence: if transient { Licence::TransientOnly } else { Licence::Anything },
+        }
+    }
+
+    /// The entity whose subtree this is, or `None` for the root scope.
+    pub fn entity(&self) -> Option<Entity> {
+        self.bounds.entity
+    }
+
+    /// Whether `entity` is alive and in this scope.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.bounds.find(&self.core.store, entity).is_ok()
+    }
+
+    /// The number of entities, the scope's own included.
+    pub fn len(&self) -> usize {
+        match self.bounds.entity {
+            None => self.core.store.entities.alive(),
+            Some(_) => self.query::<()>().count(),
+        }
+    }
+
+    /// Whether there are no entities, which only the root scope can be.
+    pub fn is_empty(&self) -> bool {
+        self.core.store.entities.alive() == 0
+    }
+
+    /// One component of one entity.
+    #[inline]
+    pub fn get<C: Component>(&self, entity: Entity) -> Result<&'w C, EntityAccessError> {
+        self.core.store.get(entity, self.bounds.find(&self.core.store, entity)?)
+    }
+
+    /// A read-only query over the scope.
+    #[inline]
+    #[track_caller]
+    pub fn query<D: ReadOnlyQueryData>(&self) -> Query<'w, D> {
+        Query::shared(&self.core.store, self.bounds.entity)
+    }
+
+    /// A resource.
+    #[inline]
+    pub fn resource<R: Resource>(&self) -> Result<&'w R, Error> {
+        self.core.store.resources.get()
+    }
+
+    /// The events sent since the last tick began.
+    pub fn events<E: Event>(&self) -> std::slice::Iter<'w, E> {
+        self.core.store.channels.recent().iter()
+    }
+
+    /// The parent of `entity`, if both are in this scope.
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        let store = &self.core.store;
+        self.bounds.find_below(store, entity).ok()?;
+        Some(store.entity_in(store.hierarchy.parent(entity.index())?))
+    }
+
+    /// The children of `entity` in link order, or none if it is not in this scope.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
+        let store = &self.core.store;
+        let children = self.contains(entity).then(|| store.hierarchy.children(entity.index()));
+        children.into_iter().flatten().map(|child| store.entity_in(child))
+    }
+
+    /// The narrower scope of `entity`.
+    pub fn scope(&self, entity: Entity) -> Result<Scope<'w>, EntityAccessError> {
+        self.bounds.find(&self.core.store, entity)?;
+        Ok(Self { bounds: self.bounds.narrowed_to(entity), ..*self })
+    }
+
+    /// The world's queue, confined to this scope.
+    #[inline]
+    pub fn queue(&self) -> Commands<'w> {
+        Commands {
+            store: &self.core.store,
+            queue: &self.core.queue,
+            bounds: self.bounds,
+            licence: self.licence,
+        }
+    }
+}
+
+impl fmt::Debug for Scope<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Scope").field(&self.bounds.entity).finish()
+    }
+}

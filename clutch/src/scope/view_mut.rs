@@ -1,0 +1,203 @@
+//! The view through which a scope is changed at once.
+
+use std::fmt;
+
+use super::bounds::Bounds;
+use super::commands::{Commands, Licence};
+use super::core::Core;
+use super::view::Scope;
+use crate::component::{Component, Event, Resource};
+use crate::entity::Entity;
+use crate::error::{EntityAccessError, Error};
+use crate::query::{Query, QueryData, ReadOnlyQueryData};
+use crate::store::Bundle;
+
+/// Exclusive access to one entity and its subtree, or to the whole world.
+///
+/// Its methods are those of [`World`](crate::World), confined to the scope. It cannot despawn or
+/// move its own entity, and only the root scope can change resources. A [`Command`](crate::Command)
+/// is given one, and a system may take one as its only parameter.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[system]
+/// fn furnish(mut world: ScopeMut) -> Result<(), clutch::Error> {
+///     let room = world.spawn("room");
+///     let chair = world.scope_mut(room)?.spawn("chair");
+///     assert_eq!(world.parent(chair), Some(room));
+///     Ok(())
+/// }
+/// World::new().run_system(furnish)?;
+/// # Ok::<(), clutch::Error>(())
+/// ```
+pub struct ScopeMut<'w> {
+    pub(super) core: &'w mut Core,
+    /// Its entity is alive.
+    pub(super) bounds: Bounds,
+    /// No other view of this scope outlives this one, so a `Despawn` may consume it with its entity.
+    pub(super) outermost: bool,
+}
+
+impl<'w> ScopeMut<'w> {
+    #[inline(always)]
+    pub(crate) fn root(core: &'w mut Core) -> Self {
+        Self { core, bounds: Bounds::ROOT, outermost: false }
+    }
+
+    #[inline(always)]
+    pub(super) fn for_command(core: &'w mut Core, bounds: Bounds) -> Self {
+        Self { core, bounds, outermost: true }
+    }
+
+    /// The read-only view of the same scope.
+    #[inline]
+    pub fn as_scope(&self) -> Scope<'_> {
+        Scope { core: self.core, bounds: self.bounds, licence: Licence::Anything }
+    }
+
+    /// A shorter-lived copy, to hand to something that consumes a scope.
+    #[inline]
+    pub fn reborrow(&mut self) -> ScopeMut<'_> {
+        ScopeMut { core: self.core, bounds: self.bounds, outermost: false }
+    }
+
+    /// The narrower scope of `entity`.
+    pub fn scope_mut(&mut self, entity: Entity) -> Result<ScopeMut<'_>, EntityAccessError> {
+        self.reborrow().into_scope(entity)
+    }
+
+    pub(crate) fn into_scope(self, entity: Entity) -> Result<Self, EntityAccessError> {
+        self.bounds.find(&self.core.store, entity)?;
+        Ok(Self { bounds: self.bounds.narrowed_to(entity), ..self })
+    }
+
+    /// Spawns an entity, as the last child of the scope's entity.
+    #[inline(always)]
+    #[track_caller]
+    pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        self.core.spawn(self.bounds, bundle)
+    }
+
+    /// Spawns an entity for each bundle.
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        self.core.spawn_batch(self.bounds, bundles.into_iter())
+    }
+
+    /// Despawns an entity and its subtree, children first.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityAccessError> {
+        let place = self.bounds.find_below(&self.core.store, entity)?;
+        self.core.despawn(entity, place);
+        Ok(())
+    }
+
+    /// Reserves a handle for a [`Spawn`](crate::Spawn) command.
+    #[must_use = "the handle stays reserved until it is spawned or released"]
+    pub fn reserve_entity(&self) -> Entity {
+        self.core.store.entities.reserve()
+    }
+
+    /// Gives up a reserved handle for good. Returns whether it was one.
+    pub fn release(&mut self, reserved: Entity) -> bool {
+        self.core.store.entities.release(reserved)
+    }
+
+    /// Adds components to an entity, or replaces them.
+    #[inline(always)]
+    #[track_caller]
+    pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
+        self.core.insert(self.bounds, entity, bundle)
+    }
+
+    /// Removes a component, and returns it if the entity had one.
+    #[inline(always)]
+    pub fn remove<C: Component>(&mut self, entity: Entity) -> Result<Option<C>, EntityAccessError> {
+        self.core.remove(self.bounds, entity)
+    }
+
+    /// One component of one entity. This counts as a write.
+    #[inline]
+    pub fn get_mut<C: Component>(&mut self, entity: Entity) -> Result<&mut C, EntityAccessError> {
+        self.reborrow().into_component(entity)
+    }
+
+    #[inline]
+    pub(crate) fn into_component<C: Component>(self, entity: Entity) -> Result<&'w mut C, EntityAccessError> {
+        let place = self.bounds.find(&self.core.store, entity)?;
+        self.core.store.get_mut(entity, place)
+    }
+
+    /// A query over the scope.
+    #[inline]
+    #[track_caller]
+    pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
+        Query::exclusive(&mut self.core.store, self.bounds.entity)
+    }
+
+    /// Makes `child` the last child of `parent`.
+    #[inline]
+    pub fn link(&mut self, child: Entity, parent: Entity) -> Result<(), EntityAccessError> {
+        self.core.link(self.bounds, child, parent)
+    }
+
+    /// Moves `child` up to the scope's entity, or out of any tree in the root scope.
+    pub fn unlink(&mut self, child: Entity) -> Result<(), EntityAccessError> {
+        self.core.unlink(self.bounds, child)
+    }
+
+    /// Inserts a resource, or replaces it. Outside the root scope it drops the value, changes
+    /// nothing and returns `false`.
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) -> bool {
+        let root = self.bounds.entity.is_none();
+        if root {
+            self.core.store.resources.insert(resource);
+        }
+        root
+    }
+
+    /// Removes a resource. Outside the root scope it changes nothing and returns `None`.
+    pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
+        if self.bounds.entity.is_none() { self.core.store.resources.remove() } else { None }
+    }
+
+    /// A resource, to be changed. Only the root scope may.
+    pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
+        match self.bounds.entity {
+            None => self.core.store.resources.get_mut(),
+            Some(scope) => {
+                Err(EntityAccessError::RootOnly { scope, resource: std::any::type_name::<R>() }.into())
+            }
+        }
+    }
+
+    /// Sends an event.
+    #[inline]
+    pub fn send<E: Event>(&mut self, event: E) {
+        self.core.store.channels.send(event);
+    }
+}
+
+impl ScopeMut<'_> {
+    forward! {
+        to Scope, |this| this.as_scope();
+        entity() -> Option<Entity>;
+        contains(entity: Entity) -> bool;
+        len() -> usize;
+        is_empty() -> bool;
+        get<C: Component>(entity: Entity) -> Result<&C, EntityAccessError>;
+        query<D: ReadOnlyQueryData>() -> Query<'_, D>;
+        resource<R: Resource>() -> Result<&R, Error>;
+        events<E: Event>() -> std::slice::Iter<'_, E>;
+        parent(entity: Entity) -> Option<Entity>;
+        children(entity: Entity) -> impl Iterator<Item = Entity> + Clone;
+        scope(entity: Entity) -> Result<Scope<'_>, EntityAccessError>;
+        queue() -> Commands<'_>;
+    }
+}
+
+impl fmt::Debug for ScopeMut<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("ScopeMut").field(&self.bounds.entity).finish()
+    }
+}

@@ -1,0 +1,86 @@
+//! Queueing commands from a parallel loop.
+
+use std::cell::RefCell;
+
+use super::command::CommandErase;
+use super::commands::Commands;
+use crate::component::{Component, Event, Resource};
+use crate::entity::Entity;
+use crate::error::EntityAccessError;
+use crate::query::{Query, QueryData, QueryFilter};
+use crate::store::Bundle;
+
+/// The queue that [`Query::par_for_each_with`] gives each worker: [`Commands`], except that a spawn
+/// returns no handle, since handles are issued in query order once the loop is over.
+#[derive(Debug)]
+pub struct WorkerCommands<'w>(Commands<'w>);
+
+impl<'w> WorkerCommands<'w> {
+    /// Queues a spawn. It gets the handle that it would have got in a loop on one thread.
+    #[inline]
+    #[track_caller]
+    pub fn spawn<B: Bundle>(&self, bundle: B) {
+        if self.0.permits(false, "spawn") {
+            self.0.queue.borrow_mut().push_awaiting(bundle, self.0.origin());
+        }
+    }
+
+    /// Queues a spawn for each bundle.
+    #[track_caller]
+    pub fn spawn_batch<B: Bundle>(&self, bundles: impl IntoIterator<Item = B>) {
+        for bundle in bundles {
+            self.spawn(bundle);
+        }
+    }
+
+    /// See [`Commands::scope`].
+    pub fn scope(&self, entity: Entity) -> Result<WorkerCommands<'w>, EntityAccessError> {
+        self.0.scope(entity).map(Self)
+    }
+
+    forward! {
+        to Commands, |this| this.0;
+        despawn(entity: Entity) -> bool;
+        insert<B: Bundle>(entity: Entity, bundle: B) -> bool;
+        remove<C: Component>(entity: Entity) -> bool;
+        link(child: Entity, parent: Entity) -> bool;
+        unlink(child: Entity) -> bool;
+        insert_resource<R: Resource>(resource: R) -> bool;
+        remove_resource<R: Resource>() -> bool;
+        send<E: Event>(event: E);
+        push<C: CommandErase>(command: C);
+    }
+}
+
+impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
+    /// Like [`par_for_each`](Self::par_for_each), with a queue for each worker. Their commands join
+    /// `commands` in query order, so the outcome is that of a plain loop at any thread count.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// # #[derive(Component)] struct Health(i32);
+    /// #[system]
+    /// fn reap(commands: Commands, mut units: Query<(Entity, &Health)>) {
+    ///     units.par_for_each_with(&commands, |(entity, health), commands| {
+    ///         if health.0 <= 0 {
+    ///             commands.despawn(entity);
+    ///         }
+    ///     });
+    /// }
+    /// ```
+    pub fn par_for_each_with<'q>(
+        &'q mut self,
+        commands: &Commands<'_>,
+        f: impl Fn(D::Item<'q>, &WorkerCommands<'_>) + Sync,
+    ) {
+        let Commands { store, queue, bounds, licence } = *commands;
+        let start = queue.borrow().bookmark();
+        let later = self.par_with_state(queue, RefCell::default, move |item, queue| {
+            f(item, &WorkerCommands(Commands { store, queue, bounds, licence }));
+        });
+        for later in later {
+            queue.borrow_mut().append(&mut later.into_inner());
+        }
+        queue.borrow_mut().issue_handles(start, &store.entities);
+    }
+}

@@ -1,0 +1,243 @@
+//! Where network threads leave client commands.
+//!
+//! Each session has a mailbox with a lock of its own, so senders do not wait for each other. A
+//! session flags its mailbox once between drains, so a drain costs nothing for the idle ones.
+
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::Mutex;
+
+use super::input::TickInput;
+use super::mailbox::Mailbox;
+use crate::component::Input;
+use crate::error::{ConnectError, Error, SendError};
+use crate::session_id::SessionId;
+use crate::store::Roster;
+
+const DEFAULT_SESSION_LIMIT: u32 = 65_536;
+
+type Flagged = Vec<(SessionId, Arc<Mutex<Mailbox>>)>;
+
+struct Slots {
+    /// The next id of each slot that is free again.
+    free: Vec<SessionId>,
+    /// How many slots have been used.
+    used: u32,
+    open: u32,
+    limit: u32,
+    /// The generation that a new slot starts with.
+    generation: u64,
+}
+
+#[derive(Default)]
+struct Drain {
+    flagged: Flagged,
+    /// The sessions of a resumed world, which the first drain reports as left.
+    orphans: Vec<SessionId>,
+}
+
+struct Shared {
+    slots: Mutex<Slots>,
+    flagged: Mutex<Flagged>,
+    /// Held for a whole drain, and taken before any other lock.
+    drain: Mutex<Drain>,
+    command_limit: AtomicU32,
+}
+
+/// Collects client commands from any number of threads, for the tick loop to drain.
+///
+/// Clones share one inbox. Sending and draining allocate nothing once they are warm.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Input, Clone)]
+/// struct Fire(u8);
+///
+/// let (inbox, mut input, mut world) = (Inbox::new(), TickInput::new(), World::new());
+/// let mut session = inbox.connect()?;
+/// session.send(Fire(1))?;
+///
+/// inbox.drain(&mut input);
+/// assert_eq!(input.batch::<Fire>().for_session(session.id()).len(), 1);
+/// world.tick(&input)?;
+/// # Ok::<(), clutch::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Inbox(Arc<Shared>);
+
+impl Inbox {
+    /// An inbox with no sessions.
+    pub fn new() -> Self {
+        Self::after(&Roster::default())
+    }
+
+    /// An inbox that takes over from the one whose sessions are in `roster`.
+    pub(crate) fn after(roster: &Roster) -> Self {
+        let slots = Slots {
+            free: Vec::new(),
+            used: 0,
+            open: 0,
+            limit: DEFAULT_SESSION_LIMIT,
+            generation: roster.generations,
+        };
+        Self(Arc::new(Shared {
+            slots: Mutex::new(slots),
+            flagged: Mutex::default(),
+            drain: Mutex::new(Drain { flagged: Vec::new(), orphans: roster.members.clone() }),
+            command_limit: AtomicU32::new(u32::MAX),
+        }))
+    }
+
+    /// Sets how many sessions may be connected at once. The default is 65,536, and those that are
+    /// not used cost nothing.
+    pub fn set_session_limit(&self, sessions: u32) {
+        self.0.slots.lock().limit = sessions;
+    }
+
+    /// Sets how many commands one session may send between drains, over all types but the
+    /// `latest_per_session` ones. By default only each type's own `per_tick` limit applies.
+    pub fn set_command_limit(&self, commands: u32) {
+        self.0.command_limit.store(commands, Relaxed);
+    }
+
+    /// Opens a session, which joins in the next drain.
+    pub fn connect(&self) -> Result<Session, ConnectError> {
+        let session = self.open()?;
+        session.flag();
+        Ok(session)
+    }
+
+    /// Opens a session whose first command, `hello`, arrives in the same tick as its join.
+    pub fn connect_with<T: Input>(&self, hello: T) -> Result<Session, Error> {
+        let session = self.open()?;
+        let accepted = session.mailbox.lock().accept(hello, None, u32::MAX);
+        session.flag();
+        accepted?;
+        Ok(session)
+    }
+
+    /// The caller must flag the session, for its join to be drained.
+    fn open(&self) -> Result<Session, ConnectError> {
+        let mut slots = self.0.slots.lock();
+        let full = ConnectError { limit: slots.limit };
+        if slots.open >= slots.limit {
+            return Err(full);
+        }
+        let id = match slots.free.pop() {
+            Some(id) => id,
+            None => {
+                let id =
+                    SessionId::with_generation(slots.used, slots.generation.try_into().map_err(|_| full)?);
+                slots.used = slots.used.checked_add(1).ok_or(full)?;
+                id
+            }
+        };
+        slots.open += 1;
+        Ok(Session { id, mailbox: Arc::new(Mutex::new(Mailbox::new(id))), inbox: self.clone() })
+    }
+
+    /// Replaces the contents of `input` with all that has arrived since the last drain.
+    pub fn drain(&self, input: &mut TickInput) {
+        input.clear();
+        let drain = &mut *self.0.drain.lock();
+        input.leaves.append(&mut drain.orphans);
+        // Two lists take turns, so each is given the room of the other.
+        let mut flagged = self.0.flagged.lock();
+        drain.flagged.reserve(flagged.capacity());
+        std::mem::swap(&mut drain.flagged, &mut flagged);
+        drop(flagged);
+        drain.flagged.sort_unstable_by_key(|&(id, _)| id);
+        for (id, mailbox) in drain.flagged.drain(..) {
+            let mut mailbox = mailbox.lock();
+            mailbox.drain_into(input);
+            if mailbox.leaving {
+                let mut slots = self.0.slots.lock();
+                slots.open -= 1;
+                // A slot whose generations have run out is not used again.
+                slots.free.extend(
+                    id.generation().checked_add(1).map(|next| SessionId::with_generation(id.slot(), next)),
+                );
+            }
+        }
+    }
+}
+
+impl Default for Inbox {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Inbox {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let open = self.0.slots.lock().open;
+        f.debug_struct("Inbox").field("sessions", &open).finish_non_exhaustive()
+    }
+}
+
+/// One client's connection to an [`Inbox`]. Dropping it disconnects; what it has sent still arrives.
+#[must_use = "dropping a session disconnects it"]
+pub struct Session {
+    id: SessionId,
+    mailbox: Arc<Mutex<Mailbox>>,
+    inbox: Inbox,
+}
+
+impl Session {
+    /// The id that systems know it by.
+    pub fn id(&self) -> SessionId {
+        self.id
+    }
+
+    /// Sends a command, and returns its `seq`. A session that is full gets the command back at
+    /// once; it never waits, and takes no room from another.
+    #[inline]
+    pub fn send<T: Input>(&mut self, command: T) -> Result<u64, SendError<T>> {
+        self.submit(command, None)
+    }
+
+    /// Like [`send`](Self::send), with the tick that the client was at.
+    #[inline]
+    pub fn send_at<T: Input>(&mut self, client_tick: u64, command: T) -> Result<u64, SendError<T>> {
+        self.submit(command, Some(client_tick))
+    }
+
+    #[inline]
+    fn submit<T: Input>(&mut self, command: T, client_tick: Option<u64>) -> Result<u64, SendError<T>> {
+        let limit = self.inbox.0.command_limit.load(Relaxed);
+        let (seq, _replaced) = self.change(|mailbox| mailbox.accept(command, client_tick, limit))?;
+        Ok(seq)
+    }
+
+    /// Changes the mailbox, and sees to it that the next drain looks at it.
+    #[inline]
+    fn change<R>(&mut self, change: impl FnOnce(&mut Mailbox) -> R) -> R {
+        let mut mailbox = self.mailbox.lock();
+        let result = change(&mut mailbox);
+        let flagged = std::mem::replace(&mut mailbox.flagged, true);
+        drop(mailbox);
+        if !flagged {
+            self.flag();
+        }
+        result
+    }
+
+    fn flag(&self) {
+        self.inbox.0.flagged.lock().push((self.id, Arc::clone(&self.mailbox)));
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        self.change(|mailbox| mailbox.leaving = true);
+    }
+}
+
+impl fmt::Debug for Session {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Session").field(&self.id).finish()
+    }
+}

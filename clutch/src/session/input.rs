@@ -1,0 +1,158 @@
+//! Everything that one tick takes from outside.
+
+use std::any::Any;
+use std::fmt;
+
+use ahash::HashMap;
+
+use super::batch::{AnyBatch, Batch, ClientCommand, CommandBatch};
+use crate::component::Input;
+use crate::error::Error;
+use crate::session_id::SessionId;
+use crate::store::Roster;
+
+/// The joins, client commands and leaves of one tick: plain data, with no timing left in it.
+///
+/// A server fills it with [`Inbox::drain`](crate::Inbox::drain). Lockstep and rollback code builds
+/// it by hand. Joins count before the tick's commands, and leaves after.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Input, Clone)]
+/// struct Jump;
+///
+/// let player = SessionId::new(0);
+/// let mut input = TickInput::new();
+/// input.join(player);
+/// input.push(player, Jump);
+/// assert_eq!(input.batch::<Jump>().len(), 1);
+/// World::new().tick(&input)?;
+/// # Ok::<(), clutch::Error>(())
+/// ```
+#[derive(Default)]
+pub struct TickInput {
+    pub(crate) joins: Vec<SessionId>,
+    pub(crate) leaves: Vec<SessionId>,
+    pub(super) batches: Vec<Box<dyn AnyBatch>>,
+    /// The `seq` of each session's next command.
+    pub(super) counts: HashMap<SessionId, u64>,
+    /// Commands from a tape, whose types are known only once somebody asks for them.
+    #[cfg(feature = "save")]
+    pub(super) encoded: Vec<super::encoded::EncodedBatch>,
+}
+
+impl TickInput {
+    /// An input with nothing in it.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets a session join. If it has joined already, in this tick or before, nothing happens.
+    pub fn join(&mut self, session: SessionId) {
+        self.joins.push(session);
+    }
+
+    /// Lets a session leave at the end of the tick. If it is not there, nothing happens.
+    pub fn leave(&mut self, session: SessionId) {
+        self.leaves.push(session);
+    }
+
+    /// Adds a command, numbered within this input. A `latest_per_session` command replaces the
+    /// session's earlier one. No limit applies.
+    pub fn push<T: Input>(&mut self, session: SessionId, value: T) {
+        let count = self.counts.entry(session).or_default();
+        let seq = std::mem::replace(count, count.saturating_add(1));
+        self.batch_mut().push(ClientCommand { session, seq, client_tick: None, value });
+    }
+
+    /// Empties the input, and keeps its memory.
+    pub fn clear(&mut self) {
+        self.joins.clear();
+        self.leaves.clear();
+        self.counts.clear();
+        #[cfg(feature = "save")]
+        self.encoded.clear();
+        self.batches.iter_mut().for_each(|batch| batch.clear());
+    }
+
+    /// The commands of one type, as a system would see them.
+    pub fn batch<T: Input>(&self) -> CommandBatch<'_, T> {
+        self.batch_named(T::INFO.erased().name)
+    }
+
+    /// The commands of `T`, which a tape would know by `name`.
+    #[cfg_attr(not(feature = "save"), expect(unused_variables))]
+    pub(crate) fn batch_named<T: Input>(&self, name: &str) -> CommandBatch<'_, T> {
+        let batch = self.batches.iter().find_map(|batch| downcast(&**batch));
+        #[cfg(feature = "save")]
+        let batch = batch.or_else(|| self.encoded.iter().find_map(|encoded| encoded.decoded(name)));
+        batch.map_or(CommandBatch::EMPTY, Batch::view)
+    }
+
+    pub(super) fn batch_mut<T: Input>(&mut self) -> &mut Batch<T> {
+        let at = self.batches.iter().position(|batch| downcast::<T>(&**batch).is_some());
+        let at = at.unwrap_or_else(|| {
+            let batch: Box<dyn AnyBatch> = Box::<Batch<T>>::default();
+            #[cfg(feature = "save")]
+            let batch = self.take_encoded::<T>().unwrap_or(batch);
+            self.batches.push(batch);
+            self.batches.len() - 1
+        });
+        (&mut *self.batches[at] as &mut dyn Any).downcast_mut().expect("its type was just checked")
+    }
+
+    /// Refuses commands from a session that is not in `roster` and does not join now.
+    pub(crate) fn check_senders(&self, roster: &Roster) -> Result<(), Error> {
+        let senders = self.batches.iter().map(|batch| (batch.ty().type_name(), batch.sessions()));
+        #[cfg(feature = "save")]
+        let senders =
+            senders.chain(self.encoded.iter().map(|encoded| ("a recorded command", &encoded.sessions[..])));
+        // A drain lists its joins in order. Those that were listed by hand may need a plain search.
+        let joins = |session| self.joins.binary_search(session).is_ok() || self.joins.contains(session);
+        for (input, sessions) in senders {
+            if let Some(&session) =
+                sessions.iter().find(|&session| !roster.contains(*session) && !joins(session))
+            {
+                return Err(Error::NotJoined { session, input });
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn downcast<T: Input>(batch: &dyn AnyBatch) -> Option<&Batch<T>> {
+    (batch as &dyn Any).downcast_ref()
+}
+
+impl Clone for TickInput {
+    fn clone(&self) -> Self {
+        Self {
+            joins: self.joins.clone(),
+            leaves: self.leaves.clone(),
+            batches: self
+                .batches
+                .iter()
+                .filter(|batch| batch.len() > 0)
+                .map(|batch| batch.boxed_clone())
+                .collect(),
+            counts: self.counts.clone(),
+            #[cfg(feature = "save")]
+            encoded: self.encoded.clone(),
+        }
+    }
+}
+
+impl fmt::Debug for TickInput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let counts = self.batches.iter().map(|batch| (batch.ty().name, batch.len()));
+        #[cfg(feature = "save")]
+        let counts =
+            counts.chain(self.encoded.iter().map(|encoded| (&*encoded.name, encoded.commands.len())));
+        let commands = fmt::from_fn(|f| f.debug_map().entries(counts.clone()).finish());
+        f.debug_struct("TickInput")
+            .field("joins", &self.joins)
+            .field("commands", &commands)
+            .field("leaves", &self.leaves)
+            .finish()
+    }
+}

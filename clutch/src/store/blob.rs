@@ -1,0 +1,430 @@
+//! A vector whose element type is known only at run time.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+use std::any::TypeId;
+use std::mem::MaybeUninit;
+use std::ops::Range;
+use std::ptr::{self, NonNull};
+use std::{fmt, slice};
+
+use crate::component::{DropFn, TypeInfo};
+use crate::error::CodecError;
+use crate::hash::Fields;
+use crate::pool;
+
+/// Copies of at least this many bytes are shared between threads.
+const SHARED_COPY: usize = 4 << 20;
+
+/// The first `len` of the `capacity` slots at `data` hold values of the type that `ty` describes.
+///
+/// Queries and resource borrows write through [`data`](Self::data) while the blob is only shared.
+/// They answer for no method here being called on those rows meanwhile.
+pub(crate) struct Blob {
+    data: NonNull<u8>,
+    len: usize,
+    /// `ty.layout.size()`, kept beside the pointer.
+    size: usize,
+    capacity: usize,
+    ty: &'static TypeInfo,
+}
+
+// SAFETY: a `TypeInfo` can only be made for a type that is `Send`.
+unsafe impl Send for Blob {}
+// SAFETY: components, resources and events are `Sync`. A `Local` may not be, but only one thread
+// at a time reads one: that of its system, or one that holds the whole world. The probe lets only
+// `Sync` types be cloned into a snapshot.
+unsafe impl Sync for Blob {}
+
+impl Blob {
+    pub(crate) fn new(ty: &'static TypeInfo) -> Self {
+        let aligned = ptr::without_provenance_mut(ty.layout.align());
+        let data = NonNull::new(aligned).expect("an alignment is not zero");
+        Self { data, len: 0, size: ty.layout.size(), capacity: 0, ty }
+    }
+
+    #[inline]
+    pub(crate) fn ty(&self) -> &'static TypeInfo {
+        self.ty
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline]
+    pub(super) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    #[inline]
+    pub(crate) fn data(&self) -> *mut u8 {
+        self.data.as_ptr()
+    }
+
+    #[inline]
+    fn slot(&self, row: usize) -> *mut u8 {
+        self.data().wrapping_add(row * self.size)
+    }
+
+    /// The first of `rows`, which must all hold values.
+    fn values(&self, rows: &Range<usize>) -> *mut u8 {
+        assert!(rows.start <= rows.end && rows.end <= self.len, "rows out of bounds");
+        self.slot(rows.start)
+    }
+
+    fn layout(&self, capacity: usize) -> Layout {
+        let bytes = self.size.checked_mul(capacity);
+        let layout = bytes.and_then(|bytes| Layout::from_size_align(bytes, self.ty.layout.align()).ok());
+        layout.expect("capacity overflow")
+    }
+
+    /// Makes room for `rows` values in all, at least doubling the capacity if it must grow.
+    #[inline]
+    pub(super) fn ensure(&mut self, rows: usize) {
+        if rows > self.capacity {
+            self.grow_to(rows.max(self.capacity.saturating_mul(2)));
+        }
+    }
+
+    #[cold]
+    pub(super) fn grow_to(&mut self, capacity: usize) {
+        assert!(capacity >= self.capacity);
+        let (old, new) = (self.layout(self.capacity), self.layout(capacity));
+        if new.size() > 0 {
+            // SAFETY: `new` is a valid layout of some bytes. If `old` has any, `data` was allocated
+            // with it.
+            let data = unsafe {
+                match old.size() {
+                    0 => alloc::alloc(new),
+                    _ => alloc::realloc(self.data(), old, new.size()),
+                }
+            };
+            self.data = NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(new));
+        }
+        self.capacity = capacity;
+    }
+
+    #[inline]
+    fn expect_type(&self, id: TypeId) {
+        assert!(self.ty.id == id, "a column was used as another type");
+    }
+
+    #[inline]
+    pub(crate) fn as_slice<T: 'static>(&self) -> &[T] {
+        self.expect_type(TypeId::of::<T>());
+        // SAFETY: the type matches, and `len` values are initialised.
+        unsafe { slice::from_raw_parts(self.data().cast(), self.len) }
+    }
+
+    #[inline]
+    pub(super) fn as_mut_slice<T: 'static>(&mut self) -> &mut [T] {
+        self.expect_type(TypeId::of::<T>());
+        // SAFETY: as in `as_slice`, and the borrow is exclusive.
+        unsafe { slice::from_raw_parts_mut(self.data().cast(), self.len) }
+    }
+
+    #[inline]
+    pub(crate) fn push<T: 'static>(&mut self, value: T) {
+        self.expect_type(TypeId::of::<T>());
+        self.ensure(self.len + 1);
+        // SAFETY: the type matches, and there is room.
+        unsafe { self.push_unchecked(value) }
+    }
+
+    /// # Safety
+    /// `T` must be the blob's type, and there must be room.
+    #[inline(always)]
+    pub(super) unsafe fn push_unchecked<T: 'static>(&mut self, value: T) {
+        debug_assert!(self.ty.id == TypeId::of::<T>() && self.len < self.capacity);
+        let row = self.len;
+        self.len = row + 1;
+        // SAFETY: the slot is in bounds and empty.
+        unsafe { self.data().cast::<T>().add(row).write(value) };
+    }
+
+    pub(crate) fn push_default(&mut self) {
+        let default = self.ty.default.expect("the type of a `Local` has a default");
+        self.ensure(self.len + 1);
+        // SAFETY: the slot is in bounds and empty.
+        unsafe { default(self.slot(self.len)) };
+        self.len += 1;
+    }
+
+    /// Takes the value at `row`, and moves the last one there.
+    #[inline]
+    pub(crate) fn swap_take<T: 'static>(&mut self, row: usize) -> T {
+        let values = self.as_mut_slice::<T>();
+        assert!(row < values.len(), "row out of bounds");
+        let (last, values) = (values.len() - 1, values.as_mut_ptr());
+        self.len = last;
+        // SAFETY: both rows hold values. The one at `row` is read before it is overwritten, and
+        // the last slot is no longer counted.
+        unsafe {
+            let value = values.add(row).read();
+            ptr::copy(values.add(last), values.add(row), 1);
+            value
+        }
+    }
+
+    /// Moves the value at `row` to the end of `target`, and the last one into its place.
+    ///
+    /// # Safety
+    /// `row` must hold a value, and `target` must have the same type and room.
+    #[inline(always)]
+    pub(super) unsafe fn swap_move(&mut self, row: usize, target: &mut Self) {
+        debug_assert!(self.ty.id == target.ty.id && target.len < target.capacity);
+        // SAFETY: by the contract; the value's old slot is given up straight after.
+        unsafe {
+            move_value(self.slot(row), target.slot(target.len), self.size);
+            self.swap_forget(row);
+        }
+        target.len += 1;
+    }
+
+    /// Removes the value at `row`, moves the last one there, and leaves the drop to `doomed`.
+    ///
+    /// # Safety
+    /// `row` must hold a value, and the blob must not change again before `doomed` is emptied.
+    #[inline(always)]
+    pub(super) unsafe fn swap_remove(&mut self, row: usize, doomed: &mut Doomed) {
+        match self.ty.drop {
+            // SAFETY: `row` holds a value.
+            None => unsafe { self.swap_forget(row) },
+            Some(drop) => {
+                self.len -= 1;
+                let last = self.slot(self.len);
+                if row != self.len {
+                    // SAFETY: two different slots of this blob.
+                    unsafe { swap_bytes(self.slot(row), last, self.size) };
+                }
+                doomed.0.push((drop, last));
+            }
+        }
+    }
+
+    /// # Safety
+    /// `row` must be below `len`.
+    #[inline(always)]
+    unsafe fn swap_forget(&mut self, row: usize) {
+        debug_assert!(row < self.len);
+        self.len -= 1;
+        if row != self.len {
+            // SAFETY: two different slots of this blob, of which the last is no longer counted.
+            unsafe { move_value(self.slot(self.len), self.slot(row), self.size) };
+        }
+    }
+
+    pub(super) fn truncate(&mut self, len: usize) {
+        let count = self.len.saturating_sub(len);
+        self.len -= count;
+        if let Some(drop) = self.ty.drop {
+            // SAFETY: the slots held values and are no longer counted, even if a drop panics.
+            unsafe { drop(self.slot(self.len), count) };
+        }
+    }
+
+    /// Drops the first `count` values, and moves the rest to the front.
+    pub(super) fn drop_front(&mut self, count: usize) {
+        let kept = self.len.checked_sub(count).expect("rows out of bounds");
+        // SAFETY: the bytes of `len` slots. Rotating whole slots only reorders the values.
+        let bytes =
+            unsafe { slice::from_raw_parts_mut(self.data().cast::<MaybeUninit<u8>>(), self.len * self.size) };
+        bytes.rotate_left(count * self.size);
+        self.truncate(kept);
+    }
+
+    /// Clones `rows` of `source` to the rows from `at` on, over values or past the end.
+    pub(super) fn clone_rows(&mut self, at: usize, source: &Self, rows: Range<usize>, parallel: bool) {
+        self.expect_type(source.ty.id);
+        assert!(at <= self.len, "a gap between rows");
+        let (from, count) = (source.values(&rows), rows.len());
+        self.ensure(at + count);
+        if source.ty.copy {
+            let bytes = count * self.size;
+            // SAFETY: both ranges are in bounds, in different blobs, and may hold any bytes.
+            let (from, to) = unsafe {
+                let to = slice::from_raw_parts_mut(self.slot(at).cast(), bytes);
+                (slice::from_raw_parts(from.cast(), bytes), to)
+            };
+            copy_bytes(from, to, parallel);
+            self.len = self.len.max(at + count);
+        } else {
+            let clone = source.ty.clone.expect("checked before any copy begins");
+            let held = count.min(self.len - at);
+            // SAFETY: the first `held` targets hold values, and the rest is room at the end.
+            unsafe {
+                (clone.overwrite)(from, self.slot(at), held);
+                (clone.fill)(from.add(held * self.size), self.slot(self.len), count - held, &mut self.len);
+            }
+        }
+    }
+
+    /// Exchanges `rows` with as many rows of `other`, from `at` on.
+    pub(super) fn swap_rows(&mut self, rows: Range<usize>, other: &mut Self, at: usize) {
+        self.expect_type(other.ty.id);
+        let (ours, theirs) = (self.values(&rows), other.values(&(at..at + rows.len())));
+        // SAFETY: values of one type, in different blobs.
+        unsafe { swap_bytes(ours, theirs, rows.len() * self.size) };
+    }
+
+    /// Moves the values from row `from` on to the end of `target`.
+    pub(super) fn move_tail(&mut self, from: usize, target: &mut Self) {
+        self.expect_type(target.ty.id);
+        let values = self.values(&(from..self.len));
+        let count = self.len - from;
+        target.ensure(target.len + count);
+        // SAFETY: the values go to room in another blob, and only that one counts them after.
+        unsafe { ptr::copy_nonoverlapping(values, target.slot(target.len), count * self.size) };
+        self.len = from;
+        target.len += count;
+    }
+
+    /// The digest of `rows`. The type must be `Serialize`.
+    pub(crate) fn digest(&self, rows: Range<usize>, scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
+        let serialize = self.ty.serialize.ok_or_else(unsupported)?;
+        // SAFETY: the rows hold values of this type.
+        unsafe { (serialize.digest)(self.values(&rows), rows.len(), scratch) }
+    }
+
+    /// The leaves of one value. The type must be `Serialize`.
+    pub(crate) fn fields(&self, row: usize) -> Result<Fields, CodecError> {
+        let serialize = self.ty.serialize.ok_or_else(unsupported)?;
+        // SAFETY: the row holds a value of this type.
+        unsafe { (serialize.fields)(self.values(&(row..row + 1))) }
+    }
+
+    /// Appends one value to `out` as CBOR. The type must be `Serialize`.
+    #[cfg(feature = "save")]
+    pub(crate) fn encode(&self, row: usize, out: &mut Vec<u8>) -> Result<(), CodecError> {
+        let serialize = self.ty.serialize.ok_or_else(unsupported)?;
+        // SAFETY: the row holds a value of this type.
+        unsafe { (serialize.encode)(self.values(&(row..row + 1)), out) }
+    }
+
+    /// Pushes the value that `bytes` encodes. The type must be `DeserializeOwned`.
+    #[cfg(feature = "save")]
+    pub(crate) fn push_decoded(&mut self, bytes: &[u8]) -> Result<(), CodecError> {
+        let deserialize = self.ty.deserialize.ok_or_else(unsupported)?;
+        self.ensure(self.len + 1);
+        // SAFETY: the slot is in bounds and empty, and is counted only once it holds a value.
+        unsafe { (deserialize.decode)(bytes, self.slot(self.len)) }?;
+        self.len += 1;
+        Ok(())
+    }
+
+    /// Prints one value, or only its type's name if it is not `Debug`.
+    pub(crate) fn debug(&self, row: usize) -> impl fmt::Debug {
+        fmt::from_fn(move |f| match self.ty.debug {
+            // SAFETY: the row holds a value of this type.
+            Some(debug) => unsafe { debug.0(self.values(&(row..row + 1)), f) },
+            None => write!(f, "{} {{ .. }}", self.ty.ident),
+        })
+    }
+}
+
+fn unsupported() -> CodecError {
+    CodecError::new("it does not implement the serde trait")
+}
+
+impl Clone for Blob {
+    fn clone(&self) -> Self {
+        let mut clone = Self::new(self.ty);
+        if self.len > 0 {
+            clone.clone_rows(0, self, 0..self.len, false);
+        }
+        clone
+    }
+}
+
+impl Drop for Blob {
+    fn drop(&mut self) {
+        /// Frees the memory even if a value's drop panics.
+        struct Allocation(*mut u8, Layout);
+
+        impl Drop for Allocation {
+            fn drop(&mut self) {
+                if self.1.size() > 0 {
+                    // SAFETY: allocated in `grow_to` with this layout.
+                    unsafe { alloc::dealloc(self.0, self.1) };
+                }
+            }
+        }
+
+        let _allocation = Allocation(self.data(), self.layout(self.capacity));
+        self.truncate(0);
+    }
+}
+
+/// Removed values that still lie past the end of their blobs. They are dropped only once the store
+/// is consistent again, because a `Drop` may panic.
+#[derive(Default)]
+pub(super) struct Doomed(Vec<(DropFn, *mut u8)>);
+
+// SAFETY: it is empty between operations, and points at `Send` values during one.
+unsafe impl Send for Doomed {}
+// SAFETY: it has no method that takes `&self`.
+unsafe impl Sync for Doomed {}
+
+impl Doomed {
+    /// Drops every value, the rest too if one panics.
+    #[inline]
+    pub(super) fn drop_all(&mut self) {
+        struct Rest<'a>(&'a mut Doomed);
+
+        impl Drop for Rest<'_> {
+            fn drop(&mut self) {
+                self.0.drop_all();
+            }
+        }
+
+        while let Some((drop, value)) = self.0.pop() {
+            let rest = Rest(self);
+            // SAFETY: `swap_remove` left the value there, and its caller has kept it in place.
+            unsafe { drop(value, 1) };
+            std::mem::forget(rest);
+        }
+    }
+}
+
+fn copy_bytes(from: &[MaybeUninit<u8>], to: &mut [MaybeUninit<u8>], parallel: bool) {
+    const PIECE: usize = SHARED_COPY / 8;
+    if parallel && from.len() >= SHARED_COPY && pool::threads() > 1 {
+        let mut pieces: Vec<_> = to.chunks_mut(PIECE).zip(from.chunks(PIECE)).collect();
+        pool::for_each(&mut pieces, |_, (to, from)| to.copy_from_slice(from));
+    } else {
+        to.copy_from_slice(from);
+    }
+}
+
+/// # Safety
+/// Both must be valid for `bytes` bytes, and not overlap.
+unsafe fn swap_bytes(a: *mut u8, b: *mut u8, bytes: usize) {
+    // SAFETY: passed on to the caller.
+    unsafe { ptr::swap_nonoverlapping(a.cast::<MaybeUninit<u8>>(), b.cast(), bytes) };
+}
+
+/// Copies one value. A small one takes two fixed-size copies that overlap in the middle, which is
+/// much cheaper than a call to `memcpy`.
+///
+/// # Safety
+/// Both must be valid for `size` bytes, and not overlap.
+#[inline(always)]
+unsafe fn move_value(from: *const u8, to: *mut u8, size: usize) {
+    // SAFETY: each arm's `window` is at most `size` and at least half of it.
+    unsafe {
+        let ends = |window: usize| {
+            ptr::copy_nonoverlapping(from, to, window);
+            ptr::copy_nonoverlapping(from.add(size - window), to.add(size - window), window);
+        };
+        match size {
+            8..=16 => ends(8),
+            4..8 => ends(4),
+            17..=32 => ends(16),
+            33..=64 => ends(32),
+            0 => {}
+            _ => ptr::copy_nonoverlapping(from, to, size),
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! Sets of components that are written together.
+#![allow(unsafe_code)]
+
+use std::fmt;
+
+use super::column::Column;
+use super::sparse::SparseSet;
+use crate::access::{Node, Role};
+use crate::component::Component;
+use crate::entity::Entity;
+
+/// Components that are spawned or inserted together: a lone component, a tuple of bundles,
+/// [`bundle!`](crate::bundle), or a struct with [`#[derive(Bundle)]`](macro@crate::Bundle).
+///
+/// A type may appear only once in a bundle, however it is nested.
+///
+/// # Safety
+/// Implement it only by derive. `put` must hand the writer one value for each term of `NODE`, in
+/// order, and run no other code.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a component or a bundle of components",
+    label = "not a component",
+    note = "add `#[derive(Component)]` to the type, or `#[derive(Bundle)]` if its fields are the components"
+)]
+pub unsafe trait Bundle: Sized + Send + 'static {
+    #[doc(hidden)]
+    const NODE: Node;
+
+    /// Writes the components, and returns those that they replace for the caller to drop.
+    ///
+    /// # Safety
+    /// The writer's next targets must be those of this bundle.
+    #[doc(hidden)]
+    unsafe fn put(self, writer: &mut Writer<'_>) -> impl Sized + use<Self>;
+}
+
+/// Puts the components of a bundle in their places.
+pub struct Writer<'a> {
+    /// Each either reaches `row` already, or ends just before it and has room.
+    pub(super) columns: &'a mut [Column],
+    pub(super) sets: &'a mut [SparseSet],
+    /// For each term, the index of its column or its sparse set.
+    pub(super) targets: std::slice::Iter<'a, u32>,
+    /// The entity is new, so there is nothing to replace.
+    pub(super) spawning: bool,
+    pub(super) row: usize,
+    pub(super) entity: Entity,
+    pub(super) tick: u64,
+}
+
+impl fmt::Debug for Writer<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").field("entity", &self.entity).finish_non_exhaustive()
+    }
+}
+
+// SAFETY: one term, one value.
+#[diagnostic::do_not_recommend]
+unsafe impl<C: Component> Bundle for C {
+    const NODE: Node = Node::Term(C::INFO.erased(), Role::Write);
+
+    #[inline(always)]
+    unsafe fn put(self, writer: &mut Writer<'_>) -> impl Sized + use<C> {
+        // SAFETY: the caller vouches that a target is left, and that it is the index of the column
+        // or set of `C`. A column that does not reach the row has room for it.
+        unsafe {
+            let target = *writer.targets.next().unwrap_unchecked() as usize;
+            if const { C::INFO.erased().sparse } {
+                return writer.sets.get_unchecked_mut(target).insert(writer.entity, self, writer.tick);
+            }
+            let column = writer.columns.get_unchecked_mut(target);
+            if writer.spawning || column.len() == writer.row {
+                column.add(self, const { C::INFO.erased().tracked }, writer.tick);
+                return None;
+            }
+            column.get_mut(writer.row, writer.tick).map(|old| std::mem::replace(old, self))
+        }
+    }
+}
+
+macro_rules! tuple_bundle {
+    ($($part:ident $index:tt),*) => {
+        // SAFETY: each part puts its own terms, in the order of the node.
+        #[diagnostic::do_not_recommend]
+        unsafe impl<$($part: Bundle),*> Bundle for ($($part,)*) {
+            const NODE: Node = Node::All(&[$($part::NODE),*]);
+
+            #[inline(always)]
+            #[allow(unused_variables, clippy::unused_unit)]
+            unsafe fn put(self, writer: &mut Writer<'_>) -> impl Sized + use<$($part),*> {
+                // SAFETY: each part finds its own targets next.
+                ($(unsafe { self.$index.put(writer) },)*)
+            }
+        }
+    };
+}
+
+for_each_tuple!(tuple_bundle);

@@ -1,0 +1,169 @@
+//! Which tables a query matches, and where their columns are.
+#![allow(unsafe_code)]
+
+use std::ptr;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU8;
+
+use ahash::HashMap;
+use parking_lot::Mutex;
+
+use super::registry::Registered;
+use super::tables::{Table, TableId};
+use super::{NONE, Store};
+use crate::access::{Access, Node, Role, by_type_id};
+
+/// One term's column in one table.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct View {
+    /// Null if the table lacks the component, or if it is sparse.
+    pub(crate) values: *mut u8,
+    pub(crate) flags: *const AtomicU8,
+    /// The index of the column, or of the sparse set, or `NONE`.
+    pub(crate) index: u32,
+}
+
+/// In `Plan::by_table`: the table does not match.
+const NO_MATCH: u32 = NONE;
+/// In `Plan::by_table`: the table has not been looked at.
+const UNTESTED: u32 = NONE - 1;
+
+/// A plan is valid for the store that it was refreshed against, until that store's tables change
+/// their version.
+pub(crate) struct Plan {
+    node: &'static Node,
+    version: u64,
+    /// The matching tables, in query order.
+    pub(crate) tables: Vec<TableId>,
+    /// A view for each term: first those that need no table, then those of each of `tables`.
+    pub(crate) views: Vec<View>,
+    /// Where in `views` each table that has rows begins.
+    by_table: Vec<u32>,
+    /// The first required sparse term, whose order the query takes.
+    pub(crate) driver: Option<usize>,
+    /// A required change filter on the rows that are walked, by which the others can be skipped.
+    pub(crate) watch: Option<usize>,
+    /// Scratch: the component of each term.
+    components: Vec<Option<Registered>>,
+}
+
+// SAFETY: the pointers lead into columns, which are `Send` and `Sync`; a plan never follows them.
+unsafe impl Send for Plan {}
+// SAFETY: as above.
+unsafe impl Sync for Plan {}
+
+impl Plan {
+    pub(crate) fn new(node: &'static Node) -> Self {
+        let mut required = Vec::new();
+        let mut term = 0;
+        node.for_each_term(&mut |ty, role, always| {
+            required.extend((always && role.requires()).then_some((term, ty, role)));
+            term += 1;
+        });
+        let driver = required.iter().find(|(_, ty, _)| ty.sparse);
+        let watch = required
+            .iter()
+            .find(|(_, ty, role)| role.watches() && driver.is_none_or(|driver| driver.1.id == ty.id));
+        Self {
+            node,
+            version: 0,
+            tables: Vec::new(),
+            views: Vec::new(),
+            by_table: Vec::new(),
+            driver: driver.map(|&(term, ..)| term),
+            watch: watch.map(|&(term, ..)| term),
+            components: Vec::new(),
+        }
+    }
+
+    /// Where the views of a table that has rows begin, if it matches.
+    #[inline(always)]
+    pub(crate) fn views_of(&self, table: TableId) -> Option<usize> {
+        self.by_table.get(table as usize).filter(|&&at| at < UNTESTED).map(|&at| at as usize)
+    }
+
+    /// It must always be given the same store.
+    pub(crate) fn refresh(&mut self, store: &Store) {
+        self.version = store.tables.version;
+        self.components.clear();
+        self.node.for_each_term(&mut |ty, _, _| self.components.push(store.components.get(ty.id)));
+        self.by_table.resize(store.tables.count(), UNTESTED);
+        self.tables.clear();
+        self.views.clear();
+        self.push_views(None);
+        for &id in store.tables.listed() {
+            let (table, known) = (&store.tables[id], self.by_table[id as usize]);
+            if known == NO_MATCH || known == UNTESTED && !may_match(self.node, table, store) {
+                self.by_table[id as usize] = NO_MATCH;
+                continue;
+            }
+            self.by_table[id as usize] = u32::try_from(self.views.len()).expect("too many tables");
+            self.tables.push(id);
+            self.push_views(Some(table));
+        }
+    }
+
+    fn push_views(&mut self, table: Option<&Table>) {
+        self.views.extend(self.components.iter().map(|&component| {
+            let column = table.zip(component).and_then(|(table, component)| {
+                let index = table.column_index(component.id)?;
+                Some((&table.rows.columns[index], index as u32))
+            });
+            match column {
+                Some((column, index)) => {
+                    View { values: column.values().data(), flags: column.flags().as_ptr(), index }
+                }
+                None => View {
+                    values: ptr::null_mut(),
+                    flags: ptr::null(),
+                    index: component.map_or(NONE, |component| component.set),
+                },
+            }
+        }));
+    }
+}
+
+/// Whether some row of the table could match. For a query with no sparse term and no change
+/// filter, that is whether every row does.
+fn may_match(node: &Node, table: &Table, store: &Store) -> bool {
+    match *node {
+        Node::Term(ty, role) if !ty.sparse && role != Role::Has => {
+            let column = store.components.get(ty.id).and_then(|component| table.column_index(component.id));
+            column.is_some() == role.requires()
+        }
+        Node::Term(..) | Node::Optional(_) => true,
+        Node::All(branches) => branches.iter().all(|branch| may_match(branch, table, store)),
+        Node::Any(branches) => branches.iter().any(|branch| may_match(branch, table, store)),
+    }
+}
+
+/// The plans of queries made outside systems, by the address of their node. Two copies of one
+/// node only cost a second plan.
+#[derive(Default)]
+pub(super) struct PlanCache(Mutex<HashMap<usize, Arc<Plan>>>);
+
+impl Store {
+    /// An up-to-date plan for `node`.
+    ///
+    /// # Panics
+    /// If its items alias in a way that no const can see.
+    #[track_caller]
+    pub(crate) fn plan(&self, node: &'static Node) -> &Plan {
+        let mut plans = self.plans.0.lock();
+        let plan = match plans.entry(ptr::from_ref(node).addr()) {
+            std::collections::hash_map::Entry::Occupied(entry) => entry.into_mut(),
+            std::collections::hash_map::Entry::Vacant(entry) => {
+                match by_type_id::within(&Access::Query(node)) {
+                    Some(clash) => panic!("{clash}"),
+                    None => entry.insert(Arc::new(Plan::new(node))),
+                }
+            }
+        };
+        if plan.version != self.tables.version {
+            Arc::get_mut(plan).expect("the cache is its only owner").refresh(self);
+        }
+        // SAFETY: the plan lives as long as the store, and does not move. It is written only when
+        // it is out of date; it goes out of date only under `&mut Store`, which ends this borrow.
+        unsafe { &*Arc::as_ptr(plan) }
+    }
+}

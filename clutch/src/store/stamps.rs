@@ -1,0 +1,295 @@
+//! Which blocks of a list have been written, so that snapshots and checksums can skip the rest.
+//!
+//! A write only raises its block's flag. Sealing turns raised flags into a new version, and from
+//! then on that version names the block's exact contents, its length included.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::error::CodecError;
+use crate::hash::{Hash64, digest_rows};
+use crate::pool;
+
+/// Rows per block. The checksum format depends on it.
+pub(crate) const BLOCK: usize = 256;
+
+/// The version of no contents; sealing starts at 1.
+const UNVERSIONED: u64 = 0;
+
+/// Digests of at least this many bytes are shared between threads.
+const SHARED_DIGEST: usize = 2 << 20;
+
+type DigestRows<'a> = dyn Fn(Range<usize>, &mut Vec<u8>) -> Result<u64, CodecError> + Sync + 'a;
+
+/// What computing digests needs, and keeps from one call to the next.
+#[derive(Default)]
+pub(crate) struct Digester {
+    pub(crate) scratch: Vec<u8>,
+    pub(crate) parallel: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Stamps {
+    /// Atomic, because threads that write different rows may share a block.
+    written: Vec<AtomicU8>,
+    versions: Vec<u64>,
+    /// The last digest of each block, after the version that it belongs to.
+    digests: Vec<(u64, u64)>,
+}
+
+impl Stamps {
+    pub(super) fn cover(&mut self, rows: usize) {
+        let blocks = rows.div_ceil(BLOCK).max(self.written.len());
+        self.written.resize_with(blocks, AtomicU8::default);
+        self.versions.resize(blocks, UNVERSIONED);
+    }
+
+    /// One flag for each block that is covered.
+    #[inline]
+    pub(super) fn flags(&self) -> &[AtomicU8] {
+        &self.written
+    }
+
+    #[inline(always)]
+    pub(super) fn mark(&self, row: usize) {
+        self.written[row / BLOCK].store(1, Relaxed);
+    }
+
+    pub(super) fn mark_all(&self, rows: usize) {
+        self.written[..rows.div_ceil(BLOCK)].iter().for_each(|flag| flag.store(1, Relaxed));
+    }
+
+    /// Gives `epoch` to each block that is flagged here or in `also`.
+    pub(super) fn seal(&mut self, rows: usize, epoch: u64, also: Option<&Self>) {
+        let also = also.map_or(&self.written, |also| &also.written);
+        let blocks = self.written.iter().zip(also).take(rows.div_ceil(BLOCK));
+        for ((ours, theirs), version) in blocks.zip(&mut self.versions) {
+            if ours.load(Relaxed) | theirs.load(Relaxed) != 0 {
+                ours.store(0, Relaxed);
+                *version = epoch;
+            }
+        }
+    }
+
+    pub(super) fn versions(&self, rows: usize) -> &[u64] {
+        &self.versions[..rows.div_ceil(BLOCK)]
+    }
+
+    /// Records that the first `rows` rows were just restored from an image, with these `versions`
+    /// if the image is of this very list.
+    pub(super) fn adopt(&mut self, rows: usize, versions: Option<&[u64]>) {
+        self.cover(rows);
+        let Some(versions) = versions else { return self.mark_all(rows) };
+        self.versions[..versions.len()].copy_from_slice(versions);
+        self.written[..versions.len()].iter().for_each(|flag| flag.store(0, Relaxed));
+    }
+
+    /// The digest of each block, computing only those whose version has changed.
+    pub(super) fn digests(
+        &mut self,
+        rows: usize,
+        row_size: usize,
+        digester: &mut Digester,
+        digest: &DigestRows<'_>,
+    ) -> Result<impl Iterator<Item = u64> + use<'_>, CodecError> {
+        const PIECE: usize = 32;
+        let versions = &self.versions[..rows.div_ceil(BLOCK)];
+        self.digests.resize(versions.len(), (UNVERSIONED, 0));
+        let refresh = |first: usize, digests: &mut [(u64, u64)], scratch: &mut Vec<u8>| {
+            for (block, cached) in (first..).zip(digests) {
+                if cached.0 != versions[block] {
+                    let rows = block * BLOCK..rows.min((block + 1) * BLOCK);
+                    *cached = (versions[block], digest(rows, scratch)?);
+                }
+            }
+            Ok(())
+        };
+        let stale = || self.digests.iter().zip(versions).filter(|(cached, version)| cached.0 != **version);
+        let large = |rows: usize| rows > BLOCK && rows.saturating_mul(row_size) >= SHARED_DIGEST;
+        if digester.parallel && large(rows) && large(stale().count() * BLOCK) && pool::threads() > 1 {
+            // A block that fails stays stale, so the pass below meets the first failure in order.
+            let mut pieces: Vec<_> = self.digests.chunks_mut(PIECE).collect();
+            pool::for_each(&mut pieces, |piece, digests| {
+                let _: Result<(), CodecError> = refresh(piece * PIECE, digests, &mut Vec::new());
+            });
+        }
+        refresh(0, &mut self.digests, &mut digester.scratch)?;
+        Ok(self.digests.iter().map(|&(_, digest)| digest))
+    }
+}
+
+/// Folds the digests of a list's blocks into the digest of the list.
+pub(super) fn list_digest(rows: usize, blocks: impl Iterator<Item = u64>) -> u64 {
+    let mut hash = Hash64::new();
+    hash.usize(rows);
+    blocks.for_each(|digest| hash.u64(digest));
+    hash.finish()
+}
+
+/// The runs of rows in which a list with the versions `held` differs from one of `rows` rows with
+/// the versions `wanted`. A block without a version differs.
+pub(super) fn stale_runs<'a>(
+    held: &'a [u64],
+    wanted: &'a [u64],
+    rows: usize,
+) -> impl Iterator<Item = Range<usize>> + 'a {
+    let (blocks, mut next) = (rows.div_ceil(BLOCK), 0);
+    let fresh = move |block: usize| held.get(block).is_some_and(|held| wanted.get(block) == Some(held));
+    std::iter::from_fn(move || {
+        let start = (next..blocks).find(|&block| !fresh(block))?;
+        next = (start..blocks).find(|&block| fresh(block)).unwrap_or(blocks);
+        Some(start * BLOCK..rows.min(next * BLOCK))
+    })
+}
+
+/// Copies `run` of `source` to the same rows of `target`, which reaches at least its start.
+fn copy_run<T: Copy>(target: &mut Vec<T>, source: &[T], run: Range<usize>) {
+    let held = run.end.min(target.len());
+    target[run.start..held].copy_from_slice(&source[run.start..held]);
+    target.extend_from_slice(&source[held..run.end]);
+}
+
+/// A list of plain values with stamps.
+pub(super) struct Stamped<T> {
+    items: Vec<T>,
+    stamps: Stamps,
+}
+
+/// A [`Stamped`] list at one moment. Without versions, all of it counts as different.
+#[derive(Clone)]
+pub(crate) struct StampedImage<T> {
+    pub(crate) items: Vec<T>,
+    versions: Vec<u64>,
+}
+
+impl<T: Copy + Sync> Stamped<T> {
+    #[inline(always)]
+    pub(super) fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    pub(super) fn stamps(&self) -> &Stamps {
+        &self.stamps
+    }
+
+    pub(super) fn grow_to(&mut self, capacity: usize) {
+        self.items.reserve_exact(capacity.saturating_sub(self.items.len()));
+        self.stamps.cover(self.items.capacity());
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, item: T) {
+        let row = self.items.len();
+        if row == self.items.capacity() {
+            self.double();
+        }
+        self.items.push(item);
+        self.stamps.mark(row);
+    }
+
+    #[cold]
+    fn double(&mut self) {
+        self.grow_to((2 * self.items.len()).max(8));
+    }
+
+    /// Appends one whole block of `item` to a list of whole blocks.
+    pub(super) fn push_block(&mut self, item: T) {
+        self.items.resize(self.items.len() + BLOCK, item);
+        self.stamps.cover(self.items.capacity());
+        self.stamps.mark(self.items.len() - 1);
+    }
+
+    #[inline(always)]
+    pub(super) fn pop(&mut self) -> Option<T> {
+        let item = self.items.pop()?;
+        self.stamps.mark(self.items.len());
+        Some(item)
+    }
+
+    #[inline(always)]
+    pub(super) fn get_mut(&mut self, row: usize) -> &mut T {
+        self.stamps.mark(row);
+        &mut self.items[row]
+    }
+
+    /// Removes the item at `row`, and gives the one that took its place.
+    #[inline(always)]
+    pub(super) fn swap_remove(&mut self, row: usize) -> Option<T> {
+        let last = self.pop()?;
+        *self.items.get_mut(row)? = last;
+        self.stamps.mark(row);
+        Some(last)
+    }
+
+    pub(super) fn seal(&mut self, epoch: u64) {
+        self.stamps.seal(self.items.len(), epoch, None);
+    }
+
+    pub(super) fn copy_to(&self, image: &mut StampedImage<T>) {
+        let versions = self.stamps.versions(self.items.len());
+        image.items.truncate(self.items.len());
+        for run in stale_runs(&image.versions, versions, self.items.len()) {
+            copy_run(&mut image.items, &self.items, run);
+        }
+        versions.clone_into(&mut image.versions);
+    }
+
+    /// The runs of `image` that [`restore`](Self::restore) will copy. `ours` says that the image
+    /// is of this very list, so that its versions can be trusted.
+    pub(super) fn stale<'a>(
+        &'a self,
+        image: &'a StampedImage<T>,
+        ours: bool,
+    ) -> impl Iterator<Item = Range<usize>> + 'a {
+        let held = if ours { self.stamps.versions(self.items.len()) } else { &[] };
+        stale_runs(held, &image.versions, image.items.len())
+    }
+
+    pub(super) fn restore(&mut self, image: &StampedImage<T>, ours: bool) {
+        let held = if ours { self.stamps.versions(self.items.len()) } else { &[] };
+        self.items.truncate(image.items.len());
+        for run in stale_runs(held, &image.versions, image.items.len()) {
+            copy_run(&mut self.items, &image.items, run);
+        }
+        self.stamps.cover(self.items.capacity());
+        self.stamps.adopt(self.items.len(), ours.then_some(&image.versions));
+    }
+
+    /// The digest of each block, as `digest` computes it.
+    pub(super) fn digests(
+        &mut self,
+        digester: &mut Digester,
+        digest: fn(&[T], &mut Vec<u8>) -> Result<u64, CodecError>,
+    ) -> impl Iterator<Item = u64> + use<'_, T> {
+        let items = &self.items;
+        let digest = |rows, scratch: &mut _| digest(&items[rows], scratch);
+        let digests = self.stamps.digests(items.len(), size_of::<T>(), digester, &digest);
+        digests.expect("plain numbers always serialize")
+    }
+
+    pub(super) fn digest(&mut self, digester: &mut Digester) -> u64
+    where
+        T: serde::Serialize,
+    {
+        list_digest(self.items.len(), self.digests(digester, digest_rows))
+    }
+}
+
+impl<T> Default for Stamped<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), stamps: Stamps::default() }
+    }
+}
+
+impl<T> StampedImage<T> {
+    pub(crate) const fn of(items: Vec<T>) -> Self {
+        Self { items, versions: Vec::new() }
+    }
+}
+
+impl<T> Default for StampedImage<T> {
+    fn default() -> Self {
+        Self::of(Vec::new())
+    }
+}

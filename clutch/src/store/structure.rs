@@ -1,0 +1,291 @@
+//! Spawning, inserting, removing and despawning: everything that moves rows.
+//!
+//! Each operation finishes its bookkeeping before it drops a value or calls an iterator.
+#![allow(unsafe_code)]
+
+use std::any::{TypeId, type_name};
+
+use super::bundle::{Bundle, Writer};
+use super::column::Column;
+use super::edges::{BundleId, EdgeId};
+use super::registry::ComponentId;
+use super::tables::Place;
+use super::{NONE, Store};
+use crate::access::Node;
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::error::EntityAccessError;
+
+/// The most rows that one size hint is trusted for.
+const TRUSTED_HINT: usize = 1 << 20;
+
+impl Store {
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let edge = self.ready_to_spawn::<B>();
+        self.entities.flush();
+        let entity = self.entities.take();
+        // SAFETY: the edge is that of `B`, and its table has room.
+        unsafe { self.add_row(edge, entity, bundle) };
+        entity
+    }
+
+    /// Spawns on a reserved handle, or gives the bundle back if the handle is not one.
+    #[inline(always)]
+    pub(crate) fn spawn_reserved<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), B> {
+        let edge = self.ready_to_spawn::<B>();
+        if !self.entities.redeem(entity) {
+            return Err(bundle);
+        }
+        // SAFETY: the edge is that of `B`, and its table has room.
+        unsafe { self.add_row(edge, entity, bundle) };
+        Ok(())
+    }
+
+    #[track_caller]
+    pub(crate) fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Vec<Entity> {
+        let edge = self.bundle::<B>().spawn;
+        let table = self.edges[edge].to;
+        let (mut spawned, mut spare) = (Vec::new(), 0);
+        self.entities.flush();
+        while let Some(bundle) = bundles.next() {
+            if spare == 0 {
+                let expected = 1 + bundles.size_hint().0.min(TRUSTED_HINT.max(spawned.len()));
+                self.tables.ensure(table, self.tables[table].rows.len() + expected, &self.names);
+                self.entities.expect_more(expected);
+                spawned.reserve(expected);
+                spare = self.tables.spare(table);
+            }
+            spare -= 1;
+            let entity = self.entities.take();
+            // SAFETY: the edge is that of `B`, and `spare` counts the room in its table.
+            unsafe { self.add_row(edge, entity, bundle) };
+            spawned.push(entity);
+        }
+        spawned
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn ready_to_spawn<B: Bundle>(&mut self) -> EdgeId {
+        let edge = self.bundle::<B>().spawn;
+        self.tables.make_room(self.edges[edge].to, &self.names);
+        edge
+    }
+
+    /// # Safety
+    /// `edge` must be the spawn edge of `B`, and its table must have room.
+    #[inline(always)]
+    unsafe fn add_row<B: Bundle>(&mut self, edge: EdgeId, entity: Entity, bundle: B) {
+        let edge = &self.edges[edge];
+        let table = &mut self.tables[edge.to];
+        let row = table.rows.len();
+        self.entities.place(entity, table.address(row));
+        table.rows.entities.push(entity);
+        let mut writer = Writer {
+            columns: &mut table.rows.columns,
+            sets: &mut self.sets,
+            targets: edge.targets.iter(),
+            spawning: true,
+            row,
+            entity,
+            tick: self.clock,
+        };
+        // SAFETY: the targets are those of `B`, which fills every column of the table.
+        unsafe { bundle.put(&mut writer) };
+    }
+
+    /// Gives a live entity the components. The caller drops those that they replace.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn insert<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        place: Place,
+        bundle: B,
+    ) -> impl Sized + use<B> {
+        let lone_set;
+        let (columns, targets, row): (&mut [Column], &[u32], _) = match const { B::NODE } {
+            Node::Term(ty, _) if ty.sparse => {
+                lone_set = [self.component(ty).set];
+                (&mut [], &lone_set, 0)
+            }
+            _ => {
+                let bundle: BundleId = self.bundle::<B>();
+                let edge = self.insert_edge(place.table, bundle);
+                let row = match self.edges[edge].to == place.table {
+                    true => place.row as usize,
+                    false => self.move_row(place, edge),
+                };
+                let edge = &self.edges[edge];
+                (&mut self.tables[edge.to].rows.columns, &edge.targets, row)
+            }
+        };
+        let mut writer = Writer {
+            columns,
+            sets: &mut self.sets,
+            targets: targets.iter(),
+            spawning: false,
+            row,
+            entity,
+            tick: self.clock,
+        };
+        // SAFETY: the targets are those of `B`. The columns that the move left short are the ones
+        // that `B` adds, and the move made room in them.
+        unsafe { bundle.put(&mut writer) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove<C: Component>(&mut self, entity: Entity, place: Place) -> Option<C> {
+        let component = self.components.get(TypeId::of::<C>())?;
+        let value = if const { C::INFO.erased().sparse } {
+            self.sets[component.set as usize].take(entity)?
+        } else {
+            let column = self.tables[place.table].column_index(component.id)?;
+            let edge = self.removal_edge(place.table, component.id);
+            self.move_row(place, edge);
+            self.tables[place.table].rows.columns[column].swap_take(place.row as usize)
+        };
+        if const { C::INFO.erased().tracked } {
+            self.channels[component.removals].log.push(entity);
+        }
+        Some(value)
+    }
+
+    /// Moves a row along an edge to another table, and returns its new row. The caller then deals
+    /// with the columns that only one of the two tables has.
+    #[inline]
+    fn move_row(&mut self, place: Place, edge: EdgeId) -> usize {
+        let edge = &self.edges[edge];
+        self.tables.make_room(edge.to, &self.names);
+        let [from, to] = self.tables.pair(place.table, edge.to);
+        let (row, new_row) = (place.row as usize, to.rows.len());
+        let entity = from.rows.entities()[row];
+        for (column, &target) in from.rows.columns.iter_mut().zip(&edge.moves) {
+            if let Some(target) = to.rows.columns.get_mut(target as usize) {
+                // SAFETY: the row exists, the edge pairs columns of one type, and room was made.
+                unsafe { column.swap_move(row, target) };
+            }
+        }
+        to.rows.entities.push(entity);
+        self.entities.place(entity, to.address(new_row));
+        self.close_gap(place);
+        new_row
+    }
+
+    /// Takes an entity off its table's list, as its values have been off the columns.
+    #[inline(always)]
+    fn close_gap(&mut self, place: Place) {
+        let (table, row) = (&mut self.tables[place.table], place.row as usize);
+        match table.rows.entities.swap_remove(row) {
+            Some(moved) => self.entities.place(moved, table.address(row)),
+            None if row == 0 => self.tables.note_emptied(),
+            None => {}
+        }
+    }
+
+    /// Despawns a live entity that has no links.
+    #[inline]
+    pub(crate) fn despawn_unlinked(&mut self, entity: Entity, place: Place) {
+        self.entities.flush();
+        let (table, row) = (&mut self.tables[place.table], place.row as usize);
+        assert!(table.rows.entities()[row] == entity, "the entity is not in that place");
+        for column in &mut table.rows.columns {
+            // SAFETY: the row exists, and no column changes again before the drops below.
+            unsafe { column.swap_remove(row, &mut self.doomed) };
+        }
+        if table.tracked {
+            for index in 0..table.components.len() {
+                self.log_removal(self.tables[place.table].components[index], entity);
+            }
+        }
+        self.close_gap(place);
+        (0..self.sets.len()).for_each(|set| self.doom_sparse(set, entity));
+        self.entities.free(entity);
+        self.doomed.drop_all();
+    }
+
+    /// The caller must empty `doomed` before the set changes again.
+    #[inline(always)]
+    fn doom_sparse(&mut self, set: usize, entity: Entity) {
+        let set = &mut self.sets[set];
+        // SAFETY: both callers do so, and run no user code in between.
+        if unsafe { set.remove(entity, &mut self.doomed) } {
+            let component = set.component;
+            self.log_removal(component, entity);
+        }
+    }
+
+    fn log_removal(&mut self, component: ComponentId, entity: Entity) {
+        let removals = self.components[component].removals;
+        if removals != NONE {
+            self.channels[removals].log.push(entity);
+        }
+    }
+
+    /// Removes the transient components of the entities that a restore has taken away.
+    pub(crate) fn drop_orphaned_transients(&mut self) {
+        for set in 0..self.sets.len() {
+            if !self.sets[set].column().ty().transient {
+                continue;
+            }
+            // From the back, each value that is doomed lands past the one before, where it stays.
+            for row in (0..self.sets[set].rows.len()).rev() {
+                let entity = self.sets[set].rows.entities()[row];
+                if self.locate(entity).is_none() {
+                    self.doom_sparse(set, entity);
+                }
+            }
+        }
+        self.doomed.drop_all();
+    }
+
+    /// The column and row of a live entity's component.
+    #[inline(always)]
+    pub(crate) fn cell(
+        &self,
+        entity: Entity,
+        place: Place,
+        component: ComponentId,
+    ) -> Option<(&Column, usize)> {
+        match self.sets.get(self.components[component].set as usize) {
+            Some(set) => Some((set.column(), set.row(entity)?)),
+            None => Some((self.tables[place.table].column(component)?, place.row as usize)),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn get<C: Component>(&self, entity: Entity, place: Place) -> Result<&C, EntityAccessError> {
+        let found = || {
+            let (column, row) = self.cell(entity, place, self.components.get(TypeId::of::<C>())?.id)?;
+            column.values().as_slice().get(row)
+        };
+        found().ok_or(missing::<C>(entity))
+    }
+
+    #[inline]
+    pub(crate) fn get_mut<C: Component>(
+        &mut self,
+        entity: Entity,
+        place: Place,
+    ) -> Result<&mut C, EntityAccessError> {
+        let missing = missing::<C>(entity);
+        let component = self.components.get(TypeId::of::<C>()).ok_or(missing)?;
+        let (rows, column, row) = if const { C::INFO.erased().sparse } {
+            let set = &mut self.sets[component.set as usize];
+            let row = set.row(entity).ok_or(missing)?;
+            (&mut set.rows, 0, row)
+        } else {
+            let table = &mut self.tables[place.table];
+            let column = table.column_index(component.id).ok_or(missing)?;
+            (&mut table.rows, column, place.row as usize)
+        };
+        rows.columns[column].get_mut(row, self.clock).ok_or(missing)
+    }
+}
+
+#[inline(always)]
+fn missing<C>(entity: Entity) -> EntityAccessError {
+    EntityAccessError::MissingComponent { entity, component: type_name::<C>() }
+}

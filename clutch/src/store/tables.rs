@@ -1,0 +1,282 @@
+//! The tables, one for each set of table components, and their canonical order.
+
+use std::any::TypeId;
+use std::cmp::Ordering;
+use std::ops::{Index, IndexMut};
+
+use ahash::HashMap;
+
+use super::NONE;
+use super::column::Column;
+use super::registry::{ComponentId, Components, Names};
+use super::rows::Rows;
+use crate::component::TypeInfo;
+
+pub(crate) type TableId = u32;
+
+/// Rows per page; see [`Tables::resolve`].
+const PAGE: usize = 256;
+
+/// Where an entity's table components are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) table: TableId,
+    pub(crate) row: u32,
+}
+
+pub(crate) struct Table {
+    pub(crate) rows: Rows,
+    /// How many rows fit without more ado: the capacity, or zero while the table is not listed.
+    room: usize,
+    /// The page of each `PAGE` rows.
+    pages: Vec<u32>,
+    /// The component of each column.
+    pub(crate) components: Box<[ComponentId]>,
+    /// The column of each component, or `NONE`.
+    columns: Box<[u32]>,
+    /// The columns in the order of their stable names.
+    by_name: Box<[u32]>,
+    pub(super) tracked: bool,
+    /// The edge that inserting each bundle follows, or `NONE` before the first time.
+    pub(super) inserts: Vec<u32>,
+    /// The same for removing each component.
+    pub(super) removals: Vec<u32>,
+}
+
+impl Table {
+    #[inline(always)]
+    pub(crate) fn column_index(&self, component: ComponentId) -> Option<usize> {
+        self.columns.get(component as usize).filter(|&&index| index != NONE).map(|&index| index as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, component: ComponentId) -> Option<&Column> {
+        self.rows.columns.get(*self.columns.get(component as usize)? as usize)
+    }
+
+    pub(crate) fn is_listed(&self) -> bool {
+        self.room > 0
+    }
+
+    /// The types, in the order of their stable names.
+    pub(crate) fn types(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.by_name.iter().map(|&index| self.rows.columns[index as usize].ty())
+    }
+
+    /// The address of `row`.
+    #[inline(always)]
+    pub(super) fn address(&self, row: usize) -> u32 {
+        self.pages[row / PAGE] + (row % PAGE) as u32
+    }
+
+    fn sort_columns(&mut self, names: &Names) {
+        self.by_name.sort_by_key(|&index| {
+            let ty = self.rows.columns[index as usize].ty();
+            (names.of(ty), build_key(ty))
+        });
+    }
+
+    fn compare(&self, other: &Self, names: &Names) -> Ordering {
+        let name = |ty| names.of(ty);
+        (self.types().map(name).cmp(other.types().map(name)))
+            .then_with(|| self.types().map(build_key).cmp(other.types().map(build_key)))
+    }
+}
+
+/// Orders types that share a stable name. It holds only within one build.
+fn build_key(ty: &TypeInfo) -> (&'static str, TypeId) {
+    (ty.type_name(), ty.id)
+}
+
+pub(crate) struct Tables {
+    tables: Vec<Table>,
+    /// The first row of each page.
+    pages: Vec<Place>,
+    by_components: HashMap<Box<[ComponentId]>, TableId>,
+    /// In query order, every table that has rows, and a few that lately had.
+    listed: Vec<TableId>,
+    /// How often a table has become empty since the list was last swept.
+    emptied: usize,
+    /// Changes whenever a query's plan goes out of date.
+    pub(super) version: u64,
+}
+
+impl Tables {
+    /// The table with no columns.
+    pub(super) const BARE: TableId = 0;
+
+    pub(super) fn new() -> Self {
+        let mut tables = Self {
+            tables: Vec::new(),
+            pages: Vec::new(),
+            by_components: HashMap::default(),
+            listed: Vec::new(),
+            emptied: 0,
+            version: 1,
+        };
+        tables.find_or_add(Vec::new(), &Components::default(), &Names::default());
+        tables
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.tables.len()
+    }
+
+    #[inline]
+    pub(crate) fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub(crate) fn listed(&self) -> &[TableId] {
+        &self.listed
+    }
+
+    pub(crate) fn listed_rows(&self) -> impl Iterator<Item = &Rows> {
+        self.listed.iter().map(|&id| &self[id].rows)
+    }
+
+    pub(super) fn for_each_listed(&mut self, mut visit: impl FnMut(&mut Rows)) {
+        self.listed.iter().for_each(|&id| visit(&mut self.tables[id as usize].rows));
+    }
+
+    /// Finds a row from its address. Tables take addresses a page at a time, so that one `u32` in
+    /// an entity's slot can name both its table and its row.
+    #[inline(always)]
+    pub(super) fn resolve(&self, address: u32) -> Place {
+        let page = self.pages[address as usize / PAGE];
+        Place { table: page.table, row: page.row + address % PAGE as u32 }
+    }
+
+    pub(crate) fn find_or_add(
+        &mut self,
+        mut ids: Vec<ComponentId>,
+        components: &Components,
+        names: &Names,
+    ) -> TableId {
+        ids.sort_by_key(|&id| components[id].ty.id);
+        ids.dedup();
+        if let Some(&table) = self.by_components.get(&ids[..]) {
+            return table;
+        }
+        let mut columns = vec![NONE; ids.iter().max().map_or(0, |&id| id as usize + 1)];
+        (0..).zip(&ids).for_each(|(index, &id)| columns[id as usize] = index);
+        let mut table = Table {
+            rows: Rows::new(ids.iter().map(|&id| components[id].ty)),
+            room: 0,
+            pages: Vec::new(),
+            components: ids[..].into(),
+            columns: columns.into(),
+            by_name: (0..ids.len() as u32).collect(),
+            tracked: ids.iter().any(|&id| components[id].ty.tracked),
+            inserts: Vec::new(),
+            removals: Vec::new(),
+        };
+        table.sort_columns(names);
+        let id = self.tables.len() as TableId;
+        self.tables.push(table);
+        self.by_components.insert(ids.into(), id);
+        id
+    }
+
+    /// Readies a table to take one more row.
+    #[inline(always)]
+    pub(super) fn make_room(&mut self, id: TableId, names: &Names) {
+        let table = &self[id];
+        if table.rows.len() >= table.room {
+            self.ensure(id, table.rows.len() + 1, names);
+        }
+    }
+
+    /// How many more rows a table is ready for.
+    #[inline(always)]
+    pub(super) fn spare(&self, id: TableId) -> usize {
+        self[id].room - self[id].rows.len()
+    }
+
+    /// Readies a table to hold `rows` rows in all.
+    #[cold]
+    pub(crate) fn ensure(&mut self, id: TableId, rows: usize, names: &Names) {
+        if rows <= self[id].room {
+            return;
+        }
+        self.version += 1;
+        let table = &mut self.tables[id as usize];
+        table.rows.ensure(rows);
+        while table.pages.len() * PAGE < table.rows.capacity {
+            let address = u32::try_from(self.pages.len() * PAGE).expect("a world has room for 2^32 rows");
+            self.pages.push(Place { table: id, row: (table.pages.len() * PAGE) as u32 });
+            table.pages.push(address);
+        }
+        if std::mem::replace(&mut table.room, table.rows.capacity) == 0 {
+            let at = self.listed.partition_point(|&other| self[other].compare(&self[id], names).is_lt());
+            self.listed.insert(at, id);
+        }
+    }
+
+    /// Notes that a table has lost its last row. Empty tables leave the list only once there are
+    /// enough of them to matter, so that one entity going back and forth invalidates no plan.
+    #[inline]
+    pub(super) fn note_emptied(&mut self) {
+        self.emptied += 1;
+        if self.emptied > self.tolerated() {
+            self.sweep();
+        }
+    }
+
+    fn tolerated(&self) -> usize {
+        8 + self.listed.len() / 16
+    }
+
+    #[cold]
+    pub(crate) fn sweep(&mut self) {
+        self.emptied = 0;
+        if self.listed_rows().filter(|rows| rows.len() == 0).count() > self.tolerated() {
+            self.version += 1;
+            self.listed.retain(|&id| {
+                let table = &mut self.tables[id as usize];
+                if table.rows.len() == 0 {
+                    table.room = 0;
+                }
+                table.room > 0
+            });
+        }
+    }
+
+    /// Puts everything in order again after a type has been renamed.
+    pub(super) fn resort(&mut self, names: &Names) {
+        self.version += 1;
+        self.tables.iter_mut().for_each(|table| table.sort_columns(names));
+        self.listed.sort_by(|&a, &b| self.tables[a as usize].compare(&self.tables[b as usize], names));
+    }
+
+    /// # Safety
+    /// `id` must be a table of this store.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn get_unchecked(&self, id: TableId) -> &Table {
+        // SAFETY: passed on to the caller.
+        unsafe { self.tables.get_unchecked(id as usize) }
+    }
+
+    /// Two different tables.
+    #[inline(always)]
+    pub(super) fn pair(&mut self, a: TableId, b: TableId) -> [&mut Table; 2] {
+        self.tables.get_disjoint_mut([a as usize, b as usize]).expect("two different tables")
+    }
+}
+
+impl Index<TableId> for Tables {
+    type Output = Table;
+
+    #[inline(always)]
+    fn index(&self, id: TableId) -> &Table {
+        &self.tables[id as usize]
+    }
+}
+
+impl IndexMut<TableId> for Tables {
+    #[inline(always)]
+    fn index_mut(&mut self, id: TableId) -> &mut Table {
+        &mut self.tables[id as usize]
+    }
+}

@@ -1,0 +1,19 @@
+//! Systems and their parameters.
+
+mod definition;
+mod events;
+mod group;
+mod param;
+mod prepared;
+mod resource;
+mod tick;
+
+pub use definition::{Action, Condition, Output, System};
+pub use events::{EventReader, EventWriter, Removed};
+pub use group::ParamSet;
+pub use param::{Params, SystemParam};
+pub use resource::{Local, Res, ResMut};
+pub use tick::{Sessions, Tick};
+
+pub(crate) use definition::{Definition, Duty};
+pub(crate) use prepared::Prepared;

@@ -1,0 +1,148 @@
+//! A system that has been bound to one store, ready to be called.
+#![allow(unsafe_code)]
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::definition::{Definition, Duty, Outcome};
+use super::param::{Context, Params};
+use crate::access::Access;
+use crate::error::{Error, ScheduleError};
+use crate::query::Ticks;
+use crate::scope::Core;
+use crate::session::TickInput;
+use crate::store::{Column, Cursor, Memory, Plan, ResourceId, Store, SystemKey, Watch};
+
+pub(crate) struct Prepared {
+    pub(crate) definition: Definition,
+    /// For each leaf of its access: the index of its plan, resource, channel, cursor or local.
+    bindings: Box<[u32]>,
+    plans: Box<[Plan]>,
+    /// The version of the tables that the plans are for.
+    version: u64,
+    required: Box<[ResourceId]>,
+}
+
+/// A system that has passed its checks.
+pub(crate) struct Valid(Definition, Duty);
+
+impl Definition {
+    pub(crate) fn checked(self, duty: Duty) -> Result<Valid, ScheduleError> {
+        self.validate(duty).map(|()| Valid(self, duty))
+    }
+}
+
+impl Valid {
+    /// Registers the types that the system names, and gives it a fresh memory.
+    pub(crate) fn prepare(self, stage: &Arc<str>, store: &mut Store) -> (Prepared, Memory) {
+        let Self(definition, duty) = self;
+        let mut memory = Memory {
+            key: SystemKey { stage: Arc::clone(stage), name: definition.name, occurrence: 0 },
+            transient: duty == Duty::Transient,
+            last_run: 0.into(),
+            locals: Vec::new(),
+            cursors: Vec::new(),
+            watches: Vec::new(),
+        };
+        let (mut bindings, mut plans, mut required) = (Vec::new(), Vec::new(), Vec::new());
+        fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
+            list.push(item);
+            list.len() as u32 - 1
+        }
+        let follow = |store: &Store, channel| Cursor::new(channel, store.channels[channel].marks.window);
+        definition.access.for_each_leaf(&mut |leaf| {
+            bindings.push(match leaf {
+                Access::Query(node) => {
+                    node.for_each_term(&mut |ty, role, _| {
+                        let watch = Watch { component: store.component(ty).id, role };
+                        if role.watches() && !memory.watches.contains(&watch) {
+                            memory.watches.push(watch);
+                        }
+                    });
+                    push(&mut plans, Plan::new(node))
+                }
+                Access::Resource { ty, required: needed, .. } => {
+                    let id = store.resources.id(ty);
+                    required.extend(needed.then_some(id));
+                    id
+                }
+                Access::Events { ty, write: true } => store.channels.id(ty),
+                Access::Events { ty, write: false } => {
+                    let channel = store.channels.id(ty);
+                    push(&mut memory.cursors, follow(store, channel))
+                }
+                Access::Removed(ty) => {
+                    let channel = store.component(ty).removals;
+                    push(&mut memory.cursors, follow(store, channel))
+                }
+                Access::Local(ty) => push(&mut memory.locals, Column::with_default(ty)),
+                Access::Input(ty) => {
+                    store.register_input(ty);
+                    0
+                }
+                Access::Commands | Access::Exclusive | Access::Group(_) | Access::Set(_) => 0,
+            });
+        });
+        (
+            Prepared {
+                definition,
+                bindings: bindings.into(),
+                plans: plans.into(),
+                version: 0,
+                required: required.into(),
+            },
+            memory,
+        )
+    }
+}
+
+impl Prepared {
+    /// Brings the plans up to date, and checks that the resources are there.
+    #[inline(always)]
+    pub(crate) fn ready(&mut self, store: &Store) -> Result<(), Error> {
+        if self.version != store.tables.version() {
+            self.refresh(store);
+        }
+        match self.required.iter().find(|&&id| store.resources[id].len() == 0) {
+            None => Ok(()),
+            Some(&id) => Err(Error::ResourceNotFound {
+                resource: store.resources[id].ty().type_name(),
+                system: Some(self.definition.name),
+            }),
+        }
+    }
+
+    #[cold]
+    fn refresh(&mut self, store: &Store) {
+        self.plans.iter_mut().for_each(|plan| plan.refresh(store));
+        self.version = store.tables.version();
+    }
+
+    /// The rows in the tables of its queries.
+    #[cfg(feature = "parallel")]
+    pub(crate) fn rows(&self, store: &Store) -> usize {
+        self.plans.iter().flat_map(|plan| &plan.tables).map(|&id| store.tables[id].rows.len()).sum()
+    }
+
+    /// Calls the system, whose writes get the change tick `this_run`.
+    ///
+    /// # Safety
+    /// `core` and `memory` must be those that it was prepared with, and `ready` must have succeeded
+    /// since their structure last changed. Nothing that conflicts with its access may run meanwhile,
+    /// and only one system at a time may queue commands. For an exclusive system, `core` must come
+    /// from an exclusive borrow.
+    #[inline(always)]
+    pub(crate) unsafe fn call(
+        &self,
+        core: NonNull<Core>,
+        memory: &Memory,
+        input: Option<&TickInput>,
+        this_run: u64,
+    ) -> Outcome {
+        let ticks = Ticks { last_run: memory.last_run(), this_run };
+        memory.last_run.store(this_run, Relaxed);
+        let context = Context { core, memory, plans: &self.plans, input, ticks };
+        (self.definition.run)(Params::new(&context, &self.bindings))
+    }
+}

@@ -1,0 +1,133 @@
+//! The [`World`]: a facade over the layers below, with no logic of its own.
+
+mod companions;
+mod debug;
+mod entities;
+mod running;
+mod state;
+
+use std::any::TypeId;
+
+use crate::component::{Component, Event, Input, Resource};
+use crate::error::Error;
+use crate::schedule::Stages;
+use crate::scope::Core;
+use crate::state::Checksummer;
+
+/// Entities, resources and the systems that run on them.
+///
+/// The same set-up and the same inputs give the same world, at any thread count, on any platform
+/// and after any rollback. A world holds no global state, and is cheap enough to have one for each
+/// match. It is `Send` but not `Sync`, since racing reservations would make handles depend on timing.
+///
+/// ```
+/// use clutch::prelude::*;
+///
+/// #[derive(Component)]
+/// struct Age(u32);
+///
+/// #[system]
+/// fn grow(mut ages: Query<&mut Age>) {
+///     ages.for_each(|age| age.0 += 1);
+/// }
+///
+/// let mut world = World::new();
+/// let tree = world.spawn(Age(0));
+/// world.add_schedule(Schedule::new(Update, grow))?;
+/// world.tick(&TickInput::new())?;
+/// assert_eq!(world.get::<Age>(tree)?.0, 1);
+/// # Ok::<(), clutch::Error>(())
+/// ```
+pub struct World {
+    pub(crate) core: Core,
+    pub(crate) stages: Stages,
+    pub(crate) checksummer: Checksummer,
+}
+
+impl World {
+    /// An empty world.
+    pub fn new() -> Self {
+        Self { core: Core::new(), stages: Stages::new(), checksummer: Checksummer::default() }
+    }
+}
+
+impl Default for World {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// # Resources and events
+impl World {
+    /// Inserts a resource, or replaces it.
+    pub fn insert_resource<R: Resource>(&mut self, resource: R) {
+        self.core.store.resources.insert(resource);
+    }
+
+    /// Removes a resource, and returns it if there was one.
+    pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
+        self.core.store.resources.remove()
+    }
+
+    /// A resource.
+    #[inline]
+    pub fn resource<R: Resource>(&self) -> Result<&R, Error> {
+        self.core.store.resources.get()
+    }
+
+    /// A resource, to be changed.
+    #[inline]
+    pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
+        self.core.store.resources.get_mut()
+    }
+
+    /// Sends an event, which each [`EventReader`](crate::EventReader) will see once.
+    #[inline]
+    pub fn send<E: Event>(&mut self, event: E) {
+        self.core.store.channels.send(event);
+    }
+
+    /// The events sent since the last [`tick`](Self::tick) began, for code outside systems.
+    pub fn events<E: Event>(&self) -> std::slice::Iter<'_, E> {
+        self.root_scope().events()
+    }
+
+    /// Sets how many events of each type are kept for readers that sit out, beyond the latest burst
+    /// (those sent between two ticks or stage runs). The default is 65,536. Peers must agree on it.
+    pub fn set_event_backlog(&mut self, events: u64) {
+        self.core.store.channels.backlog = events;
+    }
+}
+
+/// # Types
+///
+/// A world learns of a type when it meets a value of it, or a system that names it. A fresh world
+/// must be told of any others before it can load them.
+impl World {
+    /// Makes a component type known.
+    pub fn register_component<C: Component>(&mut self) {
+        self.core.store.component(C::INFO.erased());
+    }
+
+    /// Makes a resource type known.
+    pub fn register_resource<R: Resource>(&mut self) {
+        self.core.store.resources.id(R::INFO.erased());
+    }
+
+    /// Makes an event type known.
+    pub fn register_event<E: Event>(&mut self) {
+        self.core.store.channels.id(E::INFO.erased());
+    }
+
+    /// Makes a client command type known, so that a tape whose commands do not decode as it is
+    /// refused.
+    pub fn register_input<T: Input>(&mut self) {
+        self.core.store.register_input(T::INFO.erased());
+    }
+
+    /// Gives a type another stable name in this world, as when a foreign type shares its name with
+    /// another. Query order, checksums and saves go by stable names, so peers must agree on it.
+    pub fn rename<T: 'static>(&mut self, name: &'static str) {
+        self.core.rename(TypeId::of::<T>(), name);
+    }
+}

@@ -1,0 +1,67 @@
+//! Adding and running systems.
+
+use super::World;
+use crate::error::Error;
+use crate::pool;
+use crate::schedule::{IntoSystems, Schedule, ScheduleOutline, Stage, Stages};
+use crate::session::TickInput;
+
+/// # Systems
+impl World {
+    /// Adds systems to the end of a stage. If any of them is refused, none is added.
+    pub fn add_schedule(&mut self, schedule: Schedule) -> Result<(), Error> {
+        Ok(self.stages.add(schedule, &mut self.core)?)
+    }
+
+    /// Applies the waiting commands, and runs a stage with those that are attached to it.
+    ///
+    /// A system's commands are applied when it returns. Its error stops the stage, and its commands
+    /// are dropped. A string that no schedule was added under is an error.
+    pub fn run_stage(&mut self, stage: impl Stage) -> Result<(), Error> {
+        self.stages.run_stage(stage.stage_label(), &mut self.core)
+    }
+
+    /// Runs the nine built-in stages in order, from [`PreInit`](crate::PreInit) to
+    /// [`PostDeinit`](crate::PostDeinit).
+    pub fn run_all(&mut self) -> Result<(), Error> {
+        self.stages.run_all(&mut self.core)
+    }
+
+    /// Applies the waiting commands, and runs a system once, with fresh state.
+    pub fn run_system(&mut self, system: impl IntoSystems) -> Result<(), Error> {
+        Stages::run_once(&system.into_systems(), &mut self.core)
+    }
+
+    /// Runs [`PreUpdate`](crate::PreUpdate), [`Update`](crate::Update) and
+    /// [`PostUpdate`](crate::PostUpdate) on `input`, and advances [`current_tick`](Self::current_tick).
+    ///
+    /// A tick whose system fails keeps its writes, still advances, and fails the same way on replay.
+    /// The tick does not begin if `input` has commands from a session that has not joined, or if a
+    /// command that was already waiting fails. After a panic the world is memory-safe, and
+    /// [`restore`](Self::restore) or `load` makes it whole.
+    pub fn tick(&mut self, input: &TickInput) -> Result<(), Error> {
+        self.stages.tick(input, &mut self.core)
+    }
+
+    /// How many ticks have been run, which is the number of the next.
+    pub fn current_tick(&self) -> u64 {
+        self.core.store.tick
+    }
+
+    /// With `false`, keeps all work on the calling thread. Otherwise large work runs on the current
+    /// rayon pool. No result depends on it.
+    pub fn set_parallel(&mut self, parallel: bool) {
+        self.core.store.parallel = parallel && pool::AVAILABLE;
+    }
+
+    /// With `false`, keeps loops to the instructions that the build assumes. Otherwise they use AVX2
+    /// where the processor has it. No result depends on it, except the bits of a NaN.
+    pub fn set_vector_dispatch(&mut self, enabled: bool) {
+        self.core.store.vector_dispatch = enabled;
+    }
+
+    /// Describes the stages and systems, as text or as a graph.
+    pub fn outline(&self) -> ScheduleOutline {
+        self.stages.outline()
+    }
+}

@@ -1,0 +1,79 @@
+//! Checksums, snapshots and saves.
+
+use super::World;
+use crate::error::Error;
+use crate::state::Snapshot;
+#[cfg(feature = "save")]
+use crate::state::save::{self, Loaded};
+
+/// # State
+///
+/// Every type in the world is state unless it is marked `transient`, and nothing is left out
+/// silently: a value whose type lacks the trait that one of these needs is an error that names it,
+/// and so are commands that have not been applied.
+impl World {
+    /// Answers "will this world have the same future?", with no registration. It needs `Serialize`.
+    ///
+    /// It covers every component, resource and `Local`, what simulation systems have yet to read,
+    /// the hierarchy, the sessions, the tick, query order and the handle allocator. Hash maps and
+    /// sets fold the same in any order, and every NaN alike. It is the same on every platform and in
+    /// every release, and it skips the blocks of rows that were not written since the last call.
+    pub fn checksum(&mut self) -> Result<u64, Error> {
+        Ok(self.checksummer.checksum(&mut self.core)?)
+    }
+
+    /// Copies all that [`checksum`](Self::checksum) covers. It needs `Clone`.
+    pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
+        let mut snapshot = Snapshot::default();
+        self.snapshot_into(&mut snapshot)?;
+        Ok(snapshot)
+    }
+
+    /// Like [`snapshot`](Self::snapshot), reusing the memory of an earlier one and copying only the
+    /// blocks that differ from it.
+    pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
+        Ok(snapshot.capture(&mut self.core)?)
+    }
+
+    /// Returns to a snapshot of this world, or of another with the same simulation systems.
+    ///
+    /// No hook fires, and simulation systems see no change. Transient resources stay, as do the
+    /// transient components of entities that are alive on both sides. Transient systems may see
+    /// changes and events again, but miss none. If a `Clone` panics, the world is unchanged.
+    pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
+        Ok(snapshot.restore(&mut self.core)?)
+    }
+
+    /// Writes the state as a versioned, checksummed CBOR file. It needs `Serialize`.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// struct Gold(u32);
+    ///
+    /// let (mut world, mut file) = (World::new(), Vec::new());
+    /// let chest = world.spawn(Gold(50));
+    /// world.save(&mut file)?;
+    ///
+    /// let mut later = World::new();
+    /// later.register_component::<Gold>();
+    /// assert!(later.load(&file[..])?.exact());
+    /// assert_eq!(later.get::<Gold>(chest)?.0, 50);
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    #[cfg(feature = "save")]
+    pub fn save(&mut self, writer: impl std::io::Write) -> Result<(), Error> {
+        save::save(&mut self.core, &mut self.checksummer, writer)
+    }
+
+    /// Replaces the state with that of a save, or changes nothing. It needs `DeserializeOwned`, and
+    /// is otherwise like [`restore`](Self::restore).
+    ///
+    /// Types match by stable name, among those that the world has met, that its systems name, or
+    /// that were registered. Fields migrate by serde's attributes. Systems match by stage, name and
+    /// occurrence, and new ones start fresh. What has no match is dropped and listed in the result.
+    #[cfg(feature = "save")]
+    pub fn load(&mut self, reader: impl std::io::Read) -> Result<Loaded, Error> {
+        save::load(&mut self.core, &mut self.checksummer, reader)
+    }
+}
