@@ -1,1 +1,49 @@
-fn main() {}
+//! clutch beside its peers and plain vectors: `cargo run --release -p clutch-benches`.
+
+mod chart;
+mod components;
+mod harness;
+mod libraries;
+mod rows;
+
+use std::path::PathBuf;
+
+use clap::Parser;
+use clutch_tests::counting::Counting;
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// Runs each workload on clutch and its peers in turn, checks that all computed the same, and
+/// prints a Markdown table.
+#[derive(Parser)]
+struct Options {
+    /// Run only the rows whose names contain one of these
+    filters: Vec<String>,
+    /// How many samples each median is taken of
+    #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
+    samples: u16,
+    /// Run only this contender, as for a profiler
+    #[arg(long)]
+    only: Option<String>,
+    /// Also draw the ratios to the peers as an SVG chart
+    #[arg(long, value_name = "FILE")]
+    chart: Option<PathBuf>,
+}
+
+fn main() -> std::io::Result<()> {
+    // Once glibc has seen a block this large freed, it keeps freed memory. Then no library's time
+    // is mostly the kernel's, clearing pages, as it would not be in a game that has run a while.
+    drop(std::hint::black_box(vec![1_u8; 30 << 20]));
+
+    let options = Options::parse();
+    let wanted = |name: &str| options.filters.is_empty() || options.filters.iter().any(|filter| name.contains(filter));
+    let run = |title: &str, rows: Vec<harness::Row>| {
+        println!("\n| {title} | clutch | Against | Ratio | Target | | Others |\n|---|--:|--:|--:|--:|---|---|");
+        let measured = rows.into_iter().filter(|row| wanted(row.name)).map(|row| row.measure(options.samples.into(), options.only.as_deref()));
+        measured.inspect(|measured| println!("{measured}")).collect::<Vec<_>>()
+    };
+    let against_peers = run("Against the peers", rows::against_peers());
+    run("Against itself", rows::against_itself());
+    options.chart.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&against_peers)))
+}

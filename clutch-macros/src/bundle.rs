@@ -41,5 +41,13 @@ fn expand(group: &Group<'_>) -> TokenStream {
             }
         }
         #check
+
+        // A struct of `Copy` fields could, and its `drop` would run while the row is half written.
+        const _: () = {
+            trait ABundleMustNotImplementDrop {}
+            #[allow(drop_bounds)]
+            impl<T: ::core::ops::Drop> ABundleMustNotImplementDrop for T {}
+            impl #impl_generics ABundleMustNotImplementDrop for #ty #where_clause {}
+        };
     }
 }

@@ -82,6 +82,25 @@ impl<'a> Group<'a> {
         self.fields.iter().map(|field| quote::ToTokens::to_token_stream(&field.ty)).collect()
     }
 
+    /// A trait that names each field's type, and the types of the struct's fields through it.
+    ///
+    /// An unsafe impl must mean the same type wherever it names a field. Rewriting a lifetime in
+    /// tokens could change that, so each type is written only here.
+    pub(crate) fn field_types(&self, vis: &TokenStream) -> (TokenStream, Vec<TokenStream>) {
+        let (ty, generics) = (self.ty(), self.generics(self.static_bounds()));
+        let (impl_generics, _, where_clause) = generics.split_for_impl();
+        let (types, numbers) = (self.types(), Vec::from_iter(0..self.fields.len()));
+        let definition = quote! {
+            #vis trait __ClutchField<const N: ::core::primitive::usize> {
+                type Is;
+            }
+            #(impl #impl_generics __ClutchField<#numbers> for #ty #where_clause {
+                type Is = #types;
+            })*
+        };
+        (definition, numbers.iter().map(|number| quote!(<#ty as __ClutchField<#number>>::Is)).collect())
+    }
+
     pub(crate) fn members(&self) -> Vec<Member> {
         self.fields.members().collect()
     }

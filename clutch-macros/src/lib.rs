@@ -36,7 +36,7 @@ fn derive(
 /// | `tracked` | Allows `Added`, `Changed` and `Removed`. |
 /// | `transient` | Not simulation state. Implies `sparse`. |
 /// | `clone`, `serde` | For a generic type, where they cannot be detected: it is a component only where it has them. |
-/// | `crate = path` | Where `clutch` is, if it is renamed or re-exported. |
+/// | `crate = path` | Where `clutch` is, if it is renamed or re-exported. Every macro trusts the path to be clutch itself. |
 ///
 /// ```
 /// # use clutch::prelude::*;

@@ -20,17 +20,19 @@ pub(crate) fn abilities(krate: &TokenStream, ty: &TokenStream, source: &impl ToT
         true => quote!(<#probe as #krate::__private::Lacking<#ty>>::DESERIALIZE),
         false => quote!(#probe::DESERIALIZE),
     };
+    let answers = [quote!(#probe::COPY), quote!(#probe::CLONE), quote!(#probe::SERIALIZE), deserialize, quote!(#probe::DEBUG)];
+    let answers = answers.map(|answer| tokens::over(source, answer));
     quote!({
         #[allow(unused_imports)]
         use #krate::__private::Lacking as _;
-        #krate::__private::Abilities::new(#probe::COPY, #probe::CLONE, #probe::SERIALIZE, #deserialize, #probe::DEBUG)
+        #krate::__private::Abilities::new(#(#answers),*)
     })
 }
 
 /// The access of the system parameter `ty`, with what can be found out about it if it is a `Local`.
-pub(crate) fn param_access(krate: &TokenStream, ty: &TokenStream) -> TokenStream {
+pub(crate) fn param_access(krate: &TokenStream, ty: &TokenStream, source: &impl ToTokens) -> TokenStream {
     let param = quote!(<#ty as #krate::SystemParam>);
-    let abilities = abilities(krate, &quote!(#param::Kept), ty);
+    let abilities = abilities(krate, &tokens::over(source, quote!(#param::Kept)), source);
     quote!(#param::ACCESS.probed(const { &#krate::__private::Info::local(#abilities) }))
 }
 

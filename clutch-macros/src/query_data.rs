@@ -18,7 +18,9 @@ fn expand(group: &Group<'_>) -> TokenStream {
     let generics = group.generics(group.static_bounds());
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (members, variables) = (group.members(), group.variables());
-    let (parts, pattern) = (tuple(&group.types()), tuple(&variables));
+    // Only a generic struct has to name them in its interface, for want of generic consts.
+    let (fields, types) = group.field_types(&if group.is_generic() { quote!(#vis) } else { quote!() });
+    let (parts, pattern) = (tuple(&types), tuple(&variables));
     let (term, data) = (quote!(<#parts as #private::Term>), quote!(<#parts as #krate::QueryData>));
     let [fetch, source, at, rows] = ["fetch", "source", "at", "rows"].map(tokens::local);
 
@@ -38,8 +40,15 @@ fn expand(group: &Group<'_>) -> TokenStream {
     };
     quote! {
         const _: () = {
+            #fields
             #twin
             #check
+
+            // A field that is read only through the twin is not dead.
+            #[allow(dead_code)]
+            fn read_fields #impl_generics (#fetch: &#ty) #where_clause {
+                let #ident { #(#members: #variables),* } = #fetch;
+            }
 
             #[allow(missing_debug_implementations)]
             #vis struct __ClutchFetch #impl_generics (#term::Fetch, ::core::marker::PhantomData<fn() -> #ty>) #where_clause;
@@ -88,16 +97,16 @@ fn expand(group: &Group<'_>) -> TokenStream {
 
                 #[inline(always)]
                 unsafe fn item<'__w>(#fetch: &Self::Fetch, #at: #private::At) -> Self::Item<'__w> {
-                    let #pattern = unsafe { #data::item::<'__w>(&#fetch.0, #at) };
+                    let #pattern = unsafe { #data::item(&#fetch.0, #at) };
                     #ident { #(#members: ::core::convert::From::from(#variables)),* }
                 }
 
                 #[inline(always)]
                 unsafe fn read<'__w>(#fetch: &Self::Fetch, #at: #private::At) -> Self::ReadItem<'__w> {
                     <Self::Mode as #private::Mode>::pick::<#item, #twin_type>(
-                        || unsafe { <Self as #krate::QueryData>::item::<'__w>(#fetch, #at) },
+                        || unsafe { <Self as #krate::QueryData>::item(#fetch, #at) },
                         || {
-                            let #pattern = unsafe { #data::read::<'__w>(&#fetch.0, #at) };
+                            let #pattern = unsafe { #data::read(&#fetch.0, #at) };
                             #twin_name { #(#members: #variables),* }
                         },
                     )

@@ -122,10 +122,12 @@ impl System {
         // The attributes at the top of the body now stand before the function.
         let attrs = attrs.map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
         let where_clause = &generics.where_clause;
+        let kind = tokens::over(&output, quote!(<#output as #krate::__private::Output>::Kind));
+        let system = tokens::over(&output, quote!(#krate::__private::System<#kind>));
         quote! {
             #(#attrs)*
             #[allow(private_interfaces, private_bounds)]
-            #vis fn #ident #generics() -> #krate::__private::System<<#output as #krate::__private::Output>::Kind> #where_clause {
+            #vis fn #ident #generics() -> #system #where_clause {
                 #body
             }
         }
@@ -138,18 +140,19 @@ impl System {
         let (definition, callee) = self.body(&body);
         let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
         let arguments: Vec<_> = (0..self.params.len()).map(tokens::local).collect();
-        let types = self.params.iter().map(|param| &param.ty);
-        let accesses = self.params.iter().map(|param| probe::param_access(&krate, &param.ty));
+        let fetches = self.params.iter().map(|Param { ty, .. }| tokens::over(ty, quote!(<#ty as #krate::SystemParam>::fetch(&mut #params))));
+        let accesses = self.params.iter().map(|param| probe::param_access(&krate, &param.ty, &param.ty));
+        let [outcome, fallible] = [quote!(outcome), quote!(FALLIBLE)].map(|item| tokens::over(&output, quote!(<#output as #krate::__private::Output>::#item)));
         let checks = self.checks();
         self.outer(&quote! {
             #checks
             let #access: &'static [#krate::__private::Access] = const { &[#(#cfgs #accesses),*] };
             let #run: fn(#krate::__private::Params<'_>) -> _ = |#[allow(unused_mut)] mut #params| {
                 #definition
-                #(#cfgs let #arguments = unsafe { <#types as #krate::SystemParam>::fetch(&mut #params) };)*
-                #krate::__private::Output::outcome(#callee(#(#cfgs #arguments),*))
+                #(#cfgs let #arguments = unsafe { #fetches };)*
+                #outcome(#callee(#(#cfgs #arguments),*))
             };
-            unsafe { #krate::__private::System::new::<#output>(#name, #access, #run) }
+            unsafe { #krate::__private::System::new(#name, #access, #run, #fallible) }
         })
     }
 

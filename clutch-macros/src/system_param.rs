@@ -12,23 +12,28 @@ pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
 }
 
 fn expand(group: &Group<'_>) -> TokenStream {
-    let (krate, ident, ty, types) = (&group.krate, &group.input.ident, group.ty(), group.types());
+    let (krate, ident, ty) = (&group.krate, &group.input.ident, group.ty());
     let generics = group.generics(group.static_bounds());
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let (item, members, params) = (group.at("__w", &ty), group.members(), tokens::local("params"));
-    let accesses = types.iter().map(|ty| probe::param_access(krate, &group.at("_", ty)));
+    let (fields, types) = group.field_types(&quote!());
+    let accesses = types.iter().zip(group.types()).map(|(ty, source)| probe::param_access(krate, ty, &source));
     let types = types.iter().map(|ty| group.at("__w", ty));
     quote! {
-        #[automatically_derived]
-        unsafe impl #impl_generics #krate::SystemParam for #ty #where_clause {
-            type Item<'__w> = #item;
-            type Kept = ();
-            const ACCESS: #krate::__private::Access = #krate::__private::Access::Group(&[#(#accesses),*]);
+        const _: () = {
+            #fields
 
-            #[inline(always)]
-            unsafe fn fetch<'__w>(#params: &mut #krate::__private::Params<'__w>) -> Self::Item<'__w> {
-                #ident { #(#members: unsafe { <#types as #krate::SystemParam>::fetch(#params) }),* }
+            #[automatically_derived]
+            unsafe impl #impl_generics #krate::SystemParam for #ty #where_clause {
+                type Item<'__w> = #item;
+                type Kept = ();
+                const ACCESS: #krate::__private::Access = #krate::__private::Access::Group(&[#(#accesses),*]);
+
+                #[inline(always)]
+                unsafe fn fetch<'__w>(#params: &mut #krate::__private::Params<'__w>) -> Self::Item<'__w> {
+                    #ident { #(#members: unsafe { <#types as #krate::SystemParam>::fetch(#params) }),* }
+                }
             }
-        }
+        };
     }
 }

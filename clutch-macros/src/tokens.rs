@@ -41,6 +41,18 @@ pub(crate) fn replace_lifetimes(tokens: &impl ToTokens, from: &[&Ident], to: &st
     })
 }
 
+/// The tokens, which name `ty`, made to lie exactly where `ty` does. The compiler then reports a
+/// type that lacks a trait once, however often the generated code names it.
+pub(crate) fn over(ty: &impl ToTokens, tokens: TokenStream) -> TokenStream {
+    let spans: Vec<_> = ty.to_token_stream().into_iter().map(|token| token.span()).collect();
+    let mut tokens = Vec::from_iter(tokens);
+    if let ([first, .., last], Some(&start), Some(&end)) = (&mut tokens[..], spans.first(), spans.last()) {
+        first.set_span(start);
+        last.set_span(end);
+    }
+    tokens.into_iter().collect()
+}
+
 /// A local variable that the user's code can neither see nor shadow.
 pub(crate) fn local(name: impl std::fmt::Display) -> Ident {
     Ident::new(&format!("__clutch_{name}"), Span::mixed_site())

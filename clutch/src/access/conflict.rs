@@ -74,8 +74,9 @@ macro_rules! rules {
 
         /// A clash between two parameters, or two systems.
         pub(crate) $($constness)? fn between(a: &Access, b: &Access) -> Option<Clash> {
-            if let Access::Exclusive = a { return Some(Clash::Exclusive) }
-            if let Access::Exclusive = b { return Some(Clash::Exclusive) }
+            if a.is_exclusive() || b.is_exclusive() {
+                return Some(Clash::Exclusive);
+            }
             if let Some(members) = a.members() {
                 return first!(member in members => between(member, b));
             }

@@ -38,12 +38,7 @@ impl Verdict {
         }
     }
 
-    /// Fails the build, if anything is wrong.
-    pub(crate) const fn enforce(&self) {
-        if let Some(refusal) = self.refusal() {
-            panic!("{}", refusal);
-        }
-    }
+
 }
 
 impl Clash {

@@ -76,6 +76,7 @@ impl Node {
             traits.tables = !ty.sparse;
             traits.sparse = ty.sparse;
             traits.simulated = !ty.transient;
+            traits.transient = ty.transient;
             traits.requires_sparse = ty.sparse && role.requires();
             traits.watches = role.watches();
             traits.writes = matches!(role, Role::Write);
@@ -87,6 +88,7 @@ impl Node {
             traits.tables |= branch.tables;
             traits.sparse |= branch.sparse;
             traits.simulated |= branch.simulated;
+            traits.transient |= branch.transient;
             traits.requires_sparse |= branch.requires_sparse && matches!(self, Self::All(_));
             traits.watches |= branch.watches;
             traits.writes |= branch.writes;
@@ -116,6 +118,7 @@ pub(crate) struct Traits {
     pub(crate) tables: bool,
     pub(crate) sparse: bool,
     pub(crate) simulated: bool,
+    pub(crate) transient: bool,
     pub(crate) requires_sparse: bool,
     pub(crate) watches: bool,
     pub(crate) writes: bool,
@@ -126,7 +129,7 @@ impl Traits {
     const NONE: Self = Self {
         tables: false,
         sparse: false,
-        simulated: false,
+        simulated: false, transient: false,
         requires_sparse: false,
         watches: false,
         writes: false,
@@ -169,7 +172,7 @@ impl Access {
     pub(crate) const NONE: Self = Self::Group(&[]);
 
     /// Gives a `Local` the registration that a macro probed for it.
-    pub const fn probed<T: Send>(self, info: &'static crate::component::Info<T>) -> Self {
+    pub const fn probed<T: Send + 'static>(self, info: &'static crate::component::Info<T>) -> Self {
         match self {
             Self::Local(_) => Self::Local(info.erased()),
             other => other,

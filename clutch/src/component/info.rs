@@ -84,7 +84,7 @@ impl fmt::Debug for TypeInfo {
 #[derive(Debug)]
 pub struct Info<T>(TypeInfo, PhantomData<fn(T) -> T>);
 
-impl<T: Send + 'static> Info<T> {
+impl<T: 'static> Info<T> {
     /// Describes `T`, which is written `ident` in the source.
     pub const fn new(ident: &'static str, key: Key, abilities: Abilities<T>) -> Self {
         let info = TypeInfo {
@@ -111,7 +111,7 @@ impl<T: Send + 'static> Info<T> {
     /// Describes the type of a `Local`.
     pub const fn local(abilities: Abilities<T>) -> Self
     where
-        T: Default,
+        T: Default + Send,
     {
         let mut info = Self::new("Local", Key::generic("Local"), abilities);
         info.0.default = Some(erased::default_fn::<T>());

@@ -71,6 +71,9 @@ pub trait Input: Clone + Send + Sync + 'static {
     const PER_TICK: Option<u32>;
 }
 
+/// Names a `Local` inside a tuple or a `ParamSet`, where no macro can probe its type.
+pub(crate) const NESTED_LOCAL: &str = "nested Local";
+
 /// Registers a type that cannot carry a derive.
 macro_rules! built_in {
     ($ty:ty, $name:literal, $deserialize:expr) => {{

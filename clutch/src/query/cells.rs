@@ -17,6 +17,8 @@ use crate::store::{BLOCK, Changes, Column, NONE, Store, TableId, View};
 pub(crate) struct Ticks {
     pub(crate) last_run: u64,
     pub(crate) this_run: u64,
+    /// It belongs to a scheduled simulation system.
+    pub(crate) simulating: bool,
 }
 
 /// The table that a query is entering, and the views of the terms that are still to be opened.

@@ -48,6 +48,11 @@ type Invariant<T> = fn(T) -> T;
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     pub(crate) const NODE: &'static Node = &<(D, F)>::NODE;
 
+    /// Naming it fails the build if the items alias, and the compiler points at the caller.
+    pub(crate) const VALID: () = if let Some(refusal) = check_query(Self::NODE).refusal() {
+        panic!("{}", refusal);
+    };
+
     /// # Safety
     /// The plan must be that of `NODE` and up to date, its items must not alias, and for `'w`
     /// nothing else may touch what the query writes, or write what it reads.
@@ -61,7 +66,6 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline]
     #[track_caller]
     unsafe fn cached(store: &'w Store, ticks: Ticks, root: u32) -> Self {
-        const { check_query(Self::NODE).enforce() };
         Self { ground: Ground { store, plan: store.plan(Self::NODE), ticks, root }, marker: PhantomData }
     }
 
@@ -132,10 +136,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     #[cold]
     fn refusal(&self, entity: Entity) -> EntityAccessError {
-        match self.ground.store.find(entity) {
-            Err(error) => error,
-            Ok(_) if self.place(entity).is_none() => EntityAccessError::OutsideScope(entity),
-            Ok(_) => EntityAccessError::NoMatch { entity, query: Self::name() },
+        // Whether it is reserved is not asked: a system on another thread may be reserving it.
+        match self.ground.store.locate(entity) {
+            None => EntityAccessError::NotAlive(entity),
+            Some(_) if self.place(entity).is_none() => EntityAccessError::OutsideScope(entity),
+            Some(_) => EntityAccessError::NoMatch { entity, query: Self::name() },
         }
     }
 
@@ -229,7 +234,8 @@ impl<'w, D: QueryData> Query<'w, D> {
     where
         D: ReadOnlyQueryData,
     {
-        // SAFETY: it only reads. Writes through a shared store come only from the parameters of a
+        const { assert!(!Self::NODE.traits().writes) };
+        // SAFETY: it only reads, as just checked. Writes through a shared store come only from the parameters of a
         // running system, and no caller of this is reachable from those.
         unsafe { Self::direct(store, scope) }
     }
@@ -237,7 +243,7 @@ impl<'w, D: QueryData> Query<'w, D> {
     #[inline]
     #[track_caller]
     unsafe fn direct(store: &'w Store, scope: Option<Entity>) -> Self {
-        let ticks = Ticks { last_run: 0, this_run: store.clock };
+        let ticks = Ticks { last_run: 0, this_run: store.clock, simulating: false };
         // SAFETY: passed on to the callers above.
         unsafe { Self::cached(store, ticks, scope.map_or(NONE, Entity::index)) }
     }
@@ -246,6 +252,10 @@ impl<'w, D: QueryData> Query<'w, D> {
     /// [`Or`](super::Or). Change filters belong in a system's parameter, where there is a last run
     /// to compare with.
     ///
+    /// # Panics
+    /// In a simulation system, if the filter names a transient component.
+    ///
+    /// # Example
     /// ```
     /// # use clutch::prelude::*;
     /// # #[derive(Component)] struct Hidden;
@@ -265,6 +275,11 @@ impl<'w, D: QueryData> Query<'w, D> {
             );
         };
         let Ground { store, ticks, root, .. } = self.ground;
+        assert!(
+            !(ticks.simulating && const { F::NODE.traits().transient }),
+            "a simulation system cannot filter by a transient component, as `{}` does; move it to a `.transient()` schedule",
+            type_name::<F>()
+        );
         // SAFETY: the access passes on from this query, and the filter touches no value.
         unsafe { Query::cached(store, ticks, root) }
     }

@@ -24,9 +24,16 @@ impl fmt::Debug for Systems {
 }
 
 mod sealed {
+    use crate::system::System;
+
     pub trait Sealed {}
-    impl<K, F: FnOnce() -> crate::system::System<K>> Sealed for F {}
+    impl<K, F: FnOnce() -> System<K>> Sealed for F {}
     impl Sealed for super::Systems {}
+
+    /// For a plain function the compiler only counts arguments, and ignores our message. It does
+    /// print this name.
+    pub trait FunctionWithTheSystemAttribute<K>: FnOnce() -> System<K> {}
+    impl<K, F: FnOnce() -> System<K>> FunctionWithTheSystemAttribute<K> for F {}
 }
 
 /// One [`#[system]`](macro@crate::system), or a tuple of them, which nests. It is sealed.
@@ -74,14 +81,14 @@ pub trait IntoCondition: sealed::Sealed {
 }
 
 #[diagnostic::do_not_recommend]
-impl<F: FnOnce() -> System<Condition>> IntoCondition for F {
+impl<F: sealed::FunctionWithTheSystemAttribute<Condition>> IntoCondition for F {
     fn into_condition(self) -> System<Condition> {
         self()
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<F: FnOnce() -> System<Action>> IntoSystems for F {
+impl<F: sealed::FunctionWithTheSystemAttribute<Action>> IntoSystems for F {
     fn into_systems(self) -> Systems {
         Systems(vec![Listed { definition: self().0, guard: None }])
     }

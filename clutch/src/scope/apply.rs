@@ -94,7 +94,7 @@ impl Core {
 
     #[inline(always)]
     pub(super) fn apply_one<C: Command>(&mut self, bounds: Bounds, command: C) -> Result<(), Error> {
-        let Err(error) = bounds.check(&self.store) else {
+        let Err(error) = bounds.check(&self.store, &mut self.last_nesting) else {
             return command.apply(ScopeMut::for_command(self, bounds));
         };
         if let Some(entity) = command.reservation() {

@@ -8,15 +8,20 @@ use crate::store::{Place, Store};
 pub(crate) struct Bounds {
     /// The entity whose subtree this is, or none for the root scope.
     pub(crate) entity: Option<Entity>,
-    /// The scope that this one was narrowed from, which it must stay inside.
-    outer: Option<Entity>,
+    /// The scope that this one was narrowed from, and the first such scope below the root. It must
+    /// stay inside both.
+    outer: Option<[Entity; 2]>,
 }
 
 impl Bounds {
     pub(crate) const ROOT: Self = Self { entity: None, outer: None };
 
     pub(super) fn narrowed_to(self, entity: Entity) -> Self {
-        if self.entity == Some(entity) { self } else { Self { entity: Some(entity), outer: self.entity } }
+        if self.entity == Some(entity) {
+            return self;
+        }
+        let outer = self.entity.map(|nearest| [nearest, self.outer.map_or(nearest, |[_, first]| first)]);
+        Self { entity: Some(entity), outer }
     }
 
     /// Where an entity is, if it is alive and inside.
@@ -52,13 +57,27 @@ impl Bounds {
 
     /// Whether the scope itself still stands.
     #[inline(always)]
-    pub(super) fn check(self, store: &Store) -> Result<(), EntityAccessError> {
+    pub(super) fn check(self, store: &Store, last: &mut Option<Nesting>) -> Result<(), EntityAccessError> {
         let Some(entity) = self.entity else { return Ok(()) };
-        if let Some(outer) = self.outer {
-            store.find(outer)?;
+        let Some([nearest, first]) = self.outer else { return store.find(entity).map(drop) };
+        let inside = |inner, outer| store.find(outer).and(Self::ROOT.narrowed_to(outer).find(store, inner));
+        let nesting = |inner| Some(Nesting { inner, outer: first, cuts: store.hierarchy.cuts() });
+        inside(entity, nearest)?;
+        if *last != nesting(entity) && *last != nesting(nearest) {
+            inside(nearest, first)?;
         }
-        Self { entity: self.outer, outer: None }.find(store, entity).map(drop)
+        *last = nesting(entity);
+        Ok(())
     }
+}
+
+/// One entity was found inside another, and still is unless a link has been cut. Remembering the
+/// last keeps a chain of ever narrower queues from climbing the whole chain for each command.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Nesting {
+    inner: Entity,
+    outer: Entity,
+    cuts: u64,
 }
 
 /// Whether a command that meets this is skipped, as ordinary gameplay, and does not fail.

@@ -8,7 +8,7 @@ use super::view_mut::ScopeMut;
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{CommandError, EntityAccessError, Error};
-use crate::store::Bundle;
+use crate::store::{Bundle, CheckedBundle};
 
 /// A change that waits in a queue. Implement it for changes of your own, and queue them with
 /// [`Commands::push`](crate::Commands::push).
@@ -74,6 +74,7 @@ impl<B: Bundle> Spawn<B> {
     /// The command fails, when it is applied, if `reserved` is not a reserved handle.
     #[inline]
     pub fn new(reserved: Entity, bundle: B) -> Self {
+        let () = CheckedBundle::<B>::VALID;
         Self { entity: reserved, bundle }
     }
 }

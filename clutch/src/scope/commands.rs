@@ -14,7 +14,7 @@ use super::queue::{Origin, Queue};
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{CommandError, EntityAccessError};
-use crate::store::{Bundle, Store};
+use crate::store::{Bundle, CheckedBundle, Store};
 
 /// What a queue handle may queue.
 #[derive(Clone, Copy, PartialEq)]
@@ -104,6 +104,7 @@ impl<'w> Commands<'w> {
     #[inline(always)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, bundle: B) -> Entity {
+        let () = CheckedBundle::<B>::VALID;
         if !self.permits(false, "spawn") {
             return Entity::DANGLING;
         }
@@ -115,6 +116,7 @@ impl<'w> Commands<'w> {
     /// Queues a spawn for each bundle.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let () = CheckedBundle::<B>::VALID;
         let bundles = bundles.into_iter();
         let mut spawned = Vec::with_capacity(bundles.size_hint().0.min(1 << 16));
         for bundle in bundles {
@@ -134,6 +136,7 @@ impl<'w> Commands<'w> {
     #[inline(always)]
     #[track_caller]
     pub fn insert<B: Bundle>(&self, entity: Entity, bundle: B) -> bool {
+        let () = CheckedBundle::<B>::VALID;
         self.offer(self.owns(entity), const { !B::NODE.traits().simulated }, "insert", Insert(entity, bundle))
     }
 

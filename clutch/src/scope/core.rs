@@ -3,7 +3,7 @@
 use std::any::TypeId;
 use std::cell::RefCell;
 
-use super::bounds::Bounds;
+use super::bounds::{Bounds, Nesting};
 use super::hooks::{Hooks, Moment};
 use super::queue::Queue;
 use crate::component::Component;
@@ -21,6 +21,7 @@ pub(crate) struct Core {
     pub(super) spare_queue: Queue,
     /// The commands that the current `apply` has skipped.
     pub(super) skipped: usize,
+    pub(super) last_nesting: Option<Nesting>,
     pub(super) hooks: Hooks,
 }
 
@@ -30,7 +31,7 @@ impl Core {
             store: Store::new(),
             queue: RefCell::default(),
             spare_queue: Queue::default(),
-            skipped: 0,
+            skipped: 0, last_nesting: None,
             hooks: Hooks::default(),
         }
     }

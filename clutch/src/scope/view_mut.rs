@@ -10,7 +10,7 @@ use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
 use crate::query::{Query, QueryData, ReadOnlyQueryData};
-use crate::store::Bundle;
+use crate::store::{Bundle, CheckedBundle};
 
 /// Exclusive access to one entity and its subtree, or to the whole world.
 ///
@@ -75,12 +75,14 @@ impl<'w> ScopeMut<'w> {
     #[inline(always)]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let () = CheckedBundle::<B>::VALID;
         self.core.spawn(self.bounds, bundle)
     }
 
     /// Spawns an entity for each bundle.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let () = CheckedBundle::<B>::VALID;
         self.core.spawn_batch(self.bounds, bundles.into_iter())
     }
 
@@ -107,6 +109,7 @@ impl<'w> ScopeMut<'w> {
     #[inline(always)]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
         self.core.insert(self.bounds, entity, bundle)
     }
 
@@ -132,6 +135,7 @@ impl<'w> ScopeMut<'w> {
     #[inline]
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
+        let () = Query::<D>::VALID;
         Query::exclusive(&mut self.core.store, self.bounds.entity)
     }
 

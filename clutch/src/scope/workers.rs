@@ -8,7 +8,7 @@ use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::EntityAccessError;
 use crate::query::{Query, QueryData, QueryFilter};
-use crate::store::Bundle;
+use crate::store::{Bundle, CheckedBundle};
 
 /// The queue that [`Query::par_for_each_with`] gives each worker: [`Commands`], except that a spawn
 /// returns no handle, since handles are issued in query order once the loop is over.
@@ -20,6 +20,7 @@ impl<'w> WorkerCommands<'w> {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, bundle: B) {
+        let () = CheckedBundle::<B>::VALID;
         if self.0.permits(false, "spawn") {
             self.0.queue.borrow_mut().push_awaiting(bundle, self.0.origin());
         }
@@ -28,6 +29,7 @@ impl<'w> WorkerCommands<'w> {
     /// Queues a spawn for each bundle.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&self, bundles: impl IntoIterator<Item = B>) {
+        let () = CheckedBundle::<B>::VALID;
         for bundle in bundles {
             self.spawn(bundle);
         }

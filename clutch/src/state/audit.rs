@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::component::TypeInfo;
+use crate::component::{NESTED_LOCAL, TypeInfo};
 use crate::error::{CodecError, StateError};
 use crate::scope::Core;
 use crate::store::{Column, Store, SystemKey};
@@ -19,6 +19,7 @@ pub(super) enum Holder<'a> {
 impl Holder<'_> {
     pub(super) fn subject(self, ty: &TypeInfo) -> String {
         match self {
+            Self::Local(system) if ty.name == NESTED_LOCAL => format!("the `Local<{ty:?}>` of system {system} (whose traits cannot be seen inside a tuple or a `ParamSet`; make it a parameter of its own)"),
             Self::Local(system) => format!("the `Local<{ty:?}>` of system {system}"),
             _ => format!("the {self} `{ty:?}`"),
         }

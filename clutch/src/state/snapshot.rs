@@ -49,7 +49,10 @@ impl Snapshot {
     pub(crate) fn capture(&mut self, core: &mut Core) -> Result<(), StateError> {
         let store = audit::settled(core)?;
         audit::require(store, "Clone", |ty| ty.clone.is_some())?;
-        self.whole = false;
+        if !std::mem::take(&mut self.whole) {
+            // What a panic left half-written cannot be brought up to date.
+            self.image = Image::default();
+        }
         self.image.capture(store);
         self.whole = true;
         Ok(())

@@ -29,7 +29,7 @@ pub(crate) struct Blob {
     ty: &'static TypeInfo,
 }
 
-// SAFETY: a `TypeInfo` can only be made for a type that is `Send`.
+// SAFETY: components, resources, events, client commands and `Local`s are all `Send`.
 unsafe impl Send for Blob {}
 // SAFETY: components, resources and events are `Sync`. A `Local` may not be, but only one thread
 // at a time reads one: that of its system, or one that holds the whole world. The probe lets only
@@ -186,7 +186,8 @@ impl Blob {
     /// Removes the value at `row`, moves the last one there, and leaves the drop to `doomed`.
     ///
     /// # Safety
-    /// `row` must hold a value, and the blob must not change again before `doomed` is emptied.
+    /// `row` must hold a value, and the blob must neither grow nor gain a value before `doomed` is
+    /// emptied.
     #[inline(always)]
     pub(super) unsafe fn swap_remove(&mut self, row: usize, doomed: &mut Doomed) {
         match self.ty.drop {

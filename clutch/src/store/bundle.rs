@@ -5,7 +5,7 @@ use std::fmt;
 
 use super::column::Column;
 use super::sparse::SparseSet;
-use crate::access::{Node, Role};
+use crate::access::{Node, Role, check_bundle};
 use crate::component::Component;
 use crate::entity::Entity;
 
@@ -32,6 +32,16 @@ pub unsafe trait Bundle: Sized + Send + 'static {
     /// The writer's next targets must be those of this bundle.
     #[doc(hidden)]
     unsafe fn put(self, writer: &mut Writer<'_>) -> impl Sized + use<Self>;
+}
+
+/// Naming [`VALID`](Self::VALID) fails the build if `B` holds a type twice. Each public method that
+/// takes a bundle does, so that the compiler points at its caller.
+pub(crate) struct CheckedBundle<B>(B);
+
+impl<B: Bundle> CheckedBundle<B> {
+    pub(crate) const VALID: () = if let Some(refusal) = check_bundle(&B::NODE).refusal() {
+        panic!("{}", refusal);
+    };
 }
 
 /// Puts the components of a bundle in their places.
@@ -81,7 +91,6 @@ unsafe impl<C: Component> Bundle for C {
 macro_rules! tuple_bundle {
     ($($part:ident $index:tt),*) => {
         // SAFETY: each part puts its own terms, in the order of the node.
-        #[diagnostic::do_not_recommend]
         unsafe impl<$($part: Bundle),*> Bundle for ($($part,)*) {
             const NODE: Node = Node::All(&[$($part::NODE),*]);
 

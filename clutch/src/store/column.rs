@@ -173,19 +173,16 @@ impl Column {
     /// Brings `image` up to date, if it is of this column or empty.
     pub(crate) fn copy_to(&self, image: &mut ColumnImage, parallel: bool) {
         let (len, versions) = (self.len(), self.stamps.versions(self.len()));
-        // Without its versions, an image that a panic leaves half-written is copied whole next time.
-        let mut held = std::mem::take(&mut image.versions);
         image.len = len;
         image.values.truncate(len);
         image.ticks.resize(self.changes().map_or(0, |_| len), RowTicks::at(0));
-        for run in stale_runs(&held, versions, len) {
+        for run in stale_runs(&image.versions, versions, len) {
             image.values.clone_rows(run.start, &self.values, run.clone(), parallel);
             if let Some(changes) = self.changes() {
                 run.for_each(|row| image.ticks[row] = changes.get(row));
             }
         }
-        versions.clone_into(&mut held);
-        image.versions = held;
+        versions.clone_into(&mut image.versions);
     }
 
     /// The first step of a restore, which runs `Clone` but changes nothing. `ours` says that

@@ -8,7 +8,7 @@ use super::registry::ComponentId;
 use super::tables::{TableId, Tables};
 use super::type_map::TypeMap;
 use super::{NONE, Store};
-use crate::access::{Node, by_type_id, check_bundle};
+use crate::access::{Node, by_type_id};
 
 pub(super) type EdgeId = u32;
 
@@ -58,7 +58,6 @@ impl Store {
     #[inline(always)]
     #[track_caller]
     pub(super) fn bundle<B: Bundle>(&mut self) -> BundleId {
-        const { check_bundle(&B::NODE).enforce() };
         match self.edges.by_type.get(TypeId::of::<B>()) {
             Some(bundle) => bundle,
             None => self.register_bundle(TypeId::of::<B>(), type_name::<B>(), const { &B::NODE }),

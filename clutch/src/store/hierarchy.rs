@@ -33,6 +33,7 @@ pub(crate) struct Hierarchy {
     /// The block of `links` for each `BLOCK` slots, or `NONE`.
     pages: Vec<u32>,
     links: Stamped<Links>,
+    cuts: u64,
     /// Scratch for [`digest`](Self::digest).
     digests: Vec<u64>,
 }
@@ -74,6 +75,11 @@ impl Hierarchy {
         self.pages[page] = (start / BLOCK) as u32;
         self.links.push_block(UNLINKED);
         start + slot as usize % BLOCK
+    }
+
+    /// Changes whenever an entity may have left a subtree.
+    pub(crate) fn cuts(&self) -> u64 {
+        self.cuts
     }
 
     #[inline(always)]
@@ -167,6 +173,7 @@ impl Hierarchy {
         if parent == NONE {
             return;
         }
+        self.cuts += 1;
         let first = self.get(parent).first_child;
         match first == child {
             true => self.get_mut(parent).first_child = next,
@@ -206,6 +213,7 @@ impl Hierarchy {
     }
 
     pub(crate) fn restore(&mut self, image: &HierarchyImage, ours: bool) {
+        self.cuts += 1;
         self.pages.clone_from(&image.pages);
         self.links.restore(&image.links, ours);
     }

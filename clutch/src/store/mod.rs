@@ -30,6 +30,7 @@ mod type_map;
 use std::sync::Arc;
 
 pub(crate) use blob::Blob;
+pub(crate) use bundle::CheckedBundle;
 pub use bundle::{Bundle, Writer};
 pub(crate) use changes::{Changes, RowTicks};
 pub(crate) use channel::{Channel, ChannelId, Channels, Marks};

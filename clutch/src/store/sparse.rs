@@ -95,7 +95,7 @@ impl SparseSet {
     /// Removes an entity's value, and says whether it had one.
     ///
     /// # Safety
-    /// The set must not change again before `doomed` is emptied.
+    /// The set must neither grow nor gain a value before `doomed` is emptied.
     #[inline]
     pub(super) unsafe fn remove(&mut self, entity: Entity, doomed: &mut Doomed) -> bool {
         let Some(row) = self.unlist(entity) else { return false };

@@ -206,7 +206,7 @@ impl Store {
         self.doomed.drop_all();
     }
 
-    /// The caller must empty `doomed` before the set changes again.
+    /// The caller must empty `doomed` before the set gains a value.
     #[inline(always)]
     fn doom_sparse(&mut self, set: usize, entity: Entity) {
         let set = &mut self.sets[set];
@@ -230,7 +230,7 @@ impl Store {
             if !self.sets[set].column().ty().transient {
                 continue;
             }
-            // From the back, each value that is doomed lands past the one before, where it stays.
+            // From the back, so that a removal moves only rows that have been looked at.
             for row in (0..self.sets[set].rows.len()).rev() {
                 let entity = self.sets[set].rows.entities()[row];
                 if self.locate(entity).is_none() {

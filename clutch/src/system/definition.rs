@@ -20,13 +20,20 @@ pub struct Action;
 #[derive(Debug)]
 pub struct Condition;
 
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for () {}
+    impl Sealed for bool {}
+    impl<T, E> Sealed for Result<T, E> {}
+}
+
 /// What a system may return.
 #[diagnostic::on_unimplemented(
     message = "a system cannot return `{Self}`",
     note = "return `()`, a `Result<(), E>` whose error converts into `Box<dyn Error + Send + Sync>`, or `bool` for a condition"
 )]
 #[allow(missing_docs)]
-pub trait Output {
+pub trait Output: sealed::Sealed {
     type Kind;
     const CONDITION: bool = false;
     const FALLIBLE: bool = false;
@@ -71,13 +78,13 @@ pub struct System<K>(pub(crate) Definition, PhantomData<K>);
 impl<K> System<K> {
     /// # Safety
     /// `run` must fetch exactly the parameters that `params` describes, once each and in order, and
-    /// may return an error only if `R` is fallible.
-    pub unsafe fn new<R: Output<Kind = K>>(
+    /// may return an error only if it is `fallible`.
+    pub unsafe fn new(
         name: &'static str,
         params: &'static [Access],
         run: fn(Params<'_>) -> Outcome,
-    ) -> Self {
-        Self(Definition { name, access: Access::Group(params), run, fallible: R::FALLIBLE }, PhantomData)
+ fallible: bool) -> Self {
+        Self(Definition { name, access: Access::Group(params), run, fallible }, PhantomData)
     }
 }
 

@@ -39,7 +39,6 @@ macro_rules! param_sets {
     };
     (@ $($part:ident $method:ident $index:tt)*) => {
         // SAFETY: it takes the bindings of all its members, and lends only what they declare.
-        #[diagnostic::do_not_recommend]
         unsafe impl<$($part: SystemParam),*> SystemParam for ParamSet<'_, ($($part,)*)> {
             type Item<'w> = ParamSet<'w, ($($part,)*)>;
             type Kept = ();
@@ -76,7 +75,6 @@ param_sets!([] P0 p0 0 P1 p1 1 P2 p2 2 P3 p3 3 P4 p4 4 P5 p5 5 P6 p6 6 P7 p7 7);
 macro_rules! tuple_param {
     ($($part:ident $index:tt),*) => {
         // SAFETY: each part takes its own bindings, in order.
-        #[diagnostic::do_not_recommend]
         #[allow(unused_variables, clippy::unused_unit)]
         unsafe impl<$($part: SystemParam),*> SystemParam for ($($part,)*) {
             type Item<'w> = ($($part::Item<'w>,)*);

@@ -109,7 +109,6 @@ macro_rules! param {
     };
     ([$($generics:tt)*] $ty:ty => $item:ty, keeps $kept:ty, $access:expr, |$params:ident| $fetch:expr) => {
         // SAFETY: argued at each use of this macro.
-        #[diagnostic::do_not_recommend]
         unsafe impl<$($generics)*> SystemParam for $ty {
             type Item<'w> = $item;
             type Kept = $kept;

@@ -16,6 +16,7 @@ use crate::store::{Column, Cursor, Memory, Plan, ResourceId, Store, SystemKey, W
 
 pub(crate) struct Prepared {
     pub(crate) definition: Definition,
+    duty: Duty,
     /// For each leaf of its access: the index of its plan, resource, channel, cursor or local.
     bindings: Box<[u32]>,
     plans: Box<[Plan]>,
@@ -85,9 +86,7 @@ impl Valid {
             });
         });
         (
-            Prepared {
-                definition,
-                bindings: bindings.into(),
+            Prepared { definition, duty, bindings: bindings.into(),
                 plans: plans.into(),
                 version: 0,
                 required: required.into(),
@@ -140,7 +139,7 @@ impl Prepared {
         input: Option<&TickInput>,
         this_run: u64,
     ) -> Outcome {
-        let ticks = Ticks { last_run: memory.last_run(), this_run };
+        let ticks = Ticks { last_run: memory.last_run(), this_run, simulating: self.duty == Duty::Simulation };
         memory.last_run.store(this_run, Relaxed);
         let context = Context { core, memory, plans: &self.plans, input, ticks };
         (self.definition.run)(Params::new(&context, &self.bindings))

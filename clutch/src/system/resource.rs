@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::param::{Params, SystemParam, param};
 use crate::access::Access;
-use crate::component::{Abilities, Info, Resource};
+use crate::component::{Abilities, Info, NESTED_LOCAL, Resource};
 
 /// A system parameter that reads a resource. `&T` does the same.
 ///
@@ -109,22 +109,19 @@ const fn access<T: Resource>(write: bool, required: bool) -> Access {
 /// # Safety
 /// The next binding must be the resource `T`, which nothing may write for `'w`.
 #[inline(always)]
-unsafe fn read<'w, T>(params: &mut Params<'w>) -> Option<Res<'w, T>> {
-    // SAFETY: the system is not exclusive, and a column with a row holds a `T` there.
-    unsafe {
-        let column = &params.store().resources[params.next()];
-        (column.len() > 0).then(|| Res(&*column.values().data().cast()))
-    }
+unsafe fn read<'w, T: 'static>(params: &mut Params<'w>) -> Option<Res<'w, T>> {
+    // SAFETY: a system with this binding is not exclusive.
+    unsafe { params.store() }.resources[params.next()].values().as_slice().first().map(Res)
 }
 
 /// # Safety
 /// The next binding must be the resource `T`, which nothing else may touch for `'w`.
 #[inline(always)]
-unsafe fn write<'w, T>(params: &mut Params<'w>) -> Option<ResMut<'w, T>> {
-    // SAFETY: as in `read`.
+unsafe fn write<'w, T: 'static>(params: &mut Params<'w>) -> Option<ResMut<'w, T>> {
+    // SAFETY: the system is not exclusive, the column is seen to hold a `T`, and the caller has it alone.
     unsafe {
         let column = &params.store().resources[params.next()];
-        (column.len() > 0)
+        (column.values().as_slice::<T>().len() == 1)
             .then(|| ResMut { value: &mut *column.values().data().cast(), written: &column.flags()[0] })
     }
 }
@@ -163,7 +160,7 @@ param!([T: Resource] &mut T => &'w mut T, access::<T>(true, true), |params| {
 
 impl<T: Default + Send + 'static> Local<'_, T> {
     /// Stands until a macro replaces it with what it has probed.
-    const UNPROBED: &'static Info<T> = &Info::local(Abilities::UNKNOWN);
+    const UNPROBED: &'static Info<T> = &Info::local(Abilities::UNKNOWN).named(NESTED_LOCAL);
 }
 
 param!([T: Default + Send + 'static] Local<'_, T> => Local<'w, T>, keeps T, Access::Local(Self::UNPROBED.erased()), |params| {

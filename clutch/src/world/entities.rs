@@ -6,7 +6,7 @@ use crate::entity::Entity;
 use crate::error::{ApplyError, EntityAccessError};
 use crate::query::{Query, QueryData, ReadOnlyQueryData};
 use crate::scope::{Applied, Moment, Scope, ScopeMut};
-use crate::store::Bundle;
+use crate::store::{Bundle, CheckedBundle};
 
 /// # Entities and components
 impl World {
@@ -18,6 +18,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let () = CheckedBundle::<B>::VALID;
         self.root_scope_mut().spawn(bundle)
     }
 
@@ -25,6 +26,7 @@ impl World {
     /// the same outcome.
     #[track_caller]
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
+        let () = CheckedBundle::<B>::VALID;
         self.root_scope_mut().spawn_batch(bundles)
     }
 
@@ -68,6 +70,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
         self.root_scope_mut().insert(entity, bundle)
     }
 
@@ -103,6 +106,7 @@ impl World {
     #[inline]
     #[track_caller]
     pub fn query_mut<D: QueryData>(&mut self) -> Query<'_, D> {
+        let () = Query::<D>::VALID;
         Query::exclusive(&mut self.core.store, None)
     }
 }

@@ -1,0 +1,54 @@
+//! The components of the workloads, the same types for every library.
+
+use serde::Serialize;
+
+macro_rules! components {
+    ($($name:ident$(($field:ty))?),*) => {$(
+        #[derive(Clone, Copy, Default, Serialize)]
+        #[derive(clutch::Component, bevy_ecs::component::Component, shipyard::Component, flecs_ecs::macros::Component)]
+        pub struct $name$((pub $field))?;
+    )*};
+}
+
+components!(Position([f32; 3]), Velocity([f32; 3]), Rotation([f32; 3]), Matrix([f32; 16]), Health(u32), Extra(u32));
+components!(T0, T1, T2, T3, T4, T5, T6, T7, T8, T9, T10, T11, T12, T13);
+
+/// Evaluates `$body` with `$tag` as each tag whose bit is set in `$mask`, so that each mask has a
+/// table of its own.
+macro_rules! for_each_tag {
+    ($mask:expr, $tag:ident => $body:expr) => {
+        for_each_tag!($mask, $tag => $body; T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11 T12 12 T13 13)
+    };
+    ($mask:expr, $tag:ident => $body:expr; $($name:ident $bit:literal)*) => {$(
+        if $mask & 1 << $bit != 0 {
+            use $crate::components::$name as $tag;
+            $body;
+        }
+    )*};
+}
+
+pub(crate) use for_each_tag;
+
+pub type Four = (Matrix, Position, Rotation, Velocity);
+
+#[inline]
+pub fn pair(number: usize) -> (Position, Velocity) {
+    (Position([number as f32, 1.0, 2.0]), Velocity([1.0, 0.5, 0.25]))
+}
+
+#[inline]
+pub fn four(number: usize) -> Four {
+    let (position, velocity) = pair(number);
+    (Matrix([1.0; 16]), position, Rotation([0.0; 3]), velocity)
+}
+
+#[inline(always)]
+pub fn advance(position: &mut Position, velocity: &Velocity) {
+    (0..3).for_each(|axis| position.0[axis] += velocity.0[axis]);
+}
+
+/// One position's share of a checksum that ignores order.
+#[inline(always)]
+pub fn bits(position: &Position) -> u64 {
+    position.0.iter().map(|axis| u64::from(axis.to_bits())).sum()
+}

@@ -1,0 +1,19 @@
+//! The workloads and their targets.
+
+mod footprint;
+mod rollback;
+mod scaling;
+mod shapes;
+mod state;
+mod storage;
+mod systems;
+
+use crate::harness::Row;
+
+pub fn against_peers() -> Vec<Row> {
+    [storage::rows(), shapes::rows(), systems::rows(), state::rows(), rollback::rows(), footprint::rows()].into_iter().flatten().collect()
+}
+
+pub fn against_itself() -> Vec<Row> {
+    [state::incremental_rows(), scaling::rows()].into_iter().flatten().collect()
+}

@@ -1,0 +1,100 @@
+//! What allocates, and how much. It is a binary of its own because it replaces the allocator.
+
+use clutch::prelude::*;
+use clutch_tests::counting::{Counting, measure};
+use clutch_tests::files::seal_save;
+use serde::{Deserialize, Serialize};
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+struct Position([f32; 3]);
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+struct Velocity([f32; 3]);
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(sparse, tracked)]
+struct Shot(u32);
+
+#[derive(Event, Input, Clone, Serialize, Deserialize)]
+struct Fire(u32);
+
+#[derive(Input, Clone, Serialize, Deserialize)]
+#[input(latest_per_session)]
+struct Steer(f32);
+
+#[system]
+fn fire(commands: Commands, fire: CommandBatch<Fire>, steer: CommandBatch<Steer>, mut events: EventWriter<Fire>) {
+    for command in fire {
+        let heading = steer.latest(command.session).map_or(0.0, |steer| steer.value.0);
+        let shot = commands.spawn((Position([heading; 3]), Shot(fire.for_session(command.session).len() as u32)));
+        commands.insert(shot, Velocity([1.0; 3]));
+        events.send(command.value.clone());
+    }
+}
+
+#[system]
+fn land(commands: Commands, mut new: Query<Entity, Added<Shot>>, mut events: EventReader<Fire>, mut gone: Removed<Shot>) {
+    assert_eq!(events.read().count(), new.count());
+    gone.read().for_each(drop);
+    new.par_for_each_with(&commands, |entity, commands| _ = commands.despawn(entity));
+}
+
+#[test]
+fn a_warm_server_with_rollback_allocates_nothing() {
+    let (mut world, inbox, mut input, mut snapshot) = (World::new(), Inbox::new(), TickInput::new(), Snapshot::default());
+    world.set_parallel(false);
+    world.add_schedule(Schedule::new(Update, (fire, land))).unwrap();
+    world.spawn_batch(vec![(Position([0.0; 3]), Velocity([0.0; 3])); 1000]);
+    let mut sessions: Vec<_> = (0..50).map(|_| inbox.connect().unwrap()).collect();
+    let mut frame = || {
+        for session in &mut sessions {
+            (0..5).for_each(|number| _ = (session.send(Fire(number)).unwrap(), session.send(Steer(1.0)).unwrap()));
+        }
+        inbox.drain(&mut input);
+        world.snapshot_into(&mut snapshot).unwrap();
+        world.tick(&input).and_then(|()| world.restore(&snapshot)).and_then(|()| world.tick(&input)).unwrap();
+        world.checksum().unwrap();
+    };
+    assert!(measure(|| (0..4).for_each(|_| frame())).1.calls > 0);
+    assert_eq!(measure(|| (0..20).for_each(|_| frame())).1.calls, 0);
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "too slow")]
+fn a_million_entities_of_24_bytes_take_at_most_40_each_even_if_a_few_are_linked() {
+    let (_world, usage) = measure(|| {
+        let mut world = World::new();
+        world.spawn_batch((0..1_000_000).map(|_| (Position([0.0; 3]), Velocity([0.0; 3]))));
+        let parent = world.query::<Entity>().iter().last().unwrap();
+        world.link(parent, Entity::from_bits(1 << 32).unwrap()).unwrap();
+        world
+    });
+    assert!(usage.held <= 40_000_000, "{usage:?}");
+}
+
+#[test]
+fn an_empty_world_and_an_empty_inbox_are_cheap() {
+    assert!(measure(|| (World::new(), Inbox::new())).1.held < 4096);
+}
+
+#[test]
+fn recording_takes_constant_memory() {
+    let mut world = World::new();
+    let mut recorder = Recorder::new(std::io::sink(), &mut world).unwrap();
+    let mut record = |ticks| measure(|| (0..ticks).for_each(|_| recorder.tick(&mut world, &TickInput::new()).unwrap())).1;
+    record(1100);
+    assert_eq!(record(3000).held, 0);
+}
+
+#[test]
+fn a_save_that_claims_to_be_huge_allocates_little() {
+    let huge_list = seal_save(1, b"\xa1\x64free\x9b\x00\x00\x00\x10\x00\x00\x00\x00");
+    let huge_body = [&huge_list[..19], &(1_u64 << 40).to_be_bytes()].concat();
+    for file in [huge_list, huge_body] {
+        let (outcome, usage) = measure(|| World::new().load(&file[..]));
+        assert!(outcome.is_err() && usage.peak < 2 << 20, "{usage:?}");
+    }
+}

@@ -1,0 +1,130 @@
+//! Saves and tapes that are damaged, foreign, newer or made to mislead.
+
+use cbor4ii::core::Value;
+use clutch_tests::files::{TAPE_HEADER, save_body, seal_save, tape_of, tape_records};
+
+use crate::*;
+
+#[derive(Resource, Clone, Serialize, Deserialize)]
+struct Tree(Vec<Tree>);
+
+fn sample() -> World {
+    #[system]
+    fn read(_: EventReader<Ping>, _: Query<(), Changed<Health>>) {}
+    let mut world = world_with([Schedule::new(Update, read)]);
+    let entities = world.spawn_batch([(Health(1), Sparse(2)); 4]);
+    world.despawn(entities[3]).and_then(|()| world.link(entities[1], entities[0])).unwrap();
+    world.insert_resource(Tree(Vec::new()));
+    world.send(Ping(3));
+    world
+}
+
+/// The sample's save, with the value at `path` replaced and the checksum mended.
+fn edited(path: &str, value: Value) -> Vec<u8> {
+    let mut body: Value = cbor4ii::serde::from_slice(save_body(&saved(&mut sample()))).unwrap();
+    *path.split('.').fold(&mut body, |value, step| match value {
+        Value::Array(items) => &mut items[step.parse::<usize>().unwrap()],
+        Value::Map(fields) => &mut fields.iter_mut().find(|(key, _)| *key == Value::Text(step.into())).unwrap().1,
+        _ => panic!("{path} leads nowhere"),
+    }) = value;
+    seal_save(1, &cbor4ii::serde::to_vec(Vec::new(), &body).unwrap())
+}
+
+fn entity(index: u64, generation: u64) -> Value {
+    Value::Integer((generation << 32 | index).into())
+}
+
+#[track_caller]
+fn assert_load_refused(file: &[u8], cause: &str) {
+    let mut world = sample();
+    world.spawn(A(0));
+    let before = world.checksum().unwrap();
+    assert_refused(world.load(file), &[cause]);
+    assert_eq!(world.checksum().unwrap(), before);
+}
+
+#[test]
+fn every_cut_and_every_damaged_byte_of_a_save_is_refused() {
+    let save = saved(&mut sample());
+    for at in (0..save.len()).step_by(if cfg!(miri) { 97 } else { 1 }) {
+        assert_load_refused(&save[..at], "truncated");
+        let mut damaged = save.clone();
+        damaged[at] ^= 1 << (at % 8);
+        assert_load_refused(&damaged, "");
+    }
+}
+
+#[test]
+fn every_damaged_byte_of_a_tape_is_refused() {
+    let tape = tapes::record(Vec::new()).unwrap();
+    for at in (0..tape.len()).step_by(if cfg!(miri) { 97 } else { 1 }) {
+        let mut damaged = tape.clone();
+        damaged[at] ^= 1 << (at % 8);
+        assert!(Tape::read(&damaged[..]).is_err(), "byte {at}");
+    }
+}
+
+#[test]
+fn foreign_and_newer_files_are_told_apart() {
+    let (save, tape) = (saved(&mut sample()), tapes::record(Vec::new()).unwrap());
+    assert_load_refused(&tape, "not a clutch save");
+    assert_load_refused(&seal_save(2, save_body(&save)), "version 2");
+    assert_refused(sample().load(std::io::repeat(7)), &["not a clutch save"]);
+    assert_refused(Tape::read(&save[..]), &["not a clutch tape"]);
+    assert_refused(Tape::read(&b"clutch tape\0\x02\0\0\0"[..]), &["version 2", "upgrade"]);
+    assert_refused(Tape::read(std::io::Read::chain(TAPE_HEADER, std::io::repeat(7))), &["corrupt"]);
+}
+
+#[test]
+fn a_save_that_contradicts_itself_is_refused() {
+    let list = |items: &[Value]| Value::Array(items.to_vec());
+    let family = |parent, child| list(&[entity(parent, 1), list(&[entity(child, 1)])]);
+    let cases = [
+        ("tables.0.entities.1", entity(0, 1), "repeats the entity"),
+        ("tables.0.entities.1", entity(3_000_000_000, 1), "3000000000"),
+        ("tables.0.entities.1", entity(1, 0), "entity handle"),
+        ("free.0", entity(2, 5), "repeats the entity"),
+        ("tables.0.columns.0.values", list(&[]), "0 values for 3"),
+        ("tables.0.columns.0.ticks.0.1", Value::Integer(9999), "change ticks"),
+        ("sparse.0.entities.0", entity(3, 1), "not alive"),
+        ("sparse.0.entities.0", entity(1, 1), "repeats entity"),
+        ("sparse.0.columns.0.name", Value::Text("Health".into()), "twice"),
+        ("children", list(&[family(0, 1), family(1, 2), family(2, 0)]), "cycle"),
+        ("children", list(&[family(0, 0)]), "cycle"),
+        ("children", list(&[family(0, 2), family(1, 2)]), "twice"),
+        ("channels.0.window", Value::Integer(9), "positions"),
+        ("systems.0.cursors.0.2", Value::Integer(9), "cursors"),
+        ("tick", Value::Integer(u64::MAX.into()), "tick"),
+        ("sessions", list(&[Value::Integer(5)]), "generations"),
+        ("resources.0.1", Value::Bytes(vec![0x81; 100_000]), "nested too deeply"),
+        ("resources.0.1", Value::Bytes([0x9b].into_iter().chain([0x7f; 8]).collect()), "Tree"),
+    ];
+    cases.into_iter().for_each(|(path, value, cause)| assert_load_refused(&edited(path, value), cause));
+    assert_load_refused(&seal_save(1, b"\xa1\x64free\x9b\x00\xff\xff\xff\xff\xff\xff\xff"), "corrupt");
+    assert_load_refused(&[&seal_save(1, b"")[..19], &[0x7f; 8]].concat(), "truncated");
+}
+
+#[test]
+fn a_tape_that_contradicts_itself_is_refused() {
+    let bytes = tapes::record(Vec::new()).unwrap();
+    let records = tape_records(&bytes);
+    let without = |at: usize| Tape::read(&tape_of([&records[..at], &records[at + 1..]].concat())[..]);
+    assert_refused(without(0), &["starting state"]);
+    assert_refused(without(3), &["tick 4 where tick 3 belongs"]);
+    assert_refused(without(records.len() - 2), &["tick 12 where tick 11 belongs"]);
+    assert_refused(Tape::read(&[&bytes[..], &[0]].concat()[..]), &["after the end"]);
+    assert_refused(Tape::read(&tape_of([(1, &edited("free.0", entity(0, 1))[..])])[..]), &["repeats"]);
+}
+
+#[test]
+fn a_slot_whose_generations_run_out_is_retired() {
+    let mut world = sample();
+    world.load(&edited("free.0", entity(3, u32::MAX.into()))[..]).unwrap();
+    let (start, last) = (world.snapshot().unwrap(), world.spawn(()));
+    world.despawn(last).unwrap();
+    let save = saved(&mut world);
+    assert!(world.load(&save[..]).unwrap().exact());
+    assert_eq!((last.generation(), world.spawn(()).index(), world.contains(last), world.len()), (u32::MAX, 4, false, 4));
+    world.restore(&start).unwrap();
+    assert_eq!(world.spawn(()), last);
+}

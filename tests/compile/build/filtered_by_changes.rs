@@ -1,0 +1,9 @@
+use clutch::prelude::*;
+
+#[derive(Component)]
+#[component(tracked)]
+struct T;
+
+fn main() {
+    World::new().query::<&T>().filtered::<Changed<T>>().count();
+}

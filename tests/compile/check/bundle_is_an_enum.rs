@@ -1,0 +1,6 @@
+use clutch::prelude::*;
+
+#[derive(Bundle)]
+enum Kit {}
+
+fn main() {}

@@ -1,0 +1,6 @@
+use clutch::prelude::*;
+
+#[derive(Component)]
+struct Name<'a>(&'a str);
+
+fn main() {}

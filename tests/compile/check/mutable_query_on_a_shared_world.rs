@@ -1,0 +1,8 @@
+use clutch::prelude::*;
+
+#[derive(Component)]
+struct A(u32);
+
+fn main() {
+    World::new().query::<&mut A>().count();
+}

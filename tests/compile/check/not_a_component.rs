@@ -1,0 +1,7 @@
+use clutch::prelude::*;
+
+struct Plain;
+
+fn main() {
+    World::new().spawn((Plain, "name"));
+}

@@ -1,0 +1,7 @@
+use clutch::prelude::*;
+
+struct Physics;
+
+fn main() {
+    World::new().run_stage(Physics).unwrap();
+}

@@ -1,0 +1,7 @@
+use clutch::prelude::*;
+
+#[derive(Resource)]
+#[resource(name)]
+struct R;
+
+fn main() {}

@@ -1,0 +1,9 @@
+use clutch::prelude::*;
+
+#[derive(Component)]
+struct A(u32);
+
+#[system]
+fn step(_set: ParamSet<(ScopeMut, Query<&A>)>) {}
+
+fn main() {}

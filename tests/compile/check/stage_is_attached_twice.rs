@@ -1,0 +1,7 @@
+use clutch::prelude::*;
+
+#[derive(Stage)]
+#[stage(after = Update, before = Init)]
+struct Physics;
+
+fn main() {}

@@ -1,0 +1,6 @@
+use clutch::prelude::*;
+
+#[system]
+struct Step;
+
+fn main() {}

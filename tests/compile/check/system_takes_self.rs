@@ -1,0 +1,10 @@
+use clutch::prelude::*;
+
+struct Game;
+
+impl Game {
+    #[system]
+    fn step(&self) {}
+}
+
+fn main() {}

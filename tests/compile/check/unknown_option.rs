@@ -1,0 +1,9 @@
+use clutch::prelude::*;
+
+#[derive(Component)]
+#[component(spares)]
+struct A;
+
+fn main() {
+    World::new().spawn(A);
+}

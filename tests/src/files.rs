@@ -1,0 +1,45 @@
+//! The framing of saves and tapes, written from `docs/formats.md`, so that tests and fuzzers can
+//! make files whose checksums are right and whose contents are wrong.
+
+use twox_hash::XxHash3_64;
+
+const SAVE_HEAD: usize = 13 + 5 + 9;
+
+/// The header of a tape.
+pub const TAPE_HEADER: &[u8] = b"clutch tape\0\x01\0\0\0";
+
+/// Wraps a body as a save of `version`.
+pub fn seal_save(version: u32, body: &[u8]) -> Vec<u8> {
+    let head = [&b"\x84\x6bclutch save\x1a"[..], &version.to_be_bytes(), b"\x5b", &(body.len() as u64).to_be_bytes()];
+    let file = [&head.concat(), body].concat();
+    [&file[..], b"\x1b", &XxHash3_64::oneshot(&file).to_be_bytes()].concat()
+}
+
+/// The body of a well-formed save.
+pub fn save_body(save: &[u8]) -> &[u8] {
+    &save[SAVE_HEAD..save.len() - 9]
+}
+
+/// One record of a tape.
+pub fn tape_record(kind: u8, payload: &[u8]) -> Vec<u8> {
+    let head = [&[kind][..], &(payload.len() as u64).to_le_bytes()].concat();
+    let check = (XxHash3_64::oneshot(&head) as u32).to_le_bytes();
+    [&head[..], &check, payload, &XxHash3_64::oneshot(payload).to_le_bytes()].concat()
+}
+
+/// The kind and the payload of each record of a well-formed tape.
+pub fn tape_records(tape: &[u8]) -> Vec<(u8, &[u8])> {
+    let (mut rest, mut records) = (&tape[TAPE_HEADER.len()..], Vec::new());
+    while let Some((head, after)) = rest.split_first_chunk::<13>() {
+        let len = u64::from_le_bytes(head[1..9].try_into().expect("eight bytes")) as usize;
+        records.push((head[0], &after[..len]));
+        rest = &after[len + 8..];
+    }
+    records
+}
+
+/// A tape of these records.
+pub fn tape_of<'a>(records: impl IntoIterator<Item = (u8, &'a [u8])>) -> Vec<u8> {
+    let records = records.into_iter().flat_map(|(kind, payload)| tape_record(kind, payload));
+    TAPE_HEADER.iter().copied().chain(records).collect()
+}

@@ -1,0 +1,209 @@
+//! Puts each operation through a world and the model, and checks that they answer alike.
+
+use clutch::prelude::*;
+
+use super::game::*;
+use super::ops::{Change, Loop, Op};
+use super::plain::Model;
+use crate::token::Token;
+
+/// A snapshot, with the model as it was then.
+#[derive(Clone, Debug, Default)]
+pub struct Checkpoint {
+    pub snapshot: Snapshot,
+    pub model: Model,
+}
+
+#[derive(Debug)]
+pub struct Driver {
+    pub world: World,
+    pub model: Model,
+    pub checkpoints: [Option<Checkpoint>; 3],
+}
+
+impl Default for Driver {
+    fn default() -> Self {
+        Self { world: new_world(), model: Model::default(), checkpoints: Default::default() }
+    }
+}
+
+fn scope_of(world: &mut World, scope: Option<Entity>) -> Option<ScopeMut<'_>> {
+    match scope {
+        Some(entity) => world.scope_mut(entity).ok(),
+        None => Some(world.root_scope_mut()),
+    }
+}
+
+impl Driver {
+    pub fn step(&mut self, op: Op) {
+        let Self { world, model, .. } = self;
+        match op {
+            Op::Direct(scope, change) => self.direct(scope, change),
+            Op::Queue(scope, change) => self.queue(scope, change, true),
+            Op::Push(scope, change) => self.queue(scope, change, false),
+            Op::Batch(shape, count) => {
+                let spawned = with_bundle!(shape, make => world.spawn_batch((0..count as u32).map(make)));
+                for (number, entity) in (0..).zip(spawned) {
+                    assert_eq!(entity, model.reserve());
+                    assert_eq!(model.change(None, Change::SpawnOn(entity, shape, number)), Ok(()));
+                }
+            }
+            Op::Write(entity, kind, number) => {
+                let written = with_kind!(kind, C => world.get_mut::<C>(entity).map(|value| *value = C::new(number)));
+                assert_eq!(written.is_ok(), model.value(entity, kind).is_some());
+                written.into_iter().for_each(|()| model.write(entity, kind, number));
+            }
+            Op::Bump(scope, how) => {
+                if let Some(view) = scope_of(world, scope) {
+                    bump(view, how);
+                    model.bump(scope, how);
+                }
+            }
+            Op::Reserve => assert_eq!(world.reserve_entity(), model.reserve()),
+            Op::Release(entity) => assert_eq!(world.release(entity), model.release(entity)),
+            Op::Apply => self.apply(),
+            Op::Observe => self.run(|world| world.run_stage("observe"), |model| Some(model.observe(1))),
+            Op::Draw => self.run(|world| world.run_stage("draw"), |_| None),
+            Op::Tick(joins, leaves) => {
+                let (joins, leaves, mut input) = (SessionId::new(joins), SessionId::new(leaves), TickInput::new());
+                input.join(joins);
+                input.leave(leaves);
+                self.run(|world| world.tick(&input), |model| Some(model.run_tick(joins, leaves)));
+            }
+            Op::Snapshot(slot) => {
+                self.apply();
+                let mut checkpoint = self.checkpoints[slot].take().unwrap_or_default();
+                self.save_to(&mut checkpoint);
+                self.checkpoints[slot] = Some(checkpoint);
+            }
+            Op::Restore(slot) => {
+                self.apply();
+                if let Some(checkpoint) = self.checkpoints[slot].take() {
+                    self.return_to(&checkpoint);
+                    self.checkpoints[slot] = Some(checkpoint);
+                }
+            }
+            Op::SaveAndLoad => {
+                self.apply();
+                let mut save = Vec::new();
+                self.world.save(&mut save).expect("it can be saved");
+                let loaded = self.world.load(&save[..]).expect("it can be loaded");
+                assert!(loaded.exact() && loaded.dropped().is_empty(), "{loaded:?}");
+            }
+        }
+    }
+
+    pub fn save_to(&mut self, checkpoint: &mut Checkpoint) {
+        self.world.snapshot_into(&mut checkpoint.snapshot).expect("it can be copied");
+        checkpoint.model = self.model.clone();
+    }
+
+    pub fn return_to(&mut self, checkpoint: &Checkpoint) {
+        self.world.restore(&checkpoint.snapshot).expect("it can be restored");
+        self.model = checkpoint.model.clone();
+    }
+
+    pub fn apply(&mut self) {
+        let counts = self.world.apply().map_or_else(|error| (error.skipped(), error.failures().len()), |applied| (applied.skipped(), 0));
+        assert_eq!(counts, self.model.apply(), "skipped and failed");
+    }
+
+    fn run(&mut self, run: impl FnOnce(&mut World) -> Result<(), clutch::Error>, predict: impl FnOnce(&mut Model) -> Option<Report>) {
+        self.apply();
+        run(&mut self.world).expect("no system fails");
+        if let Some(report) = predict(&mut self.model) {
+            assert_eq!(self.world.resource::<Report>().expect("it is there"), &report);
+        }
+    }
+
+    fn direct(&mut self, scope: Option<Entity>, change: Change) {
+        let Some(mut view) = scope_of(&mut self.world, scope) else {
+            return assert!(!self.model.contains(None, scope.expect("the root is always there")));
+        };
+        let done = match change {
+            Change::Spawn(shape, number) => with_bundle!(shape, make => view.spawn(make(number))) == self.model.next_handle(),
+            Change::SpawnOn(entity, shape, number) => with_bundle!(shape, make => Spawn::new(entity, make(number)).apply(view)).is_ok(),
+            Change::Insert(entity, shape, number) => with_bundle!(shape, make => view.insert(entity, make(number))).is_ok(),
+            Change::Remove(entity, kind) => {
+                let removed = with_kind!(kind, C => view.remove::<C>(entity).map(|value| value.map(|value| value.number())));
+                removed.inspect(|&number| assert_eq!(number, self.model.value(entity, kind))).is_ok()
+            }
+            Change::Despawn(entity) if scope == Some(entity) => return assert!(view.despawn(entity).is_err()),
+            Change::Despawn(entity) => view.despawn(entity).is_ok(),
+            Change::Link(child, parent) => view.link(child, parent).is_ok(),
+            Change::Unlink(child) => view.unlink(child).is_ok(),
+            Change::Send(number) => {
+                view.send(Ping(number));
+                true
+            }
+            Change::SetGold(Some(number)) => view.insert_resource(Gold::new(number)),
+            Change::SetGold(None) => {
+                assert_eq!(view.remove_resource::<Gold>().map(|gold| gold.0), self.model.gold.filter(|_| scope.is_none()));
+                scope.is_none()
+            }
+            Change::SetBulk(entity, number) => SetBulk(entity, Fat(number), Token::default()).apply(view).is_ok(),
+        };
+        assert_eq!(done, self.model.change(scope, change).is_ok());
+    }
+
+    /// Without `checked`, the change is pushed as a struct where there is one.
+    fn queue(&mut self, scope: Option<Entity>, mut change: Change, checked: bool) {
+        let (root, model) = (self.world.root_scope().queue(), &mut self.model);
+        let commands = scope.map_or(Ok(root.clone()), |entity| root.scope(entity));
+        assert_eq!(commands.is_ok(), scope.is_none_or(|scope| model.contains(None, scope) || model.reserved.contains(&scope)));
+        let Ok(commands) = commands else { return };
+        let taken = match change {
+            Change::Spawn(shape, number) => {
+                let entity = with_bundle!(shape, make => commands.spawn(make(number)));
+                assert_eq!(entity, model.reserve());
+                change = Change::SpawnOn(entity, shape, number);
+                None
+            }
+            Change::Insert(entity, shape, number) => Some(with_bundle!(shape, make => commands.insert(entity, make(number)))),
+            Change::Remove(entity, kind) => Some(with_kind!(kind, C => commands.remove::<C>(entity))),
+            Change::Despawn(entity) if checked => Some(commands.despawn(entity)),
+            Change::Link(child, parent) if checked => Some(commands.link(child, parent)),
+            Change::Unlink(child) if checked => Some(commands.unlink(child)),
+            Change::SetGold(Some(number)) => Some(commands.insert_resource(Gold::new(number))),
+            Change::SetGold(None) => Some(commands.remove_resource::<Gold>()),
+            _ => {
+                push(&commands, change);
+                None
+            }
+        };
+        taken.into_iter().for_each(|taken| assert_eq!(taken, model.admits(scope, change)));
+        model.queue.extend((taken != Some(false)).then_some((scope, change)));
+    }
+}
+
+fn push(commands: &Commands<'_>, change: Change) {
+    match change {
+        Change::SpawnOn(entity, shape, number) => with_bundle!(shape, make => commands.push(Spawn::new(entity, make(number)))),
+        Change::Despawn(entity) => commands.push(Despawn::new(entity)),
+        Change::Link(child, parent) => commands.push(Link::new(child, parent)),
+        Change::Unlink(child) => commands.push(Unlink::new(child)),
+        Change::Send(number) => commands.send(Ping(number)),
+        Change::SetBulk(entity, number) => commands.push(SetBulk(entity, Fat(number), Token::default())),
+        _ => unreachable!("{change:?} has no struct"),
+    }
+}
+
+fn bump(mut scope: ScopeMut<'_>, how: Loop) {
+    let mut armor = scope.query_mut::<&mut Armor>();
+    match how {
+        Loop::ForEach => armor.for_each(|armor| armor.0 += 1),
+        Loop::Parallel => armor.par_for_each(|armor| armor.0 += 1),
+        Loop::Fold => armor.par_fold((), |(), armor| armor.0 += 1, |(), ()| ()),
+        Loop::Chunks => armor.chunks_mut().flatten().for_each(|armor| armor.0 += 1),
+        Loop::Take(count) => armor.iter_mut().take(count).for_each(|armor| armor.0 += 1),
+        Loop::GetMany(a, b) => armor.get_many_mut([a, b]).into_iter().flatten().for_each(|armor| armor.0 += 1),
+        Loop::Sparing => scope.query_mut::<Mut<Armor>>().into_iter().filter(|armor| armor.0 % 2 == 0).for_each(|mut armor| armor.0 += 1),
+        Loop::Plain(count) => scope.query_mut::<&mut Bulk>().into_iter().take(count).for_each(|bulk| bulk.0 += 1),
+        Loop::Sparse => {
+            for (bulk, curse) in scope.query_mut::<(Option<&mut Bulk>, &mut Curse)>() {
+                curse.0 += 1;
+                bulk.into_iter().for_each(|bulk| bulk.0 += 1);
+            }
+        }
+    }
+}

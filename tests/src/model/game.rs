@@ -1,0 +1,256 @@
+//! The types, hooks and systems of the world that is compared with the model.
+
+use clutch::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::token::{Token, fault_point};
+
+/// The component types, in the order of their stable names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    /// In tables, tracked, with a destructor and a hook.
+    Armor,
+    /// In tables, plain data.
+    Bulk,
+    /// Sparse, tracked, with a destructor and a hook.
+    Curse,
+    /// Sparse, plain data.
+    Dazed,
+    /// In tables, zero-sized. Its value is always 0.
+    Empty,
+    /// In tables, over-aligned, `Clone` but not `Copy`.
+    Fat,
+}
+
+impl Kind {
+    pub const ALL: [Self; 6] = [Self::Armor, Self::Bulk, Self::Curse, Self::Dazed, Self::Empty, Self::Fat];
+
+    pub fn is_sparse(self) -> bool {
+        matches!(self, Self::Curse | Self::Dazed)
+    }
+
+    /// These are also the ones that hold a token.
+    pub fn is_tracked(self) -> bool {
+        matches!(self, Self::Armor | Self::Curse)
+    }
+}
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(tracked)]
+pub struct Armor(pub u32, Token);
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+pub struct Bulk(pub u32);
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[component(sparse, tracked)]
+pub struct Curse(pub u32, Token);
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[component(sparse)]
+pub struct Dazed(pub u32);
+
+#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+pub struct Empty;
+
+#[derive(Component, Clone, Serialize, Deserialize)]
+#[repr(align(128))]
+pub struct Fat(pub u32);
+
+/// Not part of the model: nothing that the model predicts may depend on it.
+#[derive(Component, Default)]
+#[component(transient, tracked)]
+pub struct Sprite(pub u32);
+
+#[derive(Resource, Clone, Serialize, Deserialize)]
+pub struct Gold(pub u32, Token);
+
+#[derive(Event, Clone, Serialize, Deserialize)]
+pub struct Ping(pub u32);
+
+/// A value that the model knows as one number.
+pub trait Numbered {
+    fn new(number: u32) -> Self;
+    fn number(&self) -> u32;
+}
+
+macro_rules! numbered {
+    ($($ty:ident $(with $token:ident)?),*) => {$(
+        impl Numbered for $ty {
+            fn new(number: u32) -> Self {
+                Self(number $(, $token::default())?)
+            }
+
+            fn number(&self) -> u32 {
+                assert!(std::ptr::from_ref(self).is_aligned());
+                self.0
+            }
+        }
+    )*};
+}
+
+numbered!(Armor with Token, Bulk, Curse with Token, Dazed, Fat, Gold with Token);
+
+impl Numbered for Empty {
+    fn new(_: u32) -> Self {
+        Self
+    }
+
+    fn number(&self) -> u32 {
+        0
+    }
+}
+
+/// Evaluates `$body` with `$ty` as the component type of `$kind`.
+macro_rules! with_kind {
+    ($kind:expr, $ty:ident => $body:expr) => {
+        with_kind!($kind, $ty => $body; Armor Bulk Curse Dazed Empty Fat)
+    };
+    ($kind:expr, $ty:ident => $body:expr; $($name:ident)*) => {
+        match $kind {
+            $(Kind::$name => {
+                type $ty = $name;
+                $body
+            })*
+        }
+    };
+}
+
+/// The components of each bundle that `with_bundle!` makes.
+pub const SHAPES: [&[Kind]; 9] = {
+    use Kind::*;
+    [&[], &[Armor], &[Curse], &[Dazed], &[Bulk, Armor], &[Empty, Curse, Bulk], &[Fat], &[Dazed, Fat, Armor, Empty], &[Curse, Armor]]
+};
+
+/// Evaluates `$body` with `$make` as a function from a number to a bundle of `SHAPES[$shape]`.
+macro_rules! with_bundle {
+    ($shape:expr, $make:ident => $body:expr) => {
+        with_bundle!($shape, $make => $body; n;
+            0 => (), 1 => Armor::new(n), 2 => Curse::new(n), 3 => Dazed(n), 4 => (Bulk(n), Armor::new(n)),
+            5 => bundle![Empty, (Curse::new(n), Bulk(n))], 6 => (Fat(n),),
+            7 => (Dazed(n), Fat(n), Armor::new(n), Empty), _ => (Curse::new(n), Armor::new(n)))
+    };
+    ($shape:expr, $make:ident => $body:expr; $n:ident; $($index:pat => $bundle:expr),*) => {
+        match $shape {
+            $($index => {
+                #[allow(unused_variables, clippy::redundant_closure)]
+                let $make = |$n: u32| $bundle;
+                $body
+            })*
+        }
+    };
+}
+
+pub(super) use {with_bundle, with_kind};
+
+/// A user's command: it sets an entity's `Bulk`, or fails.
+pub struct SetBulk(pub Entity, pub Fat, #[expect(dead_code, reason = "it is there to be dropped")] pub Token);
+
+impl Command for SetBulk {
+    fn apply(self, mut scope: ScopeMut<'_>) -> Result<(), clutch::Error> {
+        fault_point();
+        scope.get_mut::<Bulk>(self.0)?.0 = self.1.number();
+        Ok(())
+    }
+}
+
+/// What `observe` saw in its last run.
+#[derive(Resource, Debug, Default, PartialEq)]
+#[resource(transient)]
+pub struct Report {
+    pub added: Vec<Entity>,
+    pub changed: [Vec<Entity>; 2],
+    pub removed: [Vec<Entity>; 2],
+    pub pings: Vec<u32>,
+    pub runs: u32,
+}
+
+#[system]
+fn observe(
+    added: Query<Entity, Added<Armor>>,
+    changed: (Query<Entity, Changed<Armor>>, Query<Entity, Changed<Curse>>),
+    mut removed: (Removed<Armor>, Removed<Curse>),
+    mut pings: EventReader<Ping>,
+    mut runs: Local<u32>,
+    report: &mut Report,
+) {
+    *runs += 1;
+    *report = Report {
+        added: added.iter().collect(),
+        changed: [changed.0.iter().collect(), changed.1.iter().collect()],
+        removed: [removed.0.read().collect(), removed.1.read().collect()],
+        pings: pings.read().map(|ping| ping.0).collect(),
+        runs: *runs,
+    };
+}
+
+#[system]
+fn rust(mut armor: Query<Mut<Armor>>) {
+    fault_point();
+    armor.for_each(|mut armor| {
+        if armor.0 % 5 == 0 {
+            armor.0 += 1;
+        }
+    });
+}
+
+#[system]
+fn reap(commands: Commands, mut bulks: Query<(Entity, &Bulk)>) {
+    bulks.par_for_each_with(&commands, |(entity, bulk), commands| {
+        if bulk.0 % 11 == 0 {
+            commands.despawn(entity);
+            commands.spawn(Curse::new(bulk.0));
+        }
+    });
+    fault_point();
+}
+
+/// Reads everything, and writes what a transient system may.
+#[system]
+fn draw(
+    commands: Commands,
+    changed: Query<Entity, Or<(Changed<Armor>, Changed<Curse>)>>,
+    mut sprites: Query<&mut Sprite>,
+    mut removed: Removed<Armor>,
+    mut pings: EventReader<Ping>,
+    mut frames: Local<u32>,
+) {
+    *frames += 1 + removed.read().count() as u32 + pings.read().take(2).count() as u32;
+    sprites.for_each(|sprite| sprite.0 += *frames);
+    changed.iter().for_each(|entity| _ = commands.insert(entity, Sprite(0)));
+}
+
+/// A world with the set-up that the model describes. It stays on one thread, as tokens must.
+pub fn new_world() -> World {
+    let mut world = World::new();
+    world.set_parallel(false);
+    world.insert_resource(Report::default());
+    world.register_resource::<Gold>();
+    for kind in Kind::ALL {
+        with_kind!(kind, C => world.register_component::<C>());
+    }
+    world.on_add::<Armor>(|scope, entity| {
+        scope.queue().send(Ping(scope.get::<Armor>(entity).expect("it was just added").0));
+        fault_point();
+    });
+    world.on_remove::<Curse>(|scope, entity| {
+        scope.queue().insert(entity, Dazed(scope.get::<Curse>(entity).expect("it is still there").0));
+        fault_point();
+    });
+    let schedules = [Schedule::new("observe", observe), Schedule::new(Update, (rust, observe, reap)), Schedule::new("draw", draw).transient()];
+    schedules.into_iter().for_each(|schedule| world.add_schedule(schedule).expect("a valid schedule"));
+    world
+}
+
+/// The hasher that `digests::world_hash` describes.
+pub fn hasher(ignore_handles: bool) -> WorldHasher {
+    let mut hasher = WorldHasher::new();
+    for kind in Kind::ALL {
+        with_kind!(kind, C => hasher.register::<C>(|value, hash| hash.u32(value.number())));
+    }
+    hasher.register_resource::<Gold>(|gold, hash| hash.u32(gold.0)).register_hierarchy();
+    if ignore_handles {
+        hasher.ignore_handles();
+    }
+    hasher
+}
