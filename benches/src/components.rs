@@ -10,7 +10,14 @@ macro_rules! components {
     )*};
 }
 
-components!(Position([f32; 3]), Velocity([f32; 3]), Rotation([f32; 3]), Matrix([f32; 16]), Health(u32), Extra(u32));
+components!(
+    Position([f32; 3]),
+    Velocity([f32; 3]),
+    Rotation([f32; 3]),
+    Matrix([f32; 16]),
+    Health(u32),
+    Extra(u32)
+);
 components!(T0, T1, T2, T3, T4, T5, T6, T7, T8, T9, T10, T11, T12, T13);
 
 /// Evaluates `$body` with `$tag` as each tag whose bit is set in `$mask`, so that each mask has a

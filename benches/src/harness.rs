@@ -15,7 +15,10 @@ pub type Sampler = Box<dyn FnMut() -> Sample>;
 /// A name, and what builds its sampler.
 pub type Contender = (&'static str, Box<dyn FnOnce() -> Sampler>);
 
-pub fn contender<S: FnMut() -> Sample + 'static>(name: &'static str, build: impl FnOnce() -> S + 'static) -> Contender {
+pub fn contender<S: FnMut() -> Sample + 'static>(
+    name: &'static str,
+    build: impl FnOnce() -> S + 'static,
+) -> Contender {
     (name, Box::new(|| Box::new(build())))
 }
 
@@ -47,7 +50,14 @@ pub struct Row {
 
 impl Row {
     pub fn new(name: &'static str, target: f64, contenders: impl IntoIterator<Item = Contender>) -> Self {
-        Self { name, unit: "ns", target, contenders: contenders.into_iter().collect(), against: None, most_samples: usize::MAX }
+        Self {
+            name,
+            unit: "ns",
+            target,
+            contenders: contenders.into_iter().collect(),
+            against: None,
+            most_samples: usize::MAX,
+        }
     }
 
     pub fn against(self, peer: &'static str) -> Self {
@@ -68,7 +78,12 @@ impl Row {
             let mut expected = None;
             for (name, sample, values) in &mut contenders {
                 let (value, result) = sample();
-                assert_eq!(result, *expected.get_or_insert(result), "{name} computed something else in {:?}", self.name);
+                assert_eq!(
+                    result,
+                    *expected.get_or_insert(result),
+                    "{name} computed something else in {:?}",
+                    self.name
+                );
                 values.push(value);
             }
         }
@@ -79,7 +94,9 @@ impl Row {
         let clutch = medians.next().map_or(f64::NAN, |(_, median)| median);
         let mut others: Vec<_> = medians.collect();
         others.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let rival = others.iter().position(|(name, _)| self.against.map_or(!name.starts_with("plain"), |against| against == *name));
+        let rival = others.iter().position(|(name, _)| {
+            self.against.map_or(!name.starts_with("plain"), |against| against == *name)
+        });
         let rival = rival.map_or(("", f64::NAN), |at| others.remove(at));
         Measured { name: self.name, unit: self.unit, target: self.target, clutch, rival, others }
     }
@@ -113,8 +130,13 @@ impl fmt::Display for Measured {
             ratio if ratio <= target * TIE => "within noise",
             _ => "**missed**",
         };
-        let others: Vec<_> = self.others.iter().map(|&(name, value)| format!("{name} {}", short(value))).collect();
+        let others: Vec<_> =
+            self.others.iter().map(|&(name, value)| format!("{name} {}", short(value))).collect();
         let (ours, theirs, ratio) = (short(self.clutch), short(theirs), self.ratio());
-        write!(f, "| {name} | {ours} {unit} | {theirs} {rival} | {ratio:.2} | {target:.2} | {verdict} | {} |", others.join(", "))
+        write!(
+            f,
+            "| {name} | {ours} {unit} | {theirs} {rival} | {ratio:.2} | {target:.2} | {verdict} | {} |",
+            others.join(", ")
+        )
     }
 }

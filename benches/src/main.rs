@@ -37,10 +37,16 @@ fn main() -> std::io::Result<()> {
     drop(std::hint::black_box(vec![1_u8; 30 << 20]));
 
     let options = Options::parse();
-    let wanted = |name: &str| options.filters.is_empty() || options.filters.iter().any(|filter| name.contains(filter));
+    let wanted =
+        |name: &str| options.filters.is_empty() || options.filters.iter().any(|filter| name.contains(filter));
     let run = |title: &str, rows: Vec<harness::Row>| {
-        println!("\n| {title} | clutch | Against | Ratio | Target | | Others |\n|---|--:|--:|--:|--:|---|---|");
-        let measured = rows.into_iter().filter(|row| wanted(row.name)).map(|row| row.measure(options.samples.into(), options.only.as_deref()));
+        println!(
+            "\n| {title} | clutch | Against | Ratio | Target | | Others |\n|---|--:|--:|--:|--:|---|---|"
+        );
+        let measured = rows
+            .into_iter()
+            .filter(|row| wanted(row.name))
+            .map(|row| row.measure(options.samples.into(), options.only.as_deref()));
         measured.inspect(|measured| println!("{measured}")).collect::<Vec<_>>()
     };
     let against_peers = run("Against the peers", rows::against_peers());

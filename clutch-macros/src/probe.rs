@@ -20,7 +20,13 @@ pub(crate) fn abilities(krate: &TokenStream, ty: &TokenStream, source: &impl ToT
         true => quote!(<#probe as #krate::__private::Lacking<#ty>>::DESERIALIZE),
         false => quote!(#probe::DESERIALIZE),
     };
-    let answers = [quote!(#probe::COPY), quote!(#probe::CLONE), quote!(#probe::SERIALIZE), deserialize, quote!(#probe::DEBUG)];
+    let answers = [
+        quote!(#probe::COPY),
+        quote!(#probe::CLONE),
+        quote!(#probe::SERIALIZE),
+        deserialize,
+        quote!(#probe::DEBUG),
+    ];
     let answers = answers.map(|answer| tokens::over(source, answer));
     quote!({
         #[allow(unused_imports)]

@@ -140,9 +140,12 @@ impl System {
         let (definition, callee) = self.body(&body);
         let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
         let arguments: Vec<_> = (0..self.params.len()).map(tokens::local).collect();
-        let fetches = self.params.iter().map(|Param { ty, .. }| tokens::over(ty, quote!(<#ty as #krate::SystemParam>::fetch(&mut #params))));
+        let fetches = self.params.iter().map(|Param { ty, .. }| {
+            tokens::over(ty, quote!(<#ty as #krate::SystemParam>::fetch(&mut #params)))
+        });
         let accesses = self.params.iter().map(|param| probe::param_access(&krate, &param.ty, &param.ty));
-        let [outcome, fallible] = [quote!(outcome), quote!(FALLIBLE)].map(|item| tokens::over(&output, quote!(<#output as #krate::__private::Output>::#item)));
+        let [outcome, fallible] = [quote!(outcome), quote!(FALLIBLE)]
+            .map(|item| tokens::over(&output, quote!(<#output as #krate::__private::Output>::#item)));
         let checks = self.checks();
         self.outer(&quote! {
             #checks

@@ -17,7 +17,8 @@ fn expand(group: &Group<'_>) -> TokenStream {
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let (item, members, params) = (group.at("__w", &ty), group.members(), tokens::local("params"));
     let (fields, types) = group.field_types(&quote!());
-    let accesses = types.iter().zip(group.types()).map(|(ty, source)| probe::param_access(krate, ty, &source));
+    let accesses =
+        types.iter().zip(group.types()).map(|(ty, source)| probe::param_access(krate, ty, &source));
     let types = types.iter().map(|ty| group.at("__w", ty));
     quote! {
         const _: () = {

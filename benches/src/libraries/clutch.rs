@@ -46,7 +46,9 @@ impl Library for Clutch {
     }
 
     fn for_each(&mut self) {
-        self.0.query_mut::<(&mut Position, &Velocity)>().for_each(|(position, velocity)| advance(position, velocity));
+        self.0
+            .query_mut::<(&mut Position, &Velocity)>()
+            .for_each(|(position, velocity)| advance(position, velocity));
     }
 
     fn for_loop(&mut self) {

@@ -38,7 +38,11 @@ impl Library for Plain {
     }
 
     fn for_each(&mut self) {
-        self.columns.1.iter_mut().zip(&self.columns.3).for_each(|(position, velocity)| advance(position, velocity));
+        self.columns
+            .1
+            .iter_mut()
+            .zip(&self.columns.3)
+            .for_each(|(position, velocity)| advance(position, velocity));
     }
 
     fn get(&mut self, ids: &[u32]) -> u64 {
@@ -49,7 +53,8 @@ impl Library for Plain {
         for &id in ids {
             let row = self.rows[id as usize] as usize;
             self.rows[self.ids[self.ids.len() - 1] as usize] = row as u32;
-            let _ = (self.ids.swap_remove(row), self.columns.1.swap_remove(row), self.columns.3.swap_remove(row));
+            let _ =
+                (self.ids.swap_remove(row), self.columns.1.swap_remove(row), self.columns.3.swap_remove(row));
         }
     }
 

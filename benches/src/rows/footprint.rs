@@ -45,11 +45,28 @@ fn bytes<L: Library>() -> Contender {
 fn build(name: &'static str, dependency: &'static str, program: &'static str) -> Contender {
     contender(name, move || {
         move || {
-            let folder = std::env::temp_dir().join(format!("clutch-build-time-{}-{name}", std::process::id()));
+            let folder =
+                std::env::temp_dir().join(format!("clutch-build-time-{}-{name}", std::process::id()));
             fs::create_dir_all(folder.join("src")).unwrap();
-            fs::write(folder.join("Cargo.toml"), format!("[package]\nname = 'first'\nedition = '2024'\n[dependencies]\n{dependency}\n[workspace]")).unwrap();
+            fs::write(
+                folder.join("Cargo.toml"),
+                format!(
+                    "[package]\nname = 'first'\nedition = '2024'\n[dependencies]\n{dependency}\n[workspace]"
+                ),
+            )
+            .unwrap();
             fs::write(folder.join("src/main.rs"), program).unwrap();
-            let cargo = |verb| assert!(Command::new(env!("CARGO")).args([verb, "-q"]).env_remove("CARGO_TARGET_DIR").current_dir(&folder).status().unwrap().success());
+            let cargo = |verb| {
+                assert!(
+                    Command::new(env!("CARGO"))
+                        .args([verb, "-q"])
+                        .env_remove("CARGO_TARGET_DIR")
+                        .current_dir(&folder)
+                        .status()
+                        .unwrap()
+                        .success()
+                )
+            };
             cargo("fetch");
             let nanoseconds = time(1, || cargo("build"));
             fs::remove_dir_all(&folder).unwrap();

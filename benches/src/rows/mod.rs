@@ -11,7 +11,10 @@ mod systems;
 use crate::harness::Row;
 
 pub fn against_peers() -> Vec<Row> {
-    [storage::rows(), shapes::rows(), systems::rows(), state::rows(), rollback::rows(), footprint::rows()].into_iter().flatten().collect()
+    [storage::rows(), shapes::rows(), systems::rows(), state::rows(), rollback::rows(), footprint::rows()]
+        .into_iter()
+        .flatten()
+        .collect()
 }
 
 pub fn against_itself() -> Vec<Row> {

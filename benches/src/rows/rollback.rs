@@ -9,7 +9,16 @@ use crate::harness::{Row, Sample, contender, time};
 const TICKS: usize = 8;
 
 pub fn rows() -> Vec<Row> {
-    let row = |name, units| Row::new(name, 0.20, [contender("clutch", move || ours::frame(units)), contender("bevy by hand", move || theirs::frame(units))]);
+    let row = |name, units| {
+        Row::new(
+            name,
+            0.20,
+            [
+                contender("clutch", move || ours::frame(units)),
+                contender("bevy by hand", move || theirs::frame(units)),
+            ],
+        )
+    };
     vec![row("a rollback frame, 10k, per entity", 10_000), row("a rollback frame, 100k, per entity", 100_000)]
 }
 
@@ -27,7 +36,11 @@ mod ours {
     use super::*;
 
     #[system]
-    fn step(commands: Commands, mut units: ParamSet<(Query<(&mut Position, &Velocity)>, Query<(Entity, &Health)>)>, tick: Tick) {
+    fn step(
+        commands: Commands,
+        mut units: ParamSet<(Query<(&mut Position, &Velocity)>, Query<(Entity, &Health)>)>,
+        tick: Tick,
+    ) {
         units.p0().for_each(|(position, velocity)| advance(position, velocity));
         units.p1().iter().filter(|(_, health)| expires(health, tick.get())).for_each(|(entity, health)| {
             commands.despawn(entity);
@@ -89,36 +102,53 @@ mod theirs {
     }
 
     fn load<C: Component<Mutability = Mutable> + Copy>(world: &mut World, map: &EntityHashMap<C>) {
-        world.query::<(&RollbackId, &mut C)>().iter_mut(world).for_each(|(id, mut value)| *value = map[&id.0]);
+        world
+            .query::<(&RollbackId, &mut C)>()
+            .iter_mut(world)
+            .for_each(|(id, mut value)| *value = map[&id.0]);
     }
 
     fn restore(world: &mut World, frame: &Frame, present: &mut EntityHashSet) {
         present.clear();
         let mut ids = world.query::<(Entity, &RollbackId)>();
-        let newer: Vec<_> = ids.iter(world).filter(|(_, id)| present.insert(id.0) && !frame.3.contains_key(&id.0)).map(|(entity, _)| entity).collect();
+        let newer: Vec<_> = ids
+            .iter(world)
+            .filter(|(_, id)| present.insert(id.0) && !frame.3.contains_key(&id.0))
+            .map(|(entity, _)| entity)
+            .collect();
         newer.into_iter().for_each(|entity| _ = world.despawn(entity));
-        world.spawn_batch(frame.3.keys().filter(|&id| !present.contains(id)).map(|&id| (unit(0), RollbackId(id))));
+        world.spawn_batch(
+            frame.3.keys().filter(|&id| !present.contains(id)).map(|&id| (unit(0), RollbackId(id))),
+        );
         let _ = (load(world, &frame.1), load(world, &frame.2), load(world, &frame.3));
         world.insert_resource(Tick(frame.0));
     }
 
     fn checksum<C: Component, const N: usize>(world: &mut World, words: impl Fn(&C) -> [u32; N]) -> u64 {
-        let hash = |(id, value): (&RollbackId, &C)| XxHash3_64::oneshot_with_seed(id.0.to_bits(), words(value).map(u32::to_le_bytes).as_flattened());
+        let hash = |(id, value): (&RollbackId, &C)| {
+            XxHash3_64::oneshot_with_seed(id.0.to_bits(), words(value).map(u32::to_le_bytes).as_flattened())
+        };
         world.query::<(&RollbackId, &C)>().iter(world).map(hash).fold(0, u64::wrapping_add)
     }
 
     pub(super) fn frame(units: usize) -> impl FnMut() -> Sample {
-        let (mut world, mut schedule, mut present) = (World::new(), Schedule::default(), EntityHashSet::default());
+        let (mut world, mut schedule, mut present) =
+            (World::new(), Schedule::default(), EntityHashSet::default());
         world.insert_resource(Tick(0));
         world.spawn_batch((0..units).map(|health| rollback_unit(health, 0, units)));
-        schedule.add_systems(move |mut commands: Commands, mut moving: Query<(&mut Position, &Velocity)>, all: Query<(Entity, &Health)>, mut tick: ResMut<Tick>| {
-            moving.iter_mut().for_each(|(mut position, velocity)| advance(&mut position, velocity));
-            all.iter().filter(|(_, health)| expires(health, tick.0)).for_each(|(entity, health)| {
-                commands.entity(entity).despawn();
-                commands.spawn(rollback_unit(health.0 as usize, tick.0 / 100 + 1, units));
-            });
-            tick.0 += 1;
-        });
+        schedule.add_systems(
+            move |mut commands: Commands,
+                  mut moving: Query<(&mut Position, &Velocity)>,
+                  all: Query<(Entity, &Health)>,
+                  mut tick: ResMut<Tick>| {
+                moving.iter_mut().for_each(|(mut position, velocity)| advance(&mut position, velocity));
+                all.iter().filter(|(_, health)| expires(health, tick.0)).for_each(|(entity, health)| {
+                    commands.entity(entity).despawn();
+                    commands.spawn(rollback_unit(health.0 as usize, tick.0 / 100 + 1, units));
+                });
+                tick.0 += 1;
+            },
+        );
         let mut ring = vec![Frame::default(); TICKS + 1];
         save_all(&mut world, &mut ring[0]);
         move || {

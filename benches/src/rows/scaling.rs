@@ -16,18 +16,35 @@ use crate::libraries::{Clutch, Library};
 struct Fire(u32);
 
 pub fn rows() -> Vec<Row> {
-    let threads = |name, systems: fn() -> Systems| Row::new(name, 0.60, [heavy("clutch", true, systems), heavy("one thread", false, systems)]);
+    let threads = |name, systems: fn() -> Systems| {
+        Row::new(name, 0.60, [heavy("clutch", true, systems), heavy("one thread", false, systems)])
+    };
     vec![
         threads("heavy `par_for_each`", || spin_positions::<true>.into_systems()),
-        threads("two heavy independent systems", || (spin_positions::<false>, spin_velocities).into_systems()),
-        Row::new("a 100-entity scope in a world of 1M", 2.0, [scoped("clutch", 1_000_000), scoped("world of 1k", 1000)]),
-        Row::new("a query beside 10,000 emptied tables", 1.2, [emptied("clutch", 10_000), emptied("none", 0)]),
+        threads("two heavy independent systems", || {
+            (spin_positions::<false>, spin_velocities).into_systems()
+        }),
+        Row::new(
+            "a 100-entity scope in a world of 1M",
+            2.0,
+            [scoped("clutch", 1_000_000), scoped("world of 1k", 1000)],
+        ),
+        Row::new(
+            "a query beside 10,000 emptied tables",
+            1.2,
+            [emptied("clutch", 10_000), emptied("none", 0)],
+        ),
         tenfold("ten times the entities", 2000, entities),
         tenfold("ten times the sessions", 100, sessions),
         tenfold("ten times the systems", 100, systems),
         tenfold("ten times the tape", 200, tape),
-        Row::new("allocations in a warm tick", 0.0, [allocations("clutch", 4), allocations("first tick", 0)]).once("calls"),
-        Row::new("send, drain and read, 1,000 sessions x 10", 1.0, [contender("clutch", || sessions(1000)), contender("sorted `Mutex<Vec>`", locked_list)]),
+        Row::new("allocations in a warm tick", 0.0, [allocations("clutch", 4), allocations("first tick", 0)])
+            .once("calls"),
+        Row::new(
+            "send, drain and read, 1,000 sessions x 10",
+            1.0,
+            [contender("clutch", || sessions(1000)), contender("sorted `Mutex<Vec>`", locked_list)],
+        ),
     ]
 }
 
@@ -73,9 +90,17 @@ fn heavy(name: &'static str, parallel: bool, systems: fn() -> Systems) -> Conten
 fn scoped(name: &'static str, size: usize) -> Contender {
     contender(name, move || {
         let (mut world, mut sum) = (World::new(), 0);
-        let members: Vec<_> = world.spawn_batch((0..size).map(|_| pair(1))).into_iter().step_by(size / 100).collect();
+        let members: Vec<_> =
+            world.spawn_batch((0..size).map(|_| pair(1))).into_iter().step_by(size / 100).collect();
         members[1..].iter().for_each(|&child| world.link(child, members[0]).unwrap());
-        move || (time_warm(100, || sum = world.scope(members[0]).unwrap().query::<&Position>().iter().map(bits).sum()), sum)
+        move || {
+            (
+                time_warm(100, || {
+                    sum = world.scope(members[0]).unwrap().query::<&Position>().iter().map(bits).sum()
+                }),
+                sum,
+            )
+        }
     })
 }
 
@@ -106,26 +131,39 @@ fn entities(count: usize) -> impl FnMut() -> Sample {
 
 const COMMANDS: u32 = 10;
 
-/// Sessions send in turn, as network threads would. The result depends on the order read.
+/// The sender of each command, in an order as mixed as a network's.
+fn arrivals(sessions: usize) -> Vec<u32> {
+    let mut arrivals: Vec<_> = (0..sessions as u32 * COMMANDS).map(|number| number / COMMANDS).collect();
+    fastrand::Rng::with_seed(1).shuffle(&mut arrivals);
+    arrivals
+}
+
+/// The result depends on the order in which the commands are read.
 fn sessions(count: usize) -> impl FnMut() -> Sample {
     let (inbox, mut input, mut result) = (Inbox::new(), TickInput::new(), 0);
+    let arrivals = arrivals(count);
     let mut sessions: Vec<_> = (0..count).map(|_| inbox.connect().unwrap()).collect();
     move || {
         let time = time_warm(count * COMMANDS as usize, || {
-            (0..COMMANDS).for_each(|number| sessions.iter_mut().for_each(|session| _ = session.send(Fire(number)).unwrap()));
+            (0..)
+                .zip(&arrivals)
+                .for_each(|(number, &session)| _ = sessions[session as usize].send(Fire(number)).unwrap());
             inbox.drain(&mut input);
-            result = read(input.batch::<Fire>().iter().map(|command| (command.session.slot(), command.value)));
+            result =
+                read(input.batch::<Fire>().iter().map(|command| (command.session.slot(), command.value)));
         });
         (time, result)
     }
 }
 
 fn locked_list() -> impl FnMut() -> Sample {
-    const SESSIONS: u32 = 1000;
+    let arrivals = arrivals(1000);
     let (shared, mut drained, mut result) = (Mutex::new(Vec::new()), Vec::new(), 0);
     move || {
-        let time = time_warm((SESSIONS * COMMANDS) as usize, || {
-            (0..COMMANDS).for_each(|number| (0..SESSIONS).for_each(|session| black_box(&shared).lock().unwrap().push((session, Fire(number)))));
+        let time = time_warm(arrivals.len(), || {
+            (0..).zip(&arrivals).for_each(|(number, &session)| {
+                black_box(&shared).lock().unwrap().push((session, Fire(number)))
+            });
             drained.clear();
             std::mem::swap(&mut drained, &mut shared.lock().unwrap());
             drained.sort_by_key(|&(session, _)| session);

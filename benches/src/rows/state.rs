@@ -17,7 +17,12 @@ fn units() -> impl Iterator<Item = (Position, Velocity, Health)> {
 }
 
 /// Times `measured`, each time after `write`.
-fn after_writes<L: Library, S: 'static>(name: &'static str, build: fn() -> (L, S), write: impl Fn(&mut L) + 'static, measured: fn(&mut L, &mut S)) -> Contender {
+fn after_writes<L: Library, S: 'static>(
+    name: &'static str,
+    build: fn() -> (L, S),
+    write: impl Fn(&mut L) + 'static,
+    measured: fn(&mut L, &mut S),
+) -> Contender {
     contender(name, move || {
         let (mut library, mut state) = build();
         move || {
@@ -40,7 +45,14 @@ fn ours() -> (Clutch, Snapshot) {
 
 /// Writes every column of the first `rows` rows, and leaves the values as they are.
 fn touch(rows: usize) -> impl Fn(&mut Clutch) {
-    move |clutch| clutch.0.query_mut::<(&mut Position, &mut Velocity, &mut Health)>().into_iter().take(rows).for_each(|item| _ = black_box(item))
+    move |clutch| {
+        clutch
+            .0
+            .query_mut::<(&mut Position, &mut Velocity, &mut Health)>()
+            .into_iter()
+            .take(rows)
+            .for_each(|item| _ = black_box(item))
+    }
 }
 
 const SNAPSHOT: fn(&mut Clutch, &mut Snapshot) = |clutch, snapshot| clutch.0.snapshot_into(snapshot).unwrap();
@@ -90,17 +102,27 @@ fn words(position: &Position, velocity: &Velocity, health: &Health) -> [u32; 7] 
 fn sort_and_fnv(hecs: &mut Hecs, rows: &mut Vec<(u64, [u32; 7])>) {
     let query = hecs.world.query_mut::<(hecs::Entity, &Position, &Velocity, &Health)>();
     rows.clear();
-    rows.extend(query.into_iter().map(|(entity, position, velocity, health)| (entity.to_bits().get(), words(position, velocity, health))));
+    rows.extend(query.into_iter().map(|(entity, position, velocity, health)| {
+        (entity.to_bits().get(), words(position, velocity, health))
+    }));
     rows.sort_unstable_by_key(|row| row.0);
-    let fold = |hash, bytes: &[u8]| bytes.iter().fold(hash, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
-    let row = |hash, (id, words): &(u64, [u32; 7])| words.iter().fold(fold(hash, &id.to_le_bytes()), |hash, word| fold(hash, &word.to_le_bytes()));
+    let fold = |hash, bytes: &[u8]| {
+        bytes.iter().fold(hash, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+    };
+    let row = |hash, (id, words): &(u64, [u32; 7])| {
+        words.iter().fold(fold(hash, &id.to_le_bytes()), |hash, word| fold(hash, &word.to_le_bytes()))
+    };
     black_box(rows.iter().fold(0xcbf2_9ce4_8422_2325, row));
 }
 
 fn xxh3_by_hand(hecs: &mut Hecs, bytes: &mut Vec<[[u8; 4]; 7]>) {
     let query = hecs.world.query_mut::<(&Position, &Velocity, &Health)>();
     bytes.clear();
-    bytes.extend(query.into_iter().map(|(position, velocity, health)| words(position, velocity, health).map(u32::to_le_bytes)));
+    bytes.extend(
+        query
+            .into_iter()
+            .map(|(position, velocity, health)| words(position, velocity, health).map(u32::to_le_bytes)),
+    );
     black_box(twox_hash::XxHash3_64::oneshot(bytes.as_flattened().as_flattened()));
 }
 
@@ -114,15 +136,47 @@ fn hash(clutch: &mut Clutch, _: &mut Snapshot) {
 pub fn rows() -> Vec<Row> {
     let moved = |measured| after_writes("clutch", ours, Clutch::for_each, measured);
     vec![
-        Row::new("`snapshot_into`, positions written", 0.60, [moved(SNAPSHOT), after_writes("hecs by hand", hecs, Hecs::for_each, copy_columns)]),
-        Row::new("`restore`, the same", 0.20, [moved(RESTORE), after_writes("bevy by hand", bevy, Bevy::for_each, write_back)]),
-        Row::new("`WorldHasher::hash`", 0.15, [moved(hash), after_writes("sort and FNV-1a", hecs, Hecs::for_each, sort_and_fnv)]),
-        Row::new("`checksum`, every column written", 1.50, [after_writes("clutch", ours, touch(ROWS), CHECKSUM), after_writes("hecs by hand", hecs, |_| (), xxh3_by_hand)]),
+        Row::new(
+            "`snapshot_into`, positions written",
+            0.60,
+            [moved(SNAPSHOT), after_writes("hecs by hand", hecs, Hecs::for_each, copy_columns)],
+        ),
+        Row::new(
+            "`restore`, the same",
+            0.20,
+            [moved(RESTORE), after_writes("bevy by hand", bevy, Bevy::for_each, write_back)],
+        ),
+        Row::new(
+            "`WorldHasher::hash`",
+            0.15,
+            [moved(hash), after_writes("sort and FNV-1a", hecs, Hecs::for_each, sort_and_fnv)],
+        ),
+        Row::new(
+            "`checksum`, every column written",
+            1.50,
+            [
+                after_writes("clutch", ours, touch(ROWS), CHECKSUM),
+                after_writes("hecs by hand", hecs, |_| (), xxh3_by_hand),
+            ],
+        ),
     ]
 }
 
 pub fn incremental_rows() -> Vec<Row> {
-    let rows = [("`snapshot_into` after 1% is written", SNAPSHOT), ("`restore` after 1% is written", RESTORE), ("`checksum` after 1% is written", CHECKSUM)];
-    let row = |(name, measured)| Row::new(name, 0.15, [after_writes("clutch", ours, touch(ROWS / 100), measured), after_writes("all written", ours, touch(ROWS), measured)]);
+    let rows = [
+        ("`snapshot_into` after 1% is written", SNAPSHOT),
+        ("`restore` after 1% is written", RESTORE),
+        ("`checksum` after 1% is written", CHECKSUM),
+    ];
+    let row = |(name, measured)| {
+        Row::new(
+            name,
+            0.15,
+            [
+                after_writes("clutch", ours, touch(ROWS / 100), measured),
+                after_writes("all written", ours, touch(ROWS), measured),
+            ],
+        )
+    };
     rows.map(row).into()
 }

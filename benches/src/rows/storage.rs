@@ -17,16 +17,34 @@ pub fn rows() -> Vec<Row> {
         Row::new("`spawn_batch`, 10k x 4 components", 0.30, on!(all: spawn, spawn_batch)),
         Row::new("`spawn`, one at a time", 0.45, on!(all: spawn, spawn_each)),
         Row::new("`for_each`, `pos += vel`, 10k", 0.50, on!(all: iterate(1, ROWS, false))),
-        Row::new("the same in a `for` loop", 1.05, on!([Clutch, Bevy, Hecs, Sparsey, Legion, Plain]: iterate(1, ROWS, true))),
+        Row::new(
+            "the same in a `for` loop",
+            1.05,
+            on!([Clutch, Bevy, Hecs, Sparsey, Legion, Plain]: iterate(1, ROWS, true)),
+        ),
         Row::new("`for_each`, 1M", 1.00, on!(all: iterate(1, 1_000_000, false))),
         Row::new("26 tables x 20 rows", 1.00, on!(all: iterate(26, 20, false))),
         Row::new("1,024 tables x 10 rows", 0.65, on!(all: iterate(1024, 10, false))).against("legion"),
         Row::new("`Query::get`, 100k, shuffled", 1.05, on!(all: get())),
         Row::new("add + remove, table", 0.40, on!([Clutch, Bevy, Hecs, Legion, Flecs]: change, add_remove)),
-        Row::new("add + remove, sparse", 1.00, on!([Clutch, Bevy, Sparsey, Shipyard]: change, add_remove_sparse).into_iter().chain([change(Plain::add_remove)])),
+        Row::new(
+            "add + remove, sparse",
+            1.00,
+            on!([Clutch, Bevy, Sparsey, Shipyard]: change, add_remove_sparse)
+                .into_iter()
+                .chain([change(Plain::add_remove)]),
+        ),
         Row::new("`despawn`, 10k", 0.80, on!(all: despawn())),
-        Row::new("queue 10k spawns and apply", 0.50, on!([Clutch, Bevy, Hecs, Legion, Flecs]: spawn, queue_spawns)),
-        Row::new("queue insert + remove, table", 0.45, on!([Clutch, Bevy, Hecs, Legion, Flecs]: change, queue_add_remove)),
+        Row::new(
+            "queue 10k spawns and apply",
+            0.50,
+            on!([Clutch, Bevy, Hecs, Legion, Flecs]: spawn, queue_spawns),
+        ),
+        Row::new(
+            "queue insert + remove, table",
+            0.45,
+            on!([Clutch, Bevy, Hecs, Legion, Flecs]: change, queue_add_remove),
+        ),
         Row::new("queue insert + remove, sparse", 0.30, on!([Clutch, Bevy]: change, queue_add_remove_sparse)),
         Row::new("build a 10k-node tree", 0.35, on!([Clutch, Bevy, Flecs]: tree(false))),
         Row::new("despawn that tree", 0.35, on!([Clutch, Bevy, Flecs]: tree(true))),
@@ -93,7 +111,9 @@ fn tree<L: Tree>(despawning: bool) -> Contender {
         move || {
             let (mut library, mut nodes) = (L::new(), Vec::with_capacity(ROWS));
             nodes.push(library.spawn_tagged(0, 0));
-            let building = time(ROWS, || (1..ROWS).for_each(|number| nodes.push(library.spawn_child(number, nodes[(number - 1) / 4]))));
+            let building = time(ROWS, || {
+                (1..ROWS).for_each(|number| nodes.push(library.spawn_child(number, nodes[(number - 1) / 4])))
+            });
             let built = library.checksum();
             let removing = time(ROWS, || library.despawn(&nodes[..1]));
             (if despawning { removing } else { building }, built + library.checksum())

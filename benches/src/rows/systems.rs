@@ -8,8 +8,16 @@ const CHANGED: usize = 1000;
 
 pub fn rows() -> Vec<Row> {
     vec![
-        Row::new("100 near-empty systems, per system", 0.35, [contender("clutch", || ours::systems(SYSTEMS)), contender("bevy", theirs::systems)]),
-        Row::new("visit 1,000 changed of 1M, per pass", 0.05, [contender("clutch", ours::changed), contender("bevy", theirs::changed)]),
+        Row::new(
+            "100 near-empty systems, per system",
+            0.35,
+            [contender("clutch", || ours::systems(SYSTEMS)), contender("bevy", theirs::systems)],
+        ),
+        Row::new(
+            "visit 1,000 changed of 1M, per pass",
+            0.05,
+            [contender("clutch", ours::changed), contender("bevy", theirs::changed)],
+        ),
     ]
 }
 
@@ -80,7 +88,8 @@ mod theirs {
     }
 
     pub(super) fn changed() -> impl FnMut() -> Sample {
-        let (mut world, mut schedule, mut rng) = (World::new(), Schedule::default(), fastrand::Rng::with_seed(1));
+        let (mut world, mut schedule, mut rng) =
+            (World::new(), Schedule::default(), fastrand::Rng::with_seed(1));
         world.insert_resource(Total(0));
         let ids: Vec<_> = world.spawn_batch((0..ROWS).map(|_| Value(0))).collect();
         schedule.add_systems(|changed: Query<&Value, Changed<Value>>, mut total: ResMut<Total>| {

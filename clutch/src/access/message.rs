@@ -37,8 +37,6 @@ impl Verdict {
             _ => None,
         }
     }
-
-
 }
 
 impl Clash {

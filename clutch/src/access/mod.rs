@@ -129,7 +129,8 @@ impl Traits {
     const NONE: Self = Self {
         tables: false,
         sparse: false,
-        simulated: false, transient: false,
+        simulated: false,
+        transient: false,
         requires_sparse: false,
         watches: false,
         writes: false,

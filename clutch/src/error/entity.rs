@@ -56,7 +56,10 @@ impl fmt::Display for EntityAccessError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::NotAlive(entity) => {
-                write!(f, "entity {entity} is not alive: it was despawned, is not spawned yet, or belongs to another world")
+                write!(
+                    f,
+                    "entity {entity} is not alive: it was despawned, is not spawned yet, or belongs to another world"
+                )
             }
             Self::NotSpawned(entity) => {
                 write!(f, "entity {entity} is reserved but not spawned yet; apply its spawn first")

@@ -5,12 +5,11 @@ use std::fmt;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
 
 use crate::access::{Node, Role};
 use crate::component::Component;
 use crate::entity::Entity;
-use crate::store::{BLOCK, Changes, Column, NONE, Store, TableId, View};
+use crate::store::{BLOCK, Changes, Column, NONE, Store, TableId, View, raise};
 
 /// The change ticks that a query runs between.
 #[derive(Clone, Copy, Debug)]
@@ -187,7 +186,7 @@ impl Cells {
     pub(super) unsafe fn mark<C: Component>(&self, row: usize) {
         // SAFETY: the same contract.
         let (flag, changes) = unsafe { self.ledger::<C>(row) };
-        flag.store(1, Relaxed);
+        raise(flag);
         if let Some(changes) = changes {
             changes.touch(row, self.ticks.this_run);
         }
@@ -199,7 +198,7 @@ impl Cells {
         let mut block = rows.start / BLOCK;
         loop {
             // SAFETY: the flags cover every row.
-            unsafe { &*self.flags.add(block) }.store(1, Relaxed);
+            raise(unsafe { &*self.flags.add(block) });
             block += 1;
             if block * BLOCK >= rows.end {
                 break;

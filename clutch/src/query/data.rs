@@ -5,14 +5,13 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::cells::{At, Cells, Source, Term, leaf_term};
 use super::mode::{Mode, ReadOnly, Writes};
 use crate::access::{Node, Role};
 use crate::component::Component;
 use crate::entity::Entity;
-use crate::store::Changes;
+use crate::store::{Changes, raise};
 
 /// What a [`Query`](super::Query) can yield: `&T`, `&mut T`, [`Mut<T>`], `Option<_>`, [`Has<T>`],
 /// [`Entity`], a tuple of these, or a struct with [`#[derive(QueryData)]`](macro@crate::QueryData).
@@ -153,7 +152,7 @@ impl<'w, C> Mut<'w, C> {
 
     #[inline(always)]
     fn mark(&mut self) {
-        self.flag.store(1, Relaxed);
+        raise(self.flag);
         if let Some(changes) = self.changes.take() {
             changes.touch(self.row, self.tick);
         }

@@ -91,7 +91,7 @@ impl Stages {
 
     fn run_outside_tick(&mut self, stages: Range<usize>, core: &mut Core) -> Result<(), Error> {
         core.apply()?;
-        core.store.tidy(false, self.0[stages.clone()].iter().any(|stage| stage.simulates));
+        core.store.trim_channels(false, self.0[stages.clone()].iter().any(|stage| stage.simulates));
         pass(core, None, |pass| stages.into_iter().try_for_each(|at| self.run(at, pass)))
     }
 
@@ -103,7 +103,7 @@ impl Stages {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick", number = core.store.tick).entered();
         core.store.roster.begin_tick(&input.joins, &input.leaves);
-        core.store.tidy(true, true);
+        core.store.trim_channels(true, true);
         let outcome = pass(core, Some(input), |pass| TICK.into_iter().try_for_each(|at| self.run(at, pass)));
         core.store.roster.end_tick();
         core.store.tick += 1;
@@ -116,7 +116,7 @@ impl Stages {
         sequence.extend(systems, &mut core.store);
         core.apply()?;
         let outcome = pass(core, None, |pass| sequence.run(pass));
-        core.store.tidy(false, true);
+        core.store.trim_channels(false, true);
         outcome
     }
 
@@ -204,7 +204,8 @@ fn pass(
 ) -> Result<(), Error> {
     core.guarded(|core| {
         let mut pass = Pass { core, input, deferred: None };
-        run(&mut pass)?;
-        pass.deferred.map_or(Ok(()), Err)
+        let outcome = run(&mut pass);
+        pass.core.store.forget_seen_changes();
+        outcome.and(pass.deferred.map_or(Ok(()), Err))
     })
 }

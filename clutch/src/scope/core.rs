@@ -31,7 +31,8 @@ impl Core {
             store: Store::new(),
             queue: RefCell::default(),
             spare_queue: Queue::default(),
-            skipped: 0, last_nesting: None,
+            skipped: 0,
+            last_nesting: None,
             hooks: Hooks::default(),
         }
     }

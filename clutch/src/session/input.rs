@@ -36,6 +36,8 @@ pub struct TickInput {
     pub(super) batches: Vec<Box<dyn AnyBatch>>,
     /// The `seq` of each session's next command.
     pub(super) counts: HashMap<SessionId, u64>,
+    /// More of the same from a drain, which only a later `push` needs to look up.
+    pub(super) counted: Vec<(SessionId, u64)>,
     /// Commands from a tape, whose types are known only once somebody asks for them.
     #[cfg(feature = "save")]
     pub(super) encoded: Vec<super::encoded::EncodedBatch>,
@@ -60,6 +62,7 @@ impl TickInput {
     /// Adds a command, numbered within this input. A `latest_per_session` command replaces the
     /// session's earlier one. No limit applies.
     pub fn push<T: Input>(&mut self, session: SessionId, value: T) {
+        self.counts.extend(self.counted.drain(..));
         let count = self.counts.entry(session).or_default();
         let seq = std::mem::replace(count, count.saturating_add(1));
         self.batch_mut().push(ClientCommand { session, seq, client_tick: None, value });
@@ -70,6 +73,7 @@ impl TickInput {
         self.joins.clear();
         self.leaves.clear();
         self.counts.clear();
+        self.counted.clear();
         #[cfg(feature = "save")]
         self.encoded.clear();
         self.batches.iter_mut().for_each(|batch| batch.clear());
@@ -136,6 +140,7 @@ impl Clone for TickInput {
                 .map(|batch| batch.boxed_clone())
                 .collect(),
             counts: self.counts.clone(),
+            counted: self.counted.clone(),
             #[cfg(feature = "save")]
             encoded: self.encoded.clone(),
         }

@@ -76,7 +76,7 @@ impl Mailbox {
             input.join(self.session);
         }
         self.lanes.iter_mut().for_each(|(_, lane)| lane.drain_into(input));
-        input.counts.insert(self.session, self.sent);
+        input.counted.push((self.session, self.sent));
         if self.leaving {
             input.leave(self.session);
         }

@@ -19,7 +19,9 @@ pub(super) enum Holder<'a> {
 impl Holder<'_> {
     pub(super) fn subject(self, ty: &TypeInfo) -> String {
         match self {
-            Self::Local(system) if ty.name == NESTED_LOCAL => format!("the `Local<{ty:?}>` of system {system} (whose traits cannot be seen inside a tuple or a `ParamSet`; make it a parameter of its own)"),
+            Self::Local(system) if ty.name == NESTED_LOCAL => format!(
+                "the `Local<{ty:?}>` of system {system} (whose traits cannot be seen inside a tuple or a `ParamSet`; make it a parameter of its own)"
+            ),
             Self::Local(system) => format!("the `Local<{ty:?}>` of system {system}"),
             _ => format!("the {self} `{ty:?}`"),
         }

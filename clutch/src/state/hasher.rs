@@ -70,7 +70,7 @@ impl WorldHasher {
     ) -> &mut Self {
         let fold = move |store: &Store, start: Hash64, sums: &mut Sums| {
             let Some(component) = store.components.get(TypeId::of::<C>()) else { return };
-            let (seed, handles) = (start.finish(), sums.entities.is_none());
+            let seed = start.finish();
             let term = |entity: Entity, value: &C, handles| {
                 let mut hash = Hash64::with_handles(handles);
                 hash.u64(seed);
@@ -83,11 +83,11 @@ impl WorldHasher {
                 match &mut sums.entities {
                     None => {
                         sums.world = rows.fold(sums.world, |sum, (&entity, value)| {
-                            sum.wrapping_add(term(entity, value, handles))
+                            sum.wrapping_add(term(entity, value, true))
                         })
                     }
                     Some(slots) => rows.for_each(|(&entity, value)| {
-                        add(&mut slots[entity.index() as usize], term(entity, value, handles))
+                        add(&mut slots[entity.index() as usize], term(entity, value, false))
                     }),
                 }
             }

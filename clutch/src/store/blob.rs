@@ -8,13 +8,11 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::{fmt, slice};
 
-use crate::component::{DropFn, TypeInfo};
+use super::bytes::{copy_bytes, move_values, swap_bytes};
+use super::doomed::Doomed;
+use crate::component::TypeInfo;
 use crate::error::CodecError;
 use crate::hash::Fields;
-use crate::pool;
-
-/// Copies of at least this many bytes are shared between threads.
-const SHARED_COPY: usize = 4 << 20;
 
 /// The first `len` of the `capacity` slots at `data` hold values of the type that `ty` describes.
 ///
@@ -23,8 +21,9 @@ const SHARED_COPY: usize = 4 << 20;
 pub(crate) struct Blob {
     data: NonNull<u8>,
     len: usize,
-    /// `ty.layout.size()`, kept beside the pointer.
+    /// These two repeat what `ty` says, to save the hot paths a load.
     size: usize,
+    needs_drop: bool,
     capacity: usize,
     ty: &'static TypeInfo,
 }
@@ -40,7 +39,7 @@ impl Blob {
     pub(crate) fn new(ty: &'static TypeInfo) -> Self {
         let aligned = ptr::without_provenance_mut(ty.layout.align());
         let data = NonNull::new(aligned).expect("an alignment is not zero");
-        Self { data, len: 0, size: ty.layout.size(), capacity: 0, ty }
+        Self { data, len: 0, size: ty.layout.size(), needs_drop: ty.drop.is_some(), capacity: 0, ty }
     }
 
     #[inline]
@@ -152,12 +151,21 @@ impl Blob {
         self.len += 1;
     }
 
+    /// # Safety
+    /// The first `len` slots must hold values.
+    pub(super) unsafe fn set_len(&mut self, len: usize) {
+        debug_assert!(len <= self.capacity);
+        self.len = len;
+    }
+
     /// Takes the value at `row`, and moves the last one there.
-    #[inline]
-    pub(crate) fn swap_take<T: 'static>(&mut self, row: usize) -> T {
-        let values = self.as_mut_slice::<T>();
-        assert!(row < values.len(), "row out of bounds");
-        let (last, values) = (values.len() - 1, values.as_mut_ptr());
+    ///
+    /// # Safety
+    /// `T` must be the blob's type, and `row` must hold a value.
+    #[inline(always)]
+    pub(super) unsafe fn swap_take<T: 'static>(&mut self, row: usize) -> T {
+        debug_assert!(self.ty.id == TypeId::of::<T>() && row < self.len);
+        let (last, values) = (self.len - 1, self.data().cast::<T>());
         self.len = last;
         // SAFETY: both rows hold values. The one at `row` is read before it is overwritten, and
         // the last slot is no longer counted.
@@ -174,13 +182,13 @@ impl Blob {
     /// `row` must hold a value, and `target` must have the same type and room.
     #[inline(always)]
     pub(super) unsafe fn swap_move(&mut self, row: usize, target: &mut Self) {
-        debug_assert!(self.ty.id == target.ty.id && target.len < target.capacity);
-        // SAFETY: by the contract; the value's old slot is given up straight after.
-        unsafe {
-            move_value(self.slot(row), target.slot(target.len), self.size);
-            self.swap_forget(row);
-        }
+        debug_assert!(self.ty.id == target.ty.id && row < self.len && target.len < target.capacity);
+        let (value, last, end) =
+            (self.slot(row), self.slot(self.len - 1), target.data().wrapping_add(target.len * self.size));
+        self.len -= 1;
         target.len += 1;
+        // SAFETY: all three are slots of this size, and each value ends up counted once.
+        unsafe { move_values([(value, end), (last, value)], self.size) };
     }
 
     /// Removes the value at `row`, moves the last one there, and leaves the drop to `doomed`.
@@ -190,30 +198,20 @@ impl Blob {
     /// emptied.
     #[inline(always)]
     pub(super) unsafe fn swap_remove(&mut self, row: usize, doomed: &mut Doomed) {
-        match self.ty.drop {
-            // SAFETY: `row` holds a value.
-            None => unsafe { self.swap_forget(row) },
-            Some(drop) => {
-                self.len -= 1;
-                let last = self.slot(self.len);
-                if row != self.len {
-                    // SAFETY: two different slots of this blob.
-                    unsafe { swap_bytes(self.slot(row), last, self.size) };
-                }
-                doomed.0.push((drop, last));
-            }
-        }
-    }
-
-    /// # Safety
-    /// `row` must be below `len`.
-    #[inline(always)]
-    unsafe fn swap_forget(&mut self, row: usize) {
         debug_assert!(row < self.len);
+        let (value, last, size) = (self.slot(row), self.slot(self.len - 1), self.size);
         self.len -= 1;
-        if row != self.len {
-            // SAFETY: two different slots of this blob, of which the last is no longer counted.
-            unsafe { move_value(self.slot(self.len), self.slot(row), self.size) };
+        if !self.needs_drop {
+            // SAFETY: two slots of this blob, of which the last is no longer counted.
+            return unsafe { move_values([(last, value)], size) };
+        }
+        if value != last {
+            // SAFETY: two different slots of this blob.
+            unsafe { swap_bytes(value, last, size) };
+        }
+        if let Some(drop) = self.ty.drop {
+            // SAFETY: the value is no longer counted, and the caller keeps it in place.
+            unsafe { doomed.push(drop, last) };
         }
     }
 
@@ -355,77 +353,5 @@ impl Drop for Blob {
 
         let _allocation = Allocation(self.data(), self.layout(self.capacity));
         self.truncate(0);
-    }
-}
-
-/// Removed values that still lie past the end of their blobs. They are dropped only once the store
-/// is consistent again, because a `Drop` may panic.
-#[derive(Default)]
-pub(super) struct Doomed(Vec<(DropFn, *mut u8)>);
-
-// SAFETY: it is empty between operations, and points at `Send` values during one.
-unsafe impl Send for Doomed {}
-// SAFETY: it has no method that takes `&self`.
-unsafe impl Sync for Doomed {}
-
-impl Doomed {
-    /// Drops every value, the rest too if one panics.
-    #[inline]
-    pub(super) fn drop_all(&mut self) {
-        struct Rest<'a>(&'a mut Doomed);
-
-        impl Drop for Rest<'_> {
-            fn drop(&mut self) {
-                self.0.drop_all();
-            }
-        }
-
-        while let Some((drop, value)) = self.0.pop() {
-            let rest = Rest(self);
-            // SAFETY: `swap_remove` left the value there, and its caller has kept it in place.
-            unsafe { drop(value, 1) };
-            std::mem::forget(rest);
-        }
-    }
-}
-
-fn copy_bytes(from: &[MaybeUninit<u8>], to: &mut [MaybeUninit<u8>], parallel: bool) {
-    const PIECE: usize = SHARED_COPY / 8;
-    if parallel && from.len() >= SHARED_COPY && pool::threads() > 1 {
-        let mut pieces: Vec<_> = to.chunks_mut(PIECE).zip(from.chunks(PIECE)).collect();
-        pool::for_each(&mut pieces, |_, (to, from)| to.copy_from_slice(from));
-    } else {
-        to.copy_from_slice(from);
-    }
-}
-
-/// # Safety
-/// Both must be valid for `bytes` bytes, and not overlap.
-unsafe fn swap_bytes(a: *mut u8, b: *mut u8, bytes: usize) {
-    // SAFETY: passed on to the caller.
-    unsafe { ptr::swap_nonoverlapping(a.cast::<MaybeUninit<u8>>(), b.cast(), bytes) };
-}
-
-/// Copies one value. A small one takes two fixed-size copies that overlap in the middle, which is
-/// much cheaper than a call to `memcpy`.
-///
-/// # Safety
-/// Both must be valid for `size` bytes, and not overlap.
-#[inline(always)]
-unsafe fn move_value(from: *const u8, to: *mut u8, size: usize) {
-    // SAFETY: each arm's `window` is at most `size` and at least half of it.
-    unsafe {
-        let ends = |window: usize| {
-            ptr::copy_nonoverlapping(from, to, window);
-            ptr::copy_nonoverlapping(from.add(size - window), to.add(size - window), window);
-        };
-        match size {
-            8..=16 => ends(8),
-            4..8 => ends(4),
-            17..=32 => ends(16),
-            33..=64 => ends(32),
-            0 => {}
-            _ => ptr::copy_nonoverlapping(from, to, size),
-        }
     }
 }

@@ -44,15 +44,23 @@ impl<B: Bundle> CheckedBundle<B> {
     };
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Insert,
+    /// The entity is new, so there is nothing to replace.
+    Spawn,
+    /// The values are only written, and are counted later, all at once. None may be sparse.
+    Batch,
+}
+
 /// Puts the components of a bundle in their places.
 pub struct Writer<'a> {
-    /// Each either reaches `row` already, or ends just before it and has room.
+    /// Each has room for `row`. Outside a batch, each reaches it already or ends just before it.
     pub(super) columns: &'a mut [Column],
     pub(super) sets: &'a mut [SparseSet],
     /// For each term, the index of its column or its sparse set.
     pub(super) targets: std::slice::Iter<'a, u32>,
-    /// The entity is new, so there is nothing to replace.
-    pub(super) spawning: bool,
+    pub(super) purpose: Purpose,
     pub(super) row: usize,
     pub(super) entity: Entity,
     pub(super) tick: u64,
@@ -79,7 +87,11 @@ unsafe impl<C: Component> Bundle for C {
                 return writer.sets.get_unchecked_mut(target).insert(writer.entity, self, writer.tick);
             }
             let column = writer.columns.get_unchecked_mut(target);
-            if writer.spawning || column.len() == writer.row {
+            if writer.purpose == Purpose::Batch {
+                column.values().data().cast::<C>().add(writer.row).write(self);
+                return None;
+            }
+            if writer.purpose == Purpose::Spawn || column.len() == writer.row {
                 column.add(self, const { C::INFO.erased().tracked }, writer.tick);
                 return None;
             }

@@ -38,6 +38,8 @@ pub(crate) struct Changes {
     /// One bit for each word of `recent` that may have a bit set.
     summary: Vec<AtomicU64>,
     since: u64,
+    /// No row has changed after this.
+    latest: AtomicU64,
 }
 
 impl Changes {
@@ -65,6 +67,7 @@ impl Changes {
         *self.added[row].get_mut() = ticks.added;
         *self.changed[row].get_mut() = ticks.changed;
         if ticks.changed > self.since {
+            self.note(ticks.changed);
             *self.recent[row / 64].get_mut() |= 1 << (row % 64);
             *self.summary[row / 4096].get_mut() |= 1 << (row / 64 % 64);
         }
@@ -73,16 +76,25 @@ impl Changes {
     #[inline]
     pub(crate) fn touch(&self, row: usize, tick: u64) {
         self.changed[row].store(tick, Relaxed);
+        self.note(tick);
         self.raise(row / 64, 1 << (row % 64));
     }
 
     pub(crate) fn touch_all(&self, rows: Range<usize>, tick: u64) {
         self.changed[rows.clone()].iter().for_each(|changed| changed.store(tick, Relaxed));
+        self.note(tick);
         let mut row = rows.start;
         while row < rows.end {
             let count = (64 - row % 64).min(rows.end - row);
             self.raise(row / 64, u64::MAX >> (64 - count) << (row % 64));
             row += count;
+        }
+    }
+
+    #[inline]
+    fn note(&self, tick: u64) {
+        if self.latest.load(Relaxed) < tick {
+            self.latest.fetch_max(tick, Relaxed);
         }
     }
 
@@ -140,7 +152,14 @@ impl Changes {
             return;
         }
         self.since = tick;
-        for (group, summary) in self.summary.iter_mut().enumerate() {
+        let all = *self.latest.get_mut() <= tick;
+        for (group, summary) in
+            self.summary.iter_mut().enumerate().filter(|(_, summary)| summary.load(Relaxed) != 0)
+        {
+            if all {
+                self.recent[group * 64..].iter_mut().take(64).for_each(|bits| *bits.get_mut() = 0);
+                *summary.get_mut() = 0;
+            }
             retain_bits(summary.get_mut(), |bit| {
                 let word = group * 64 + bit;
                 let bits = self.recent[word].get_mut();

@@ -9,8 +9,9 @@ use std::sync::atomic::AtomicU8;
 
 use parking_lot::Mutex;
 
-use super::blob::{Blob, Doomed};
+use super::blob::Blob;
 use super::changes::{Changes, RowTicks};
+use super::doomed::Doomed;
 use super::stamps::{Digester, Stamps, list_digest, stale_runs};
 use crate::component::TypeInfo;
 use crate::error::CodecError;
@@ -123,10 +124,31 @@ impl Column {
         }
     }
 
+    /// # Safety
+    /// As for [`Blob::swap_take`].
     #[inline(always)]
-    pub(super) fn swap_take<T: 'static>(&mut self, row: usize) -> T {
+    pub(super) unsafe fn swap_take<T: 'static>(&mut self, row: usize) -> T {
         self.swap_remove_ticks(row);
-        self.values.swap_take(row)
+        // SAFETY: passed on to the caller.
+        unsafe { self.values.swap_take(row) }
+    }
+
+    pub(super) fn pop<T: 'static>(&mut self) -> Option<T> {
+        let last = self.values.as_slice::<T>().len().checked_sub(1)?;
+        // SAFETY: the type and the row were just checked.
+        Some(unsafe { self.swap_take(last) })
+    }
+
+    /// Counts the rows up to `len` as added at `tick`.
+    ///
+    /// # Safety
+    /// Values must have been written to them.
+    pub(super) unsafe fn adopt_rows(&mut self, len: usize, tick: u64) {
+        if let Some(changes) = &mut self.changes {
+            (self.values.len()..len).for_each(|row| changes.set(row, RowTicks::at(tick)));
+        }
+        // SAFETY: passed on to the caller.
+        unsafe { self.values.set_len(len) };
     }
 
     /// # Safety
@@ -152,7 +174,7 @@ impl Column {
 
     /// Drops the first `count` values of an untracked column that stands alone.
     pub(super) fn drop_front(&mut self, count: usize) {
-        self.stamps.mark_all(self.len());
+        self.stamps.mark_all(0..self.len());
         self.values.drop_front(count);
     }
 

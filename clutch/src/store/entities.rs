@@ -3,13 +3,15 @@
 //! The allocator's state is the number of slots, the free list, and the reserved and retired
 //! slots. What the slots themselves hold follows from that and from the tables, so a restore
 //! rebuilds them only where those differ.
+#![allow(unsafe_code)]
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::stamps::{Digester, Stamped, StampedImage};
-use super::tables::{Place, TableId};
+use super::tables::{Place, Table, TableId};
 use super::{NONE, Store};
 use crate::entity::Entity;
 use crate::error::EntityAccessError;
@@ -21,19 +23,19 @@ use crate::hash::Hash64;
 /// |------------------|-------------------------------------------|---------------------------|
 /// | `VACANT`         | free                                      | its place in the free list|
 /// | `VACANT`         | retired                                   | `NONE`                    |
-/// | below `WIDE`     | alive, and `tag` is its generation        | the address of its row    |
+/// | above zero       | alive, and `tag` is its generation        | the address of its row    |
 /// | `WIDE`           | alive, and the row holds its generation   | the address of its row    |
 /// | `RESERVED`       | reserved                                  | its generation            |
 #[derive(Clone, Copy)]
 #[repr(C, packed(2))]
 struct Slot {
     word: u32,
-    tag: u16,
+    tag: i16,
 }
 
-const VACANT: u16 = 0;
-const WIDE: u16 = u16::MAX - 1;
-const RESERVED: u16 = u16::MAX;
+const VACANT: i16 = 0;
+const WIDE: i16 = -1;
+const RESERVED: i16 = -2;
 const RETIRED: Slot = Slot { word: NONE, tag: VACANT };
 
 #[derive(Default)]
@@ -117,8 +119,21 @@ impl Entities {
         })
     }
 
-    pub(super) fn expect_more(&mut self, count: usize) {
-        self.slots.reserve(count.saturating_sub(self.free.items().len()));
+    /// Issues the next handles for `rows` of a table, and appends them to `issued`.
+    pub(super) fn take_for(&mut self, table: &Table, mut rows: Range<usize>, issued: &mut Vec<Entity>) {
+        issued.reserve(rows.len());
+        for row in rows.by_ref().take(self.free.items().len()) {
+            let entity = self.take();
+            self.place(entity, table.address(row));
+            issued.push(entity);
+        }
+        let first = self.slots.len();
+        let end = Self::fresh(first + rows.len()).index();
+        issued.extend((first as u32..end).map(|index| Entity::new(index, NonZeroU32::MIN)));
+        self.slots.reserve(rows.len());
+        table
+            .addresses(rows)
+            .for_each(|addresses| self.slots.extend(addresses.map(|word| Slot { word, tag: 1 })));
     }
 
     /// Ends a reservation, if there is one. The handle must then be placed or freed.
@@ -133,7 +148,7 @@ impl Entities {
 
     #[inline(always)]
     pub(super) fn place(&mut self, entity: Entity, address: u32) {
-        let tag = entity.generation().min(WIDE.into()) as u16;
+        let tag = i16::try_from(entity.generation()).unwrap_or(WIDE);
         self.slots[entity.index() as usize] = Slot { word: address, tag };
     }
 
@@ -220,15 +235,16 @@ impl Store {
     #[inline(always)]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Place> {
         let Slot { word, tag } = *self.entities.slots.get(entity.index() as usize)?;
-        if u32::from(tag) == entity.generation() && tag < WIDE {
-            return Some(self.tables.resolve(word));
+        if i64::from(tag) == i64::from(entity.generation()) {
+            // SAFETY: the slot is alive, so it holds an address.
+            return Some(unsafe { self.tables.resolve(word) });
         }
-        if tag == WIDE { self.locate_wide(entity, word) } else { None }
+        if tag == WIDE { self.locate_wide(entity) } else { None }
     }
 
     #[cold]
-    fn locate_wide(&self, entity: Entity, address: u32) -> Option<Place> {
-        Some(self.tables.resolve(address)).filter(|&place| self.entity_at(place) == entity)
+    fn locate_wide(&self, entity: Entity) -> Option<Place> {
+        Some(self.place_of(entity.index())).filter(|&place| self.entity_at(place) == entity)
     }
 
     /// Like [`locate`](Self::locate), with the reason if it is not alive.
@@ -250,7 +266,8 @@ impl Store {
     pub(crate) fn place_of(&self, index: u32) -> Place {
         let Slot { word, tag } = self.entities.slots[index as usize];
         assert!(tag != VACANT && tag != RESERVED, "the slot holds no entity");
-        self.tables.resolve(word)
+        // SAFETY: the slot is alive, so it holds an address.
+        unsafe { self.tables.resolve(word) }
     }
 
     #[inline(always)]

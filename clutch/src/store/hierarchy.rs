@@ -73,7 +73,7 @@ impl Hierarchy {
         let (page, start) = (slot as usize / BLOCK, self.links.items().len());
         self.pages.resize(self.pages.len().max(page + 1), NONE);
         self.pages[page] = (start / BLOCK) as u32;
-        self.links.push_block(UNLINKED);
+        self.links.extend(&[UNLINKED; BLOCK]);
         start + slot as usize % BLOCK
     }
 

@@ -62,7 +62,7 @@ pub(crate) struct Watch {
 pub(crate) struct Memory {
     pub(crate) key: SystemKey,
     pub(crate) transient: bool,
-    /// The change tick of its last run; zero before the first.
+    /// If it has watches, the change tick of its last run; zero before the first.
     pub(crate) last_run: AtomicU64,
     pub(crate) locals: Vec<Column>,
     pub(crate) cursors: Vec<Cursor>,
@@ -84,7 +84,7 @@ pub(crate) struct Memories {
     set_up: Vec<usize>,
     /// The systems that have cursors or watches.
     readers: Vec<usize>,
-    /// Scratch for [`Store::tidy`]: the oldest run that watches each component.
+    /// Scratch for [`Store::forget_seen_changes`]: the oldest run that watches each component.
     horizons: Vec<(ComponentId, u64)>,
 }
 
@@ -136,19 +136,22 @@ impl DerefMut for Memories {
 }
 
 impl Store {
-    /// Forgets the events, removals and changes that no reader needs any more. Unless `simulation`
-    /// systems are about to run, it leaves the state alone.
-    pub(crate) fn tidy(&mut self, new_tick: bool, simulation: bool) {
+    /// Forgets the events and removals that no reader needs any more. Unless `simulation` systems
+    /// are running, it leaves the state alone.
+    pub(crate) fn trim_channels(&mut self, new_tick: bool, simulation: bool) {
+        for cursor in self.memories.readers().flat_map(|memory| &memory.cursors) {
+            let oldest = &mut self.channels[cursor.channel].oldest;
+            *oldest = cursor.position().min(*oldest);
+        }
+        self.channels.trim(new_tick, simulation);
+    }
+
+    /// Lets change filters skip the rows that every one of them has seen. It changes no result.
+    pub(crate) fn forget_seen_changes(&mut self) {
         let mut horizons = std::mem::take(&mut self.memories.horizons);
-        for memory in self.memories.readers() {
-            for cursor in &memory.cursors {
-                let oldest = &mut self.channels[cursor.channel].oldest;
-                *oldest = cursor.position().min(*oldest);
-            }
-            // A system that has never run scans every row anyway.
-            if memory.last_run() > 0 {
-                horizons.extend(memory.watches.iter().map(|watch| (watch.component, memory.last_run())));
-            }
+        // A system that has never run scans every row anyway.
+        for memory in self.memories.readers().filter(|memory| memory.last_run() > 0) {
+            horizons.extend(memory.watches.iter().map(|watch| (watch.component, memory.last_run())));
         }
         horizons.sort_unstable();
         horizons.dedup_by_key(|&mut (component, _)| component);
@@ -165,6 +168,5 @@ impl Store {
             }
         }
         self.memories.horizons = horizons;
-        self.channels.trim(new_tick, simulation);
     }
 }

@@ -7,11 +7,14 @@
 //! 2. A live entity's slot names its table and row, and a sparse index names rows that exist.
 //! 3. `Tables::version` changes whenever a table's memory moves or the list of tables does.
 
+mod batch;
 mod blob;
 mod bundle;
+mod bytes;
 mod changes;
 mod channel;
 mod column;
+mod doomed;
 mod edges;
 mod entities;
 mod hierarchy;
@@ -40,11 +43,11 @@ pub(crate) use hierarchy::{Hierarchy, HierarchyImage};
 pub(crate) use memory::{Cursor, Memory, SystemKey, Watch};
 pub(crate) use plan::{Plan, View};
 pub(crate) use registry::{ComponentId, Components, Names};
-pub(crate) use resources::{ResourceId, Resources};
+pub(crate) use resources::Resources;
 pub(crate) use roster::Roster;
 pub(crate) use rows::{Rows, RowsImage};
 pub(crate) use sparse::SparseSet;
-pub(crate) use stamps::{BLOCK, Digester, StampedImage};
+pub(crate) use stamps::{BLOCK, Digester, StampedImage, raise};
 pub(crate) use tables::{Place, TableId, Tables};
 
 use crate::component::TypeInfo;
@@ -91,7 +94,7 @@ pub(crate) struct Store {
     epoch: u64,
     edges: edges::Edges,
     plans: plan::PlanCache,
-    doomed: blob::Doomed,
+    doomed: doomed::Doomed,
 }
 
 impl Store {
@@ -117,7 +120,7 @@ impl Store {
             epoch: 0,
             edges: edges::Edges::default(),
             plans: plan::PlanCache::default(),
-            doomed: blob::Doomed::default(),
+            doomed: doomed::Doomed::default(),
         }
     }
 

@@ -79,7 +79,8 @@ impl Plan {
     /// Where the views of a table that has rows begin, if it matches.
     #[inline(always)]
     pub(crate) fn views_of(&self, table: TableId) -> Option<usize> {
-        self.by_table.get(table as usize).filter(|&&at| at < UNTESTED).map(|&at| at as usize)
+        let at = *self.by_table.get(table as usize)?;
+        (at < UNTESTED).then_some(at as usize)
     }
 
     /// It must always be given the same store.

@@ -1,7 +1,7 @@
 //! Resources, each a column of at most one row.
 
 use std::any::{TypeId, type_name};
-use std::ops::{Index, IndexMut};
+use std::ops::Index;
 
 use super::column::Column;
 use super::type_map::TypeMap;
@@ -14,6 +14,7 @@ pub(crate) type ResourceId = u32;
 pub(crate) struct Resources {
     columns: Vec<Column>,
     by_type: TypeMap<ResourceId>,
+    version: u64,
 }
 
 impl Resources {
@@ -27,23 +28,32 @@ impl Resources {
         })
     }
 
+    /// Changes whenever a resource may have come, gone or moved.
+    #[inline]
+    pub(crate) fn version(&self) -> u64 {
+        self.version
+    }
+
     pub(crate) fn iter(&self) -> std::slice::Iter<'_, Column> {
         self.columns.iter()
     }
 
     pub(crate) fn iter_mut(&mut self) -> std::slice::IterMut<'_, Column> {
+        self.version += 1;
         self.columns.iter_mut()
     }
 
     pub(crate) fn insert<R: Resource>(&mut self, resource: R) {
         let _replaced = self.remove::<R>();
         let id = self.id(R::INFO.erased());
-        self[id].push(resource);
+        self.version += 1;
+        self.columns[id as usize].push(resource);
     }
 
     pub(crate) fn remove<R: Resource>(&mut self) -> Option<R> {
         let id = self.by_type.get(TypeId::of::<R>())?;
-        (self[id].len() > 0).then(|| self[id].swap_take(0))
+        self.version += 1;
+        self.columns[id as usize].pop()
     }
 
     #[inline]
@@ -55,7 +65,7 @@ impl Resources {
     #[inline]
     pub(crate) fn get_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
         let id = self.by_type.get(TypeId::of::<R>());
-        id.and_then(|id| self[id].get_mut(0, 0)).ok_or_else(missing::<R>)
+        id.and_then(|id| self.columns[id as usize].get_mut(0, 0)).ok_or_else(missing::<R>)
     }
 }
 
@@ -69,12 +79,5 @@ impl Index<ResourceId> for Resources {
     #[inline]
     fn index(&self, id: ResourceId) -> &Column {
         &self.columns[id as usize]
-    }
-}
-
-impl IndexMut<ResourceId> for Resources {
-    #[inline]
-    fn index_mut(&mut self, id: ResourceId) -> &mut Column {
-        &mut self.columns[id as usize]
     }
 }

@@ -2,8 +2,8 @@
 #![allow(unsafe_code)]
 
 use super::NONE;
-use super::blob::Doomed;
 use super::column::Column;
+use super::doomed::Doomed;
 use super::registry::ComponentId;
 use super::rows::Rows;
 use super::stamps::StampedImage;
@@ -86,10 +86,13 @@ impl SparseSet {
         Some(row)
     }
 
+    /// # Safety
+    /// `C` must be the set's type.
     #[inline(always)]
-    pub(super) fn take<C: Component>(&mut self, entity: Entity) -> Option<C> {
+    pub(super) unsafe fn take<C: Component>(&mut self, entity: Entity) -> Option<C> {
         let row = self.unlist(entity)?;
-        Some(self.rows.columns[0].swap_take(row))
+        // SAFETY: the caller vouches for the type, and the index names rows that exist.
+        Some(unsafe { self.rows.columns[0].swap_take(row) })
     }
 
     /// Removes an entity's value, and says whether it had one.

@@ -29,6 +29,14 @@ pub(crate) struct Digester {
     pub(crate) parallel: bool,
 }
 
+/// Raises a write flag. It is nearly always up already, and a load is cheaper than a store.
+#[inline(always)]
+pub(crate) fn raise(flag: &AtomicU8) {
+    if flag.load(Relaxed) == 0 {
+        flag.store(1, Relaxed);
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Stamps {
     /// Atomic, because threads that write different rows may share a block.
@@ -53,11 +61,11 @@ impl Stamps {
 
     #[inline(always)]
     pub(super) fn mark(&self, row: usize) {
-        self.written[row / BLOCK].store(1, Relaxed);
+        raise(&self.written[row / BLOCK]);
     }
 
-    pub(super) fn mark_all(&self, rows: usize) {
-        self.written[..rows.div_ceil(BLOCK)].iter().for_each(|flag| flag.store(1, Relaxed));
+    pub(super) fn mark_all(&self, rows: Range<usize>) {
+        self.written[rows.start / BLOCK..rows.end.div_ceil(BLOCK)].iter().for_each(raise);
     }
 
     /// Gives `epoch` to each block that is flagged here or in `also`.
@@ -80,7 +88,7 @@ impl Stamps {
     /// if the image is of this very list.
     pub(super) fn adopt(&mut self, rows: usize, versions: Option<&[u64]>) {
         self.cover(rows);
-        let Some(versions) = versions else { return self.mark_all(rows) };
+        let Some(versions) = versions else { return self.mark_all(0..rows) };
         self.versions[..versions.len()].copy_from_slice(versions);
         self.written[..versions.len()].iter().for_each(|flag| flag.store(0, Relaxed));
     }
@@ -193,11 +201,11 @@ impl<T: Copy + Sync> Stamped<T> {
         self.grow_to((2 * self.items.len()).max(8));
     }
 
-    /// Appends one whole block of `item` to a list of whole blocks.
-    pub(super) fn push_block(&mut self, item: T) {
-        self.items.resize(self.items.len() + BLOCK, item);
+    pub(super) fn extend(&mut self, items: &[T]) {
+        let start = self.items.len();
+        self.items.extend_from_slice(items);
         self.stamps.cover(self.items.capacity());
-        self.stamps.mark(self.items.len() - 1);
+        self.stamps.mark_all(start..self.items.len());
     }
 
     #[inline(always)]

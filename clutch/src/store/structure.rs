@@ -5,19 +5,17 @@
 
 use std::any::{TypeId, type_name};
 
-use super::bundle::{Bundle, Writer};
+use super::bundle::{Bundle, Purpose, Writer};
 use super::column::Column;
 use super::edges::{BundleId, EdgeId};
+use super::entities::Entities;
 use super::registry::ComponentId;
-use super::tables::Place;
+use super::tables::{Place, Table};
 use super::{NONE, Store};
 use crate::access::Node;
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::error::EntityAccessError;
-
-/// The most rows that one size hint is trusted for.
-const TRUSTED_HINT: usize = 1 << 20;
 
 impl Store {
     #[inline(always)]
@@ -43,29 +41,6 @@ impl Store {
         Ok(())
     }
 
-    #[track_caller]
-    pub(crate) fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Vec<Entity> {
-        let edge = self.bundle::<B>().spawn;
-        let table = self.edges[edge].to;
-        let (mut spawned, mut spare) = (Vec::new(), 0);
-        self.entities.flush();
-        while let Some(bundle) = bundles.next() {
-            if spare == 0 {
-                let expected = 1 + bundles.size_hint().0.min(TRUSTED_HINT.max(spawned.len()));
-                self.tables.ensure(table, self.tables[table].rows.len() + expected, &self.names);
-                self.entities.expect_more(expected);
-                spawned.reserve(expected);
-                spare = self.tables.spare(table);
-            }
-            spare -= 1;
-            let entity = self.entities.take();
-            // SAFETY: the edge is that of `B`, and `spare` counts the room in its table.
-            unsafe { self.add_row(edge, entity, bundle) };
-            spawned.push(entity);
-        }
-        spawned
-    }
-
     #[inline(always)]
     #[track_caller]
     fn ready_to_spawn<B: Bundle>(&mut self) -> EdgeId {
@@ -87,7 +62,7 @@ impl Store {
             columns: &mut table.rows.columns,
             sets: &mut self.sets,
             targets: edge.targets.iter(),
-            spawning: true,
+            purpose: Purpose::Spawn,
             row,
             entity,
             tick: self.clock,
@@ -126,7 +101,7 @@ impl Store {
             columns,
             sets: &mut self.sets,
             targets: targets.iter(),
-            spawning: false,
+            purpose: Purpose::Insert,
             row,
             entity,
             tick: self.clock,
@@ -140,12 +115,14 @@ impl Store {
     pub(crate) fn remove<C: Component>(&mut self, entity: Entity, place: Place) -> Option<C> {
         let component = self.components.get(TypeId::of::<C>())?;
         let value = if const { C::INFO.erased().sparse } {
-            self.sets[component.set as usize].take(entity)?
+            // SAFETY: it is the set of `C`.
+            unsafe { self.sets[component.set as usize].take(entity) }?
         } else {
             let column = self.tables[place.table].column_index(component.id)?;
             let edge = self.removal_edge(place.table, component.id);
             self.move_row(place, edge);
-            self.tables[place.table].rows.columns[column].swap_take(place.row as usize)
+            // SAFETY: it is the column of `C`, and the only one from which the move did not take the row.
+            unsafe { self.tables[place.table].rows.columns[column].swap_take(place.row as usize) }
         };
         if const { C::INFO.erased().tracked } {
             self.channels[component.removals].log.push(entity);
@@ -155,7 +132,7 @@ impl Store {
 
     /// Moves a row along an edge to another table, and returns its new row. The caller then deals
     /// with the columns that only one of the two tables has.
-    #[inline]
+    #[inline(always)]
     fn move_row(&mut self, place: Place, edge: EdgeId) -> usize {
         let edge = &self.edges[edge];
         self.tables.make_room(edge.to, &self.names);
@@ -168,21 +145,12 @@ impl Store {
                 unsafe { column.swap_move(row, target) };
             }
         }
-        to.rows.entities.push(entity);
         self.entities.place(entity, to.address(new_row));
-        self.close_gap(place);
-        new_row
-    }
-
-    /// Takes an entity off its table's list, as its values have been off the columns.
-    #[inline(always)]
-    fn close_gap(&mut self, place: Place) {
-        let (table, row) = (&mut self.tables[place.table], place.row as usize);
-        match table.rows.entities.swap_remove(row) {
-            Some(moved) => self.entities.place(moved, table.address(row)),
-            None if row == 0 => self.tables.note_emptied(),
-            None => {}
+        to.rows.entities.push(entity);
+        if close_gap(from, row, &mut self.entities) {
+            self.tables.note_emptied();
         }
+        new_row
     }
 
     /// Despawns a live entity that has no links.
@@ -195,12 +163,15 @@ impl Store {
             // SAFETY: the row exists, and no column changes again before the drops below.
             unsafe { column.swap_remove(row, &mut self.doomed) };
         }
-        if table.tracked {
-            for index in 0..table.components.len() {
+        let (tracked, emptied) = (table.tracked, close_gap(table, row, &mut self.entities));
+        if emptied {
+            self.tables.note_emptied();
+        }
+        if tracked {
+            for index in 0..self.tables[place.table].components.len() {
                 self.log_removal(self.tables[place.table].components[index], entity);
             }
         }
-        self.close_gap(place);
         (0..self.sets.len()).for_each(|set| self.doom_sparse(set, entity));
         self.entities.free(entity);
         self.doomed.drop_all();
@@ -283,6 +254,16 @@ impl Store {
         };
         rows.columns[column].get_mut(row, self.clock).ok_or(missing)
     }
+}
+
+/// Takes a row off its table's list, as its values have been off the columns. Says whether that
+/// left the table empty.
+#[inline(always)]
+fn close_gap(table: &mut Table, row: usize, entities: &mut Entities) -> bool {
+    let address = table.address(row);
+    let moved = table.rows.entities.swap_remove(row);
+    moved.into_iter().for_each(|moved| entities.place(moved, address));
+    moved.is_none() && row == 0
 }
 
 #[inline(always)]

@@ -1,8 +1,9 @@
 //! The tables, one for each set of table components, and their canonical order.
+#![allow(unsafe_code)]
 
 use std::any::TypeId;
 use std::cmp::Ordering;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 use ahash::HashMap;
 
@@ -67,6 +68,16 @@ impl Table {
     #[inline(always)]
     pub(super) fn address(&self, row: usize) -> u32 {
         self.pages[row / PAGE] + (row % PAGE) as u32
+    }
+
+    /// The addresses of `rows`, a page at a time.
+    pub(super) fn addresses(&self, mut rows: Range<usize>) -> impl Iterator<Item = Range<u32>> {
+        std::iter::from_fn(move || {
+            let count = rows.len().min(PAGE - rows.start % PAGE);
+            let first = (count > 0).then(|| self.address(rows.start))?;
+            rows.start += count;
+            Some(first..first + count as u32)
+        })
     }
 
     fn sort_columns(&mut self, names: &Names) {
@@ -141,9 +152,13 @@ impl Tables {
 
     /// Finds a row from its address. Tables take addresses a page at a time, so that one `u32` in
     /// an entity's slot can name both its table and its row.
+    ///
+    /// # Safety
+    /// The address must come from one of these tables.
     #[inline(always)]
-    pub(super) fn resolve(&self, address: u32) -> Place {
-        let page = self.pages[address as usize / PAGE];
+    pub(super) unsafe fn resolve(&self, address: u32) -> Place {
+        // SAFETY: a table's pages are all in this list, which never shrinks.
+        let page = unsafe { self.pages.get_unchecked(address as usize / PAGE) };
         Place { table: page.table, row: page.row + address % PAGE as u32 }
     }
 
@@ -187,12 +202,6 @@ impl Tables {
         }
     }
 
-    /// How many more rows a table is ready for.
-    #[inline(always)]
-    pub(super) fn spare(&self, id: TableId) -> usize {
-        self[id].room - self[id].rows.len()
-    }
-
     /// Readies a table to hold `rows` rows in all.
     #[cold]
     pub(crate) fn ensure(&mut self, id: TableId, rows: usize, names: &Names) {
@@ -203,7 +212,9 @@ impl Tables {
         let table = &mut self.tables[id as usize];
         table.rows.ensure(rows);
         while table.pages.len() * PAGE < table.rows.capacity {
-            let address = u32::try_from(self.pages.len() * PAGE).expect("a world has room for 2^32 rows");
+            let address = u32::try_from((self.pages.len() + 1) * PAGE)
+                .expect("a world has room for 2^32 rows")
+                - PAGE as u32;
             self.pages.push(Place { table: id, row: (table.pages.len() * PAGE) as u32 });
             table.pages.push(address);
         }
@@ -252,7 +263,6 @@ impl Tables {
     /// # Safety
     /// `id` must be a table of this store.
     #[inline(always)]
-    #[allow(unsafe_code)]
     pub(crate) unsafe fn get_unchecked(&self, id: TableId) -> &Table {
         // SAFETY: passed on to the caller.
         unsafe { self.tables.get_unchecked(id as usize) }

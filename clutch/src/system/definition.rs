@@ -83,7 +83,8 @@ impl<K> System<K> {
         name: &'static str,
         params: &'static [Access],
         run: fn(Params<'_>) -> Outcome,
- fallible: bool) -> Self {
+        fallible: bool,
+    ) -> Self {
         Self(Definition { name, access: Access::Group(params), run, fallible }, PhantomData)
     }
 }

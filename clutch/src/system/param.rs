@@ -3,6 +3,7 @@
 
 use std::fmt;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicU8;
 
 use crate::access::Access;
 use crate::component::Input;
@@ -52,6 +53,25 @@ pub unsafe trait SystemParam {
     unsafe fn fetch<'w>(params: &mut Params<'w>) -> Self::Item<'w>;
 }
 
+/// Where the data of one parameter is.
+pub(super) struct Binding {
+    /// Of its plan, resource, channel, cursor or local.
+    pub(super) index: u32,
+    /// For a resource that is there: its value and its write flag.
+    pub(super) resource: Option<(*mut u8, NonNull<AtomicU8>)>,
+}
+
+// SAFETY: the pointers lead into a column, which is `Send` and `Sync`.
+unsafe impl Send for Binding {}
+// SAFETY: as above.
+unsafe impl Sync for Binding {}
+
+impl Binding {
+    pub(super) fn new(index: u32) -> Self {
+        Self { index, resource: None }
+    }
+}
+
 /// What a running system can reach.
 pub(super) struct Context<'w> {
     pub(super) core: NonNull<Core>,
@@ -65,19 +85,24 @@ pub(super) struct Context<'w> {
 #[derive(Clone)]
 pub struct Params<'w> {
     pub(super) context: &'w Context<'w>,
-    bindings: &'w [u32],
+    bindings: &'w [Binding],
 }
 
 impl<'w> Params<'w> {
     #[inline(always)]
-    pub(super) fn new(context: &'w Context<'w>, bindings: &'w [u32]) -> Self {
+    pub(super) fn new(context: &'w Context<'w>, bindings: &'w [Binding]) -> Self {
         Self { context, bindings }
     }
 
-    /// Takes the next binding.
+    /// Takes the next binding, and gives its index.
     #[inline(always)]
     pub(super) fn next(&mut self) -> u32 {
-        let binding = self.bindings[0];
+        self.next_binding().index
+    }
+
+    #[inline(always)]
+    pub(super) fn next_binding(&mut self) -> &'w Binding {
+        let binding = &self.bindings[0];
         self.skip(1);
         binding
     }

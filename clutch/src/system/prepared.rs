@@ -6,23 +6,24 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::definition::{Definition, Duty, Outcome};
-use super::param::{Context, Params};
+use super::param::{Binding, Context, Params};
 use crate::access::Access;
 use crate::error::{Error, ScheduleError};
 use crate::query::Ticks;
 use crate::scope::Core;
 use crate::session::TickInput;
-use crate::store::{Column, Cursor, Memory, Plan, ResourceId, Store, SystemKey, Watch};
+use crate::store::{Column, Cursor, Memory, Plan, Store, SystemKey, Watch};
 
 pub(crate) struct Prepared {
     pub(crate) definition: Definition,
     duty: Duty,
-    /// For each leaf of its access: the index of its plan, resource, channel, cursor or local.
-    bindings: Box<[u32]>,
+    /// One for each leaf of its access.
+    bindings: Box<[Binding]>,
     plans: Box<[Plan]>,
-    /// The version of the tables that the plans are for.
-    version: u64,
-    required: Box<[ResourceId]>,
+    /// The versions of the tables and resources that the plans and bindings are for, if it is ready.
+    versions: [u64; 2],
+    /// It has a change filter, so it must know when it last ran.
+    watches: bool,
 }
 
 /// A system that has passed its checks.
@@ -46,14 +47,14 @@ impl Valid {
             cursors: Vec::new(),
             watches: Vec::new(),
         };
-        let (mut bindings, mut plans, mut required) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut indices, mut plans) = (Vec::new(), Vec::new());
         fn push<T>(list: &mut Vec<T>, item: T) -> u32 {
             list.push(item);
             list.len() as u32 - 1
         }
         let follow = |store: &Store, channel| Cursor::new(channel, store.channels[channel].marks.window);
         definition.access.for_each_leaf(&mut |leaf| {
-            bindings.push(match leaf {
+            indices.push(match leaf {
                 Access::Query(node) => {
                     node.for_each_term(&mut |ty, role, _| {
                         let watch = Watch { component: store.component(ty).id, role };
@@ -63,11 +64,7 @@ impl Valid {
                     });
                     push(&mut plans, Plan::new(node))
                 }
-                Access::Resource { ty, required: needed, .. } => {
-                    let id = store.resources.id(ty);
-                    required.extend(needed.then_some(id));
-                    id
-                }
+                Access::Resource { ty, .. } => store.resources.id(ty),
                 Access::Events { ty, write: true } => store.channels.id(ty),
                 Access::Events { ty, write: false } => {
                     let channel = store.channels.id(ty);
@@ -86,10 +83,13 @@ impl Valid {
             });
         });
         (
-            Prepared { definition, duty, bindings: bindings.into(),
+            Prepared {
+                definition,
+                duty,
+                bindings: indices.into_iter().map(Binding::new).collect(),
                 plans: plans.into(),
-                version: 0,
-                required: required.into(),
+                versions: [0; 2],
+                watches: !memory.watches.is_empty(),
             },
             memory,
         )
@@ -100,22 +100,35 @@ impl Prepared {
     /// Brings the plans up to date, and checks that the resources are there.
     #[inline(always)]
     pub(crate) fn ready(&mut self, store: &Store) -> Result<(), Error> {
-        if self.version != store.tables.version() {
-            self.refresh(store);
-        }
-        match self.required.iter().find(|&&id| store.resources[id].len() == 0) {
-            None => Ok(()),
-            Some(&id) => Err(Error::ResourceNotFound {
-                resource: store.resources[id].ty().type_name(),
-                system: Some(self.definition.name),
-            }),
+        if self.versions == [store.tables.version(), store.resources.version()] {
+            Ok(())
+        } else {
+            self.refresh(store)
         }
     }
 
-    #[cold]
-    fn refresh(&mut self, store: &Store) {
-        self.plans.iter_mut().for_each(|plan| plan.refresh(store));
-        self.version = store.tables.version();
+    #[inline(never)]
+    fn refresh(&mut self, store: &Store) -> Result<(), Error> {
+        if self.versions[0] != store.tables.version() {
+            self.plans.iter_mut().for_each(|plan| plan.refresh(store));
+        }
+        let (mut bindings, mut missing) = (self.bindings.iter_mut(), None);
+        self.definition.access.for_each_leaf(&mut |leaf| {
+            if let (Some(binding), Access::Resource { ty, required, .. }) = (bindings.next(), leaf) {
+                let column = &store.resources[binding.index];
+                binding.resource = (column.len() > 0)
+                    .then(|| (column.values().data(), NonNull::from_ref(&column.flags()[0])));
+                missing = missing.or((required && column.len() == 0).then_some(ty));
+            }
+        });
+        if let Some(ty) = missing {
+            return Err(Error::ResourceNotFound {
+                resource: ty.type_name(),
+                system: Some(self.definition.name),
+            });
+        }
+        self.versions = [store.tables.version(), store.resources.version()];
+        Ok(())
     }
 
     /// The rows in the tables of its queries.
@@ -139,8 +152,12 @@ impl Prepared {
         input: Option<&TickInput>,
         this_run: u64,
     ) -> Outcome {
-        let ticks = Ticks { last_run: memory.last_run(), this_run, simulating: self.duty == Duty::Simulation };
-        memory.last_run.store(this_run, Relaxed);
+        let mut ticks = Ticks { last_run: 0, this_run, simulating: self.duty == Duty::Simulation };
+        if self.watches {
+            ticks.last_run = memory.last_run();
+            memory.last_run.store(this_run, Relaxed);
+        }
+
         let context = Context { core, memory, plans: &self.plans, input, ticks };
         (self.definition.run)(Params::new(&context, &self.bindings))
     }

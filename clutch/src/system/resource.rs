@@ -4,11 +4,11 @@
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
 
 use super::param::{Params, SystemParam, param};
 use crate::access::Access;
 use crate::component::{Abilities, Info, NESTED_LOCAL, Resource};
+use crate::store::raise;
 
 /// A system parameter that reads a resource. `&T` does the same.
 ///
@@ -61,7 +61,7 @@ impl<'w, T> ResMut<'w, T> {
     /// The plain reference, for as long as the system runs. This counts as a write.
     #[inline]
     pub fn into_inner(self) -> &'w mut T {
-        self.written.store(1, Relaxed);
+        raise(self.written);
         self.value
     }
 }
@@ -90,7 +90,7 @@ pointer!(Res.0, ResMut.value, Local.0);
 impl<T> DerefMut for ResMut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut T {
-        self.written.store(1, Relaxed);
+        raise(self.written);
         self.value
     }
 }
@@ -109,21 +109,19 @@ const fn access<T: Resource>(write: bool, required: bool) -> Access {
 /// # Safety
 /// The next binding must be the resource `T`, which nothing may write for `'w`.
 #[inline(always)]
-unsafe fn read<'w, T: 'static>(params: &mut Params<'w>) -> Option<Res<'w, T>> {
-    // SAFETY: a system with this binding is not exclusive.
-    unsafe { params.store() }.resources[params.next()].values().as_slice().first().map(Res)
+unsafe fn read<'w, T>(params: &mut Params<'w>) -> Option<Res<'w, T>> {
+    let (value, _) = params.next_binding().resource?;
+    // SAFETY: the system is ready, so the binding points at the resource.
+    Some(Res(unsafe { &*value.cast() }))
 }
 
 /// # Safety
 /// The next binding must be the resource `T`, which nothing else may touch for `'w`.
 #[inline(always)]
-unsafe fn write<'w, T: 'static>(params: &mut Params<'w>) -> Option<ResMut<'w, T>> {
-    // SAFETY: the system is not exclusive, the column is seen to hold a `T`, and the caller has it alone.
-    unsafe {
-        let column = &params.store().resources[params.next()];
-        (column.values().as_slice::<T>().len() == 1)
-            .then(|| ResMut { value: &mut *column.values().data().cast(), written: &column.flags()[0] })
-    }
+unsafe fn write<'w, T>(params: &mut Params<'w>) -> Option<ResMut<'w, T>> {
+    let (value, written) = params.next_binding().resource?;
+    // SAFETY: as in `read`, and the caller has the resource alone.
+    Some(unsafe { ResMut { value: &mut *value.cast(), written: written.as_ref() } })
 }
 
 const CHECKED: &str = "resources are checked before a system runs";
