@@ -1,0 +1,164 @@
+//! A seeded battle: units move, find targets through a grid, shoot, die and respawn. It runs alone,
+//! as a game server, or from a tape. `--help` lists the ways.
+
+mod client;
+mod drawing;
+mod grid;
+mod protocol;
+mod server;
+mod simulation;
+
+use std::fs::File;
+use std::io::{IsTerminal, stderr};
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Instant;
+
+use clap::{Args, Parser, Subcommand};
+use clutch::prelude::*;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:7878";
+
+/// A seeded battle on clutch. With no command, it runs alone and prints its speed and checksum.
+#[derive(Parser)]
+#[command(name = "arena", args_conflicts_with_subcommands = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Mode>,
+    #[command(flatten)]
+    battle: Battle,
+}
+
+#[derive(Args)]
+struct Battle {
+    /// How many units fight
+    #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(..=10_000_000))]
+    units: u32,
+    /// How many ticks to run
+    #[arg(long, default_value_t = 500)]
+    ticks: u64,
+    /// The same seed gives the same battle
+    #[arg(long, default_value_t = 1)]
+    seed: u64,
+    /// Draw the battle in the terminal
+    #[arg(long)]
+    watch: bool,
+    /// After each tick, roll back and check that the last ticks come out the same
+    #[arg(long)]
+    sync_test: bool,
+    /// Keep all work on one thread (RAYON_NUM_THREADS sets any other number)
+    #[arg(long)]
+    single_thread: bool,
+    /// Use no vector instructions beyond those that the build assumes
+    #[arg(long)]
+    no_vector_dispatch: bool,
+    /// Print the schedule as a Graphviz graph, and stop
+    #[arg(long)]
+    graph: bool,
+}
+
+#[derive(Subcommand)]
+enum Mode {
+    /// Run the battle as a game server, until Ctrl-C
+    Serve(server::Options),
+    /// Join a server, and steer a unit
+    Play {
+        #[arg(long, default_value = DEFAULT_ADDRESS)]
+        address: SocketAddr,
+    },
+    /// Join a server with many bots
+    Bots {
+        count: u32,
+        #[arg(long, default_value = DEFAULT_ADDRESS)]
+        address: SocketAddr,
+        /// Leave after this long
+        #[arg(long, default_value_t = 60)]
+        seconds: u32,
+    },
+    /// Verify a tape
+    Replay {
+        file: PathBuf,
+        /// Draw it in the terminal
+        #[arg(long)]
+        watch: bool,
+        /// Seek to this tick, and stop or start drawing there
+        #[arg(long)]
+        seek: Option<u64>,
+    },
+}
+
+fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = match cli.command {
+        None => battle(&cli.battle),
+        Some(Mode::Serve(options)) => server::serve(&options),
+        Some(Mode::Play { address }) => client::play(address),
+        Some(Mode::Bots { count, address, seconds }) => client::bots(address, count, seconds),
+        Some(Mode::Replay { file, watch, seek }) => replay(&file, watch, seek),
+    };
+    outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn battle(options: &Battle) -> Outcome {
+    let mut world = simulation::new_battle(options.units, options.seed)?;
+    world.set_parallel(!options.single_thread);
+    world.set_vector_dispatch(!options.no_vector_dispatch);
+    if options.graph {
+        print!("{}", world.outline().to_dot());
+        return Ok(());
+    }
+    let (input, mut sync_test, start) = (TickInput::new(), SyncTest::new(3), Instant::now());
+    let mut step = |world: &mut World| {
+        if options.sync_test { sync_test.tick(world, &input) } else { world.tick(&input) }
+    };
+    if options.watch {
+        drawing::watch(&mut world, options.ticks, |world| Ok(step(world)?))?;
+    } else {
+        for tick in 1..=options.ticks {
+            step(&mut world)?;
+            if tick % 10 == 0 && stderr().is_terminal() {
+                eprint!("\rtick {tick} of {}\r", options.ticks);
+            } else if tick % 100 == 0 {
+                eprintln!("tick {tick} of {}", options.ticks);
+            }
+        }
+    }
+    let speed = world.current_tick() as f64 / start.elapsed().as_secs_f64();
+    let deaths: u64 = world.resource::<simulation::Deaths>()?.0.iter().sum();
+    println!("{} units, {deaths} deaths, {speed:.0} ticks per second", world.len());
+    report(&mut world, "ended")
+}
+
+fn read_tape(path: &Path) -> Outcome<Tape> {
+    let tape = File::open(path).map_err(clutch::Error::from).and_then(Tape::read);
+    Ok(tape.map_err(|error| format!("{}: {error}", path.display()))?)
+}
+
+fn replay(path: &Path, watch: bool, seek: Option<u64>) -> Outcome {
+    let (tape, mut world) = (read_tape(path)?, simulation::new_world()?);
+    match seek.or(watch.then_some(tape.ticks().start)) {
+        Some(tick) => tape.seek(&mut world, tick)?,
+        None => tape.verify(&mut world)?,
+    }
+    if watch {
+        drawing::watch(&mut world, tape.ticks().end, |world| {
+            let tick = world.current_tick();
+            world.tick(&tape.input(tick)?)?;
+            let same = world.checksum()? == tape.checksum(tick)?;
+            if same {
+                Ok(())
+            } else {
+                Err(format!("tick {tick} differs; replay without --watch to see how").into())
+            }
+        })?;
+    }
+    report(&mut world, if tape.is_finished() { "verified" } else { "verified an unfinished tape" })
+}
+
+fn report(world: &mut World, what: &str) -> Outcome {
+    println!("{what} at tick {}, checksum {:016x}", world.current_tick(), world.checksum()?);
+    Ok(())
+}

@@ -1,0 +1,216 @@
+//! Runs the examples as a user would.
+
+use std::io::{BufRead, BufReader, Lines, Read, Write};
+use std::net::TcpStream;
+use std::path::Path;
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::Once;
+use std::time::Duration;
+
+fn example(name: &str, arguments: &str) -> Command {
+    // `cargo test` builds them too, unless it is asked for one test target alone.
+    static BUILD: Once = Once::new();
+    BUILD.call_once(|| {
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "-q", "--examples"]).args((!cfg!(debug_assertions)).then_some("--release"));
+        assert!(cargo.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).status().unwrap().success());
+    });
+    let mut command = Command::new(
+        std::env::current_exe().unwrap().parent().unwrap().with_file_name("examples").join(name),
+    );
+    command.args(arguments.split_whitespace()).current_dir(env!("CARGO_TARGET_TMPDIR"));
+    command
+}
+
+#[track_caller]
+fn output(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn error(command: &mut Command) -> String {
+    let output = command.output().unwrap();
+    assert!(!output.status.success());
+    String::from_utf8(output.stderr).unwrap()
+}
+
+/// The text between two markers.
+#[track_caller]
+fn between<'a>(text: &'a str, before: &str, after: &str) -> &'a str {
+    text.split_once(before)
+        .unwrap_or_else(|| panic!("no {before:?} in {text}"))
+        .1
+        .split(after)
+        .next()
+        .unwrap()
+}
+
+/// The tick and the checksum in a report.
+fn state(report: &str) -> &str {
+    between(report, " at tick ", "\n")
+}
+
+#[test]
+fn the_short_examples_print_what_they_say() {
+    for (name, source) in [
+        ("rooms", include_str!("../rooms.rs")),
+        ("reactions", include_str!("../reactions.rs")),
+        ("stages", include_str!("../stages.rs")),
+    ] {
+        assert_eq!(
+            output(&mut example(name, "")),
+            between(source, "```text\n", "//! ```").replace("//! ", "")
+        );
+    }
+}
+
+#[test]
+fn the_arena_ends_alike_on_any_threads_and_instructions() {
+    let battle = |options: &str, threads: &str| {
+        output(
+            example("arena", &format!("--units 4000 --ticks 70 {options}")).env("RAYON_NUM_THREADS", threads),
+        )
+    };
+    let expected = battle("--single-thread --no-vector-dispatch", "1");
+    assert!(between(&expected, "units, ", " deaths").parse::<u32>().unwrap() > 10);
+    for (options, threads) in
+        [("", "1"), ("", "2"), ("--no-vector-dispatch", "3"), ("", "8"), ("--sync-test", "2")]
+    {
+        assert_eq!(state(&battle(options, threads)), state(&expected), "{options} on {threads} threads");
+    }
+    assert_ne!(state(&battle("--seed 2", "2")), state(&expected));
+}
+
+/// A process that does not outlive its test.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+struct Server {
+    _process: Running,
+    lines: Lines<BufReader<ChildStdout>>,
+    address: String,
+}
+
+impl Server {
+    fn start(options: &str) -> Self {
+        let mut child = example("arena", &format!("serve --address 127.0.0.1:0 --ticks 1800 {options}"))
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut server = Self {
+            lines: BufReader::new(child.stdout.take().unwrap()).lines(),
+            _process: Running(child),
+            address: String::new(),
+        };
+        server.address = between(&server.wait_for("listening"), "on ", "\n").into();
+        server
+    }
+
+    fn wait_for(&mut self, start: &str) -> String {
+        self.lines
+            .by_ref()
+            .map(Result::unwrap)
+            .find(|line| line.starts_with(start))
+            .expect("the server stopped first")
+    }
+
+    fn bots(&self, count: u32) -> Running {
+        Running(
+            example("arena", &format!("bots {count} --address {}", self.address))
+                .stdout(Stdio::null())
+                .stderr(Stdio::null())
+                .spawn()
+                .unwrap(),
+        )
+    }
+}
+
+#[test]
+fn a_killed_server_resumes_from_its_tape() {
+    let tape = format!("killed-{}.tape", std::process::id());
+    let mut server = Server::start(&format!("--units 500 --record {tape}"));
+    let _bots = server.bots(20);
+    server.wait_for("20 players");
+    let flushed = server.wait_for("20 players");
+    drop(server);
+
+    // More ticks may have reached the file after the last flush that it reported.
+    let at_flush = output(&mut example(
+        "arena",
+        &format!("replay {tape} --seek {}", between(&flushed, "at tick ", ",")),
+    ));
+    assert_eq!(state(&at_flush), state(&flushed));
+    let at_end = output(&mut example("arena", &format!("replay {tape}")));
+    let resumed =
+        output(&mut example("arena", &format!("serve --address 127.0.0.1:0 --resume {tape} --ticks 30")));
+    assert!(
+        at_end.contains("unfinished") && state(&resumed) == state(&at_end) && resumed.contains("\n0 players"),
+        "{resumed}"
+    );
+    assert!(
+        error(&mut example("arena", &format!("serve --address 127.0.0.1:0 --record {tape}")))
+            .contains("exists")
+    );
+    std::fs::remove_file(Path::new(env!("CARGO_TARGET_TMPDIR")).join(tape)).unwrap();
+}
+
+#[test]
+fn clients_that_flood_stall_or_send_garbage_are_dropped_and_the_others_stay() {
+    const STEER: &[u8] = b"\0\0\0\x03\0\x01\x01";
+    let mut server = Server::start("--units 200");
+    let mut bots = server.bots(3);
+    server.wait_for("3 players");
+    let misdeeds = [
+        b"GET / HTTP/1.1\r\n".to_vec(),
+        [STEER, b"\0\0\0\x01\x7f"].concat(),
+        STEER.repeat(2000),
+        STEER.to_vec(),
+        Vec::new(),
+    ];
+    let clients = misdeeds.map(|bytes| {
+        let mut stream = TcpStream::connect(&server.address).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_secs(30)))
+            .and_then(|()| stream.write_all(&bytes))
+            .unwrap();
+        stream
+    });
+    for mut client in clients {
+        let end = client.read_to_end(&mut Vec::new());
+        assert!(
+            end.as_ref().err().is_none_or(|error| error.kind() == std::io::ErrorKind::ConnectionReset),
+            "{end:?}"
+        );
+    }
+    server.wait_for("4 players");
+    server.wait_for("3 players");
+    assert!(bots.0.try_wait().unwrap().is_none());
+}
+
+#[test]
+fn two_ggrs_peers_roll_back_hundreds_of_times_and_agree() {
+    let report = output(&mut example("rollback", ""));
+    let peers: Vec<_> = report.lines().take(2).collect();
+    assert_eq!(between(peers[0], "checksum", "\n"), between(peers[1], "checksum", "\n"));
+    assert!(
+        peers.iter().all(|peer| between(peer, ": ", " rollbacks").parse::<u32>().unwrap() >= 200),
+        "{report}"
+    );
+    assert!(
+        report.contains("after 2000 frames")
+            && report.contains("replays exactly")
+            && !report.contains(" 0 repeats")
+    );
+}
+
+#[test]
+fn a_fault_planted_in_one_peer_is_reported() {
+    assert!(error(&mut example("rollback", "--fault 95")).contains("found a desync by frame 1"));
+}
