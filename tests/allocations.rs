@@ -26,17 +26,28 @@ struct Fire(u32);
 struct Steer(f32);
 
 #[system]
-fn fire(commands: Commands, fire: CommandBatch<Fire>, steer: CommandBatch<Steer>, mut events: EventWriter<Fire>) {
+fn fire(
+    commands: Commands,
+    fire: CommandBatch<Fire>,
+    steer: CommandBatch<Steer>,
+    mut events: EventWriter<Fire>,
+) {
     for command in fire {
         let heading = steer.latest(command.session).map_or(0.0, |steer| steer.value.0);
-        let shot = commands.spawn((Position([heading; 3]), Shot(fire.for_session(command.session).len() as u32)));
+        let shot =
+            commands.spawn((Position([heading; 3]), Shot(fire.for_session(command.session).len() as u32)));
         commands.insert(shot, Velocity([1.0; 3]));
         events.send(command.value.clone());
     }
 }
 
 #[system]
-fn land(commands: Commands, mut new: Query<Entity, Added<Shot>>, mut events: EventReader<Fire>, mut gone: Removed<Shot>) {
+fn land(
+    commands: Commands,
+    mut new: Query<Entity, Added<Shot>>,
+    mut events: EventReader<Fire>,
+    mut gone: Removed<Shot>,
+) {
     assert_eq!(events.read().count(), new.count());
     gone.read().for_each(drop);
     new.par_for_each_with(&commands, |entity, commands| _ = commands.despawn(entity));
@@ -44,14 +55,17 @@ fn land(commands: Commands, mut new: Query<Entity, Added<Shot>>, mut events: Eve
 
 #[test]
 fn a_warm_server_with_rollback_allocates_nothing() {
-    let (mut world, inbox, mut input, mut snapshot) = (World::new(), Inbox::new(), TickInput::new(), Snapshot::default());
+    let (mut world, inbox, mut input, mut snapshot) =
+        (World::new(), Inbox::new(), TickInput::new(), Snapshot::default());
     world.set_parallel(false);
     world.add_schedule(Schedule::new(Update, (fire, land))).unwrap();
     world.spawn_batch(vec![(Position([0.0; 3]), Velocity([0.0; 3])); 1000]);
     let mut sessions: Vec<_> = (0..50).map(|_| inbox.connect().unwrap()).collect();
     let mut frame = || {
         for session in &mut sessions {
-            (0..5).for_each(|number| _ = (session.send(Fire(number)).unwrap(), session.send(Steer(1.0)).unwrap()));
+            (0..5).for_each(|number| {
+                _ = (session.send(Fire(number)).unwrap(), session.send(Steer(1.0)).unwrap())
+            });
         }
         inbox.drain(&mut input);
         world.snapshot_into(&mut snapshot).unwrap();
@@ -84,7 +98,8 @@ fn an_empty_world_and_an_empty_inbox_are_cheap() {
 fn recording_takes_constant_memory() {
     let mut world = World::new();
     let mut recorder = Recorder::new(std::io::sink(), &mut world).unwrap();
-    let mut record = |ticks| measure(|| (0..ticks).for_each(|_| recorder.tick(&mut world, &TickInput::new()).unwrap())).1;
+    let mut record =
+        |ticks| measure(|| (0..ticks).for_each(|_| recorder.tick(&mut world, &TickInput::new()).unwrap())).1;
     record(1100);
     assert_eq!(record(3000).held, 0);
 }

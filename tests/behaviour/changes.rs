@@ -3,7 +3,12 @@
 use crate::*;
 
 #[system]
-fn watch(added: Query<Entity, Added<Health>>, changed: Query<Entity, Changed<Health>>, mut removed: Removed<Health>, log: &mut Log) {
+fn watch(
+    added: Query<Entity, Added<Health>>,
+    changed: Query<Entity, Changed<Health>>,
+    mut removed: Removed<Health>,
+    log: &mut Log,
+) {
     log.add([added.iter().collect::<Vec<_>>(), changed.iter().collect(), removed.read().collect()]);
 }
 
@@ -57,7 +62,9 @@ fn scattered_changes_are_found_among_many_rows() {
     let entities = world.spawn_batch((0..many(20_000)).map(Health));
     seen(&mut world);
     for round in 0..3 {
-        let rows = [0, 63, 64, 65, 4095, 4096, 12_000, 19_997].into_iter().filter_map(|row| entities.get(row + round));
+        let rows = [0, 63, 64, 65, 4095, 4096, 12_000, 19_997]
+            .into_iter()
+            .filter_map(|row| entities.get(row + round));
         let touched: Vec<_> = rows.inspect(|&&entity| _ = world.get_mut::<Health>(entity)).collect();
         assert_eq!(seen(&mut world), format!("[[], {touched:?}, []]"));
     }

@@ -24,21 +24,33 @@ fn each_thing_that_it_covers_moves_it() {
         ("a sparse value", |world, [a, ..]| world.get_mut::<Sparse>(a).unwrap().0 = 9),
         ("a marker", |world, [a, ..]| world.insert(a, "").unwrap()),
         ("row order", |world, [a, ..]| world.remove::<A>(a).and_then(|_| world.insert(a, A(0))).unwrap()),
-        ("sparse order", |world, [a, ..]| world.remove::<Sparse>(a).and_then(|_| world.insert(a, Sparse(0))).unwrap()),
+        ("sparse order", |world, [a, ..]| {
+            world.remove::<Sparse>(a).and_then(|_| world.insert(a, Sparse(0))).unwrap()
+        }),
         ("a resource", |world, _| world.insert_resource(Score(0))),
         ("a resource's value", |world, _| world.insert_resource(Score(1))),
         ("a local", |world, _| world.run_stage("count").unwrap()),
         ("an unread event", |world, _| world.send(Ping(0))),
         ("an unread event's value", |world, _| world.send(Ping(1))),
         ("an unread change", |world, [a, ..]| _ = world.get_mut::<Health>(a)),
-        ("link order", |world, [a, b, c]| [b, c].into_iter().for_each(|child| world.link(child, a).unwrap()),),
-        ("another link order", |world, [a, b, c]| [c, b].into_iter().for_each(|child| world.link(child, a).unwrap())),
+        ("link order", |world, [a, b, c]| [b, c].into_iter().for_each(|child| world.link(child, a).unwrap())),
+        ("another link order", |world, [a, b, c]| {
+            [c, b].into_iter().for_each(|child| world.link(child, a).unwrap())
+        }),
         ("the tick", |world, _| sessions(world, &[])),
         ("a session", |world, _| sessions(world, &[0])),
         ("another session", |world, _| sessions(world, &[1])),
         ("a reservation", |world, _| _ = world.reserve_entity()),
-        ("the free list", |world, _| [(); 2].map(|()| world.spawn(())).into_iter().for_each(|entity| world.despawn(entity).unwrap())),
-        ("its order", |world, _| [(); 2].map(|()| world.spawn(())).into_iter().rev().for_each(|entity| world.despawn(entity).unwrap())),
+        ("the free list", |world, _| {
+            [(); 2].map(|()| world.spawn(())).into_iter().for_each(|entity| world.despawn(entity).unwrap())
+        }),
+        ("its order", |world, _| {
+            [(); 2]
+                .map(|()| world.spawn(()))
+                .into_iter()
+                .rev()
+                .for_each(|entity| world.despawn(entity).unwrap())
+        }),
     ];
     let mut seen = BTreeMap::new();
     for (what, change) in changes {
@@ -48,7 +60,11 @@ fn each_thing_that_it_covers_moves_it() {
         let (before, _cached) = (world.snapshot().unwrap(), world.checksum().unwrap());
         change(&mut world, entities);
         assert_eq!(seen.insert(world.checksum().unwrap(), what), None, "{what}");
-        assert_eq!(before.diff(&world.snapshot().unwrap()).is_empty(), what == "nothing", "the diff of {what}");
+        assert_eq!(
+            before.diff(&world.snapshot().unwrap()).is_empty(),
+            what == "nothing",
+            "the diff of {what}"
+        );
     }
 }
 
@@ -73,7 +89,10 @@ fn hash_maps_and_sets_fold_alike_in_any_order_and_ordered_ones_do_not() {
     assert_eq!(checksum_of(all()), checksum_of(all()));
     assert_ne!(checksum_of(HashMap::from([(1, 2), (3, 4)])), checksum_of(HashMap::from([(1, 4), (3, 2)])));
     assert_ne!(checksum_of(vec![1, 2]), checksum_of(vec![2, 1]));
-    assert_ne!(checksum_of(indexmap::IndexMap::from([(1, 0), (2, 0)])), checksum_of(indexmap::IndexMap::from([(2, 0), (1, 0)])));
+    assert_ne!(
+        checksum_of(indexmap::IndexMap::from([(1, 0), (2, 0)])),
+        checksum_of(indexmap::IndexMap::from([(2, 0), (1, 0)]))
+    );
     assert_ne!(checksum_of(indexmap::IndexSet::from([1, 2])), checksum_of(indexmap::IndexSet::from([2, 1])));
 }
 
@@ -87,21 +106,34 @@ fn values_fold_as_the_bytes_that_the_manual_gives() {
     let xxh3 = twox_hash::XxHash3_64::oneshot;
     assert_eq!(checksum_of((f32::NAN, -f64::NAN)), checksum_of([0xff_u8; 12]));
     assert_ne!(checksum_of(0.0), checksum_of(-0.0));
-    assert_eq!(checksum_of((true, 258_u16, 'a', 1_usize)), checksum_of(*b"\x01\x02\x01a\0\0\0\x01\0\0\0\0\0\0\0"));
-    assert_eq!(checksum_of((Some(7_u8), None::<u8>, Shape::Dot, Shape::Line { length: 9 })), checksum_of(*b"\x01\x07\0\0\0\0\0\x01\0\0\0\x09"));
-    assert_eq!(checksum_of((String::from("hi"), BTreeMap::from([(1_u8, 2_u8)]))), checksum_of((2_u64, *b"hi", 1_u64, [1_u8, 2])));
-    assert_eq!(checksum_of(HashMap::from([(1_u8, 2_u8), (3, 4)])), checksum_of((2_u64, xxh3(&[1, 2]).wrapping_add(xxh3(&[3, 4])))));
+    assert_eq!(
+        checksum_of((true, 258_u16, 'a', 1_usize)),
+        checksum_of(*b"\x01\x02\x01a\0\0\0\x01\0\0\0\0\0\0\0")
+    );
+    assert_eq!(
+        checksum_of((Some(7_u8), None::<u8>, Shape::Dot, Shape::Line { length: 9 })),
+        checksum_of(*b"\x01\x07\0\0\0\0\0\x01\0\0\0\x09")
+    );
+    assert_eq!(
+        checksum_of((String::from("hi"), BTreeMap::from([(1_u8, 2_u8)]))),
+        checksum_of((2_u64, *b"hi", 1_u64, [1_u8, 2]))
+    );
+    assert_eq!(
+        checksum_of(HashMap::from([(1_u8, 2_u8), (3, 4)])),
+        checksum_of((2_u64, xxh3(&[1, 2]).wrapping_add(xxh3(&[3, 4]))))
+    );
 }
 
 #[test]
 fn rows_of_differing_lengths_all_count() {
     #[derive(Component, Serialize)]
     struct Maybe(Option<u16>);
-    let sums = [[Some(1), None], [Some(1), Some(0)], [None, Some(1)], [None, Some(2)], [None, None]].map(|values| {
-        let mut world = World::new();
-        world.spawn_batch(values.map(Maybe));
-        world.checksum().unwrap()
-    });
+    let sums =
+        [[Some(1), None], [Some(1), Some(0)], [None, Some(1)], [None, Some(2)], [None, None]].map(|values| {
+            let mut world = World::new();
+            world.spawn_batch(values.map(Maybe));
+            world.checksum().unwrap()
+        });
     assert_eq!(HashSet::from(sums).len(), 5);
 }
 
@@ -154,7 +186,10 @@ fn glam_vectors_work_with_checksum_diff_and_save() {
     let (before, checksum) = (world.snapshot().unwrap(), world.checksum().unwrap());
     world.get_mut::<Transform>(entity).unwrap().position.y = 2.5;
     assert_ne!(world.checksum().unwrap(), checksum);
-    assert_eq!(before.diff(&world.snapshot().unwrap()).to_string(), "entity 0v1, Transform.position.1: 1.0 != 2.5");
+    assert_eq!(
+        before.diff(&world.snapshot().unwrap()).to_string(),
+        "entity 0v1, Transform.position.1: 1.0 != 2.5"
+    );
     later.register_component::<Transform>();
     assert!(later.load(&saved(&mut world)[..]).unwrap().exact());
     assert_eq!(later.get::<Transform>(entity), world.get(entity));

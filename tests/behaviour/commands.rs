@@ -26,7 +26,11 @@ fn a_command_touches_nothing_outside_its_scope() {
     struct Reach(Entity);
     impl Command for Reach {
         fn apply(self, mut scope: ScopeMut<'_>) -> Result<(), clutch::Error> {
-            assert!(!scope.insert_resource(Score(1)) && !scope.queue().despawn(self.0) && scope.scope(self.0).is_err());
+            assert!(
+                !scope.insert_resource(Score(1))
+                    && !scope.queue().despawn(self.0)
+                    && scope.scope(self.0).is_err()
+            );
             Ok(scope.despawn(self.0)?)
         }
     }
@@ -46,7 +50,12 @@ fn a_queue_takes_only_what_its_scope_owns() {
     world.despawn(dead).unwrap();
     let commands = world.scope(room).unwrap().queue();
     for entity in [tree, dead] {
-        let taken = [commands.despawn(entity), commands.insert(entity, B(0)), commands.remove::<A>(entity), commands.link(chair, entity)];
+        let taken = [
+            commands.despawn(entity),
+            commands.insert(entity, B(0)),
+            commands.remove::<A>(entity),
+            commands.link(chair, entity),
+        ];
         assert!(taken == [false; 4] && commands.scope(entity).is_err());
     }
     assert!(!commands.unlink(room) && !commands.insert_resource(Score(0)));
@@ -107,21 +116,30 @@ fn any_other_refusal_fails_with_its_line_and_the_rest_still_runs() {
     commands.insert(tree, Sparse(0));
     let error = world.apply().unwrap_err();
     assert_eq!(error.failures().len(), 5);
-    for ((line, failure), cause) in (line + 1..).zip(error.failures()).zip(["cycle", "itself", "not spawned", "not reserved", "no"]) {
+    for ((line, failure), cause) in
+        (line + 1..).zip(error.failures()).zip(["cycle", "itself", "not spawned", "not reserved", "no"])
+    {
         assert_says(failure, &[cause, &format!("commands.rs:{line}:")]);
     }
-    assert!(world.get::<Sparse>(tree).is_ok() && world.get::<B>(tree).is_err() && world.parent(room).is_none());
+    assert!(
+        world.get::<Sparse>(tree).is_ok() && world.get::<B>(tree).is_err() && world.parent(room).is_none()
+    );
 }
 
 #[test]
 fn a_cascade_that_does_not_end_is_cut_off() {
-    for (fan_out, cause) in [(1, "depth 1024"), (2, "cascade")].into_iter().take(if cfg!(miri) { 1 } else { 2 }) {
+    for (fan_out, cause) in
+        [(1, "depth 1024"), (2, "cascade")].into_iter().take(if cfg!(miri) { 1 } else { 2 })
+    {
         let mut world = World::new();
         world.on_add::<A>(move |scope, _| (0..fan_out).for_each(|_| _ = scope.queue().spawn(A(0))));
         world.spawn(A(0));
         assert_refused(world.apply(), &[cause, "commands.rs:"]);
         assert_eq!(world.query::<&A>().count(), world.len());
-        assert!(world.spawn(()).generation() == 2 && world.checksum().is_ok(), "the rest were dropped and released");
+        assert!(
+            world.spawn(()).generation() == 2 && world.checksum().is_ok(),
+            "the rest were dropped and released"
+        );
     }
 }
 

@@ -65,7 +65,8 @@ fn bundles_nest_and_have_any_length() {
         ($($n:literal)*) => { bundle![$(Slot::<$n>($n)),*] };
     }
     let mut world = World::new();
-    let entity = world.spawn((Kit(A(1), (Sparse(2), "kit")), slots!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20)));
+    let entity = world
+        .spawn((Kit(A(1), (Sparse(2), "kit")), slots!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20)));
     assert_eq!((world.get::<Slot<20>>(entity).unwrap().0, world.get(entity)), (20, Ok(&"kit")));
     assert_eq!(world.get(entity), Ok(&Sparse(2)));
 }
@@ -104,7 +105,10 @@ fn zero_sized_and_over_aligned_values_are_aligned_in_columns_and_commands() {
     let snapshot = world.snapshot().unwrap();
     world.restore(&snapshot.clone()).unwrap();
     let query = world.query::<(&Page, &Nothing)>();
-    assert!(query.iter().all(|(page, nothing)| std::ptr::from_ref(page).is_aligned() && std::ptr::from_ref(nothing).is_aligned()));
+    assert!(
+        query.iter().all(|(page, nothing)| std::ptr::from_ref(page).is_aligned()
+            && std::ptr::from_ref(nothing).is_aligned())
+    );
     assert_eq!(query.iter().map(|(page, _)| page.0).sum::<u8>(), 72);
 }
 
@@ -113,10 +117,14 @@ fn values_of_every_size_survive_moving_between_tables() {
     #[derive(Component, Debug, PartialEq)]
     struct Bytes<const N: usize>([u8; N]);
     fn check<const N: usize>() {
-        let (mut world, value) = (World::new(), |seed: usize| Bytes::<N>(std::array::from_fn(|at| (seed * 131 + at) as u8)));
+        let (mut world, value) =
+            (World::new(), |seed: usize| Bytes::<N>(std::array::from_fn(|at| (seed * 131 + at) as u8)));
         let entities = world.spawn_batch((0..3).map(value));
         world.insert(entities[0], A(0)).unwrap();
-        entities.iter().enumerate().for_each(|(seed, &entity)| assert_eq!(world.get(entity), Ok(&value(seed))));
+        entities
+            .iter()
+            .enumerate()
+            .for_each(|(seed, &entity)| assert_eq!(world.get(entity), Ok(&value(seed))));
     }
     macro_rules! sizes {
         ($($n:literal)*) => { $(check::<$n>();)* };
@@ -141,7 +149,10 @@ fn a_world_prints_readably_and_crosses_threads() {
     let entity = world.spawn((B(2), Sparse(3), A(1)));
     world.insert_resource(Score(0));
     let world = std::thread::spawn(|| world).join().unwrap();
-    assert_eq!(format!("{world:?}"), "World { tick: 0, entities: 1, storage: {(A, B): 1, (Sparse): 1}, resources: (Score), systems: 0 }");
+    assert_eq!(
+        format!("{world:?}"),
+        "World { tick: 0, entities: 1, storage: {(A, B): 1, (Sparse): 1}, resources: (Score), systems: 0 }"
+    );
     assert_eq!(format!("{:?}", world.inspect(entity).unwrap()), "0v1 [A(1), B(2), Sparse(3)]");
 }
 
@@ -149,7 +160,20 @@ fn a_world_prints_readably_and_crosses_threads() {
 fn the_types_that_threads_share_can_be_shared() {
     fn shared<T: Send + Sync>() {}
     fn error<E: std::error::Error + Send + Sync + Into<clutch::Error> + 'static>() {}
-    let _ = (shared::<Snapshot>, shared::<Inbox>, shared::<TickInput>, shared::<WorldHasher>, shared::<Tape>, shared::<Session>);
-    let _ = (shared::<Query<&mut A>>, shared::<CommandBatch<Fire>>, error::<ApplyError>, error::<SendError<Fire>>, error::<FileError>);
+    let _ = (
+        shared::<Snapshot>,
+        shared::<Inbox>,
+        shared::<TickInput>,
+        shared::<WorldHasher>,
+        shared::<Tape>,
+        shared::<Session>,
+    );
+    let _ = (
+        shared::<Query<&mut A>>,
+        shared::<CommandBatch<Fire>>,
+        error::<ApplyError>,
+        error::<SendError<Fire>>,
+        error::<FileError>,
+    );
     assert!(size_of::<clutch::Error>() <= 80, "errors are returned by value on hot paths");
 }

@@ -14,20 +14,28 @@ fn a_version_1_save_loads_whole() {
     let mut world = scenario::new_world().unwrap();
     let loaded = world.load(&include_bytes!("../fixtures/save-v1.cbor")[..]).unwrap();
     assert!(loaded.exact() && loaded.dropped().is_empty(), "{loaded:?}");
-    assert!(include_str!("../fixtures/digests-v1.txt").contains(&format!("120 {:016x}", world.checksum().unwrap())));
+    assert!(
+        include_str!("../fixtures/digests-v1.txt")
+            .contains(&format!("120 {:016x}", world.checksum().unwrap()))
+    );
 }
 
 #[test]
 fn a_version_1_save_is_plain_cbor() {
     use cbor4ii::core::Value::{self, Array, Bytes, Integer, Text};
     let file: Value = cbor4ii::serde::from_slice(include_bytes!("../fixtures/save-v1.cbor")).unwrap();
-    assert!(matches!(&file, Array(parts) if matches!(&parts[..], [Text(_), Integer(1), Bytes(_), Integer(_)])));
+    assert!(
+        matches!(&file, Array(parts) if matches!(&parts[..], [Text(_), Integer(1), Bytes(_), Integer(_)]))
+    );
 }
 
 #[test]
 #[cfg_attr(miri, ignore = "too slow")]
 fn a_version_1_tape_verifies() {
-    let (tape, mut world) = (Tape::read(&include_bytes!("../fixtures/tape-v1.tape")[..]).unwrap(), scenario::new_world().unwrap());
+    let (tape, mut world) = (
+        Tape::read(&include_bytes!("../fixtures/tape-v1.tape")[..]).unwrap(),
+        scenario::new_world().unwrap(),
+    );
     assert_eq!((tape.ticks(), tape.is_finished()), (20..60, true));
     tape.verify(&mut world).unwrap();
     tape.seek(&mut world, 50).unwrap();

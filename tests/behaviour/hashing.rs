@@ -35,11 +35,17 @@ fn hash64_is_the_hash_of_its_little_endian_bytes() {
 
 #[test]
 fn hash64_is_pinned_and_unambiguous() {
-    assert_eq!([hash(|_| ()), hash(|hash| hash.str("clutch"))], [9_089_205_949_411_343_203, 12_560_208_393_185_205_441]);
+    assert_eq!(
+        [hash(|_| ()), hash(|hash| hash.str("clutch"))],
+        [9_089_205_949_411_343_203, 12_560_208_393_185_205_441]
+    );
     assert_eq!(hash(|hash| (7_usize, -7_isize).hash(hash)), hash(|hash| (7_u64, -7_i64).hash(hash)));
     assert_ne!(hash(|hash| hash.f32(0.0)), hash(|hash| hash.f32(-0.0)));
     assert_ne!(hash(|hash| hash.u8(0)), hash(|hash| hash.u16(0)));
-    assert_ne!(hash(|hash| ["a", ""].into_iter().for_each(|text| hash.str(text))), hash(|hash| ["", "a"].into_iter().for_each(|text| hash.str(text))));
+    assert_ne!(
+        hash(|hash| ["a", ""].into_iter().for_each(|text| hash.str(text))),
+        hash(|hash| ["", "a"].into_iter().for_each(|text| hash.str(text)))
+    );
 }
 
 #[test]
@@ -48,7 +54,9 @@ fn the_digest_ignores_history_and_the_order_of_registration() {
     direct.spawn_batch([(A(1), B(1)), (A(2), B(2))]);
     let [a, b, extra] = winding.spawn_batch([A(1), A(2), A(3)])[..] else { unreachable!() };
     winding.despawn(extra).unwrap();
-    [(b, 2), (a, 1)].into_iter().for_each(|(entity, number)| winding.insert(entity, (B(number), Sparse(0))).unwrap());
+    [(b, 2), (a, 1)]
+        .into_iter()
+        .for_each(|(entity, number)| winding.insert(entity, (B(number), Sparse(0))).unwrap());
     let (mut one, mut other) = (WorldHasher::new(), WorldHasher::default());
     one.register_hashed::<A>().register_hashed::<B>();
     other.register::<B>(|b, hash| hash.u32(b.0)).register_hashed::<A>();
@@ -59,10 +67,16 @@ fn the_digest_ignores_history_and_the_order_of_registration() {
 #[test]
 fn whatever_is_registered_moves_the_digest() {
     let mut hasher = WorldHasher::new();
-    hasher.register_hashed::<A>().register_hashed::<B>().register_hashed_resource::<Score>().register_hierarchy();
+    hasher
+        .register_hashed::<A>()
+        .register_hashed::<B>()
+        .register_hashed_resource::<Score>()
+        .register_hierarchy();
     let changes: [fn(&mut World, [Entity; 3]); 8] = [
         |_, _| (),
-        |world, [a, b, _]| world.query_mut::<&mut A>().get_many_mut([a, b]).map(|[a, b]| std::mem::swap(a, b)).unwrap(),
+        |world, [a, b, _]| {
+            world.query_mut::<&mut A>().get_many_mut([a, b]).map(|[a, b]| std::mem::swap(a, b)).unwrap()
+        },
         |world, [a, b, _]| [a, b].into_iter().for_each(|entity| world.insert(entity, B(5)).unwrap()),
         |world, [a, ..]| world.remove::<A>(a).and_then(|_| world.insert(a, B(0))).unwrap(),
         |world, _| world.insert_resource(Score(0)),
@@ -84,7 +98,10 @@ fn without_handles_only_the_grouping_and_the_shape_count() {
     #[derive(Component)]
     struct Target(Entity);
     let mut hasher = WorldHasher::new();
-    hasher.register_hashed::<A>().register_hashed::<B>().register::<Target>(|target, hash| hash.entity(target.0));
+    hasher
+        .register_hashed::<A>()
+        .register_hashed::<B>()
+        .register::<Target>(|target, hash| hash.entity(target.0));
     hasher.register_hierarchy().ignore_handles();
     let digest = |offset: usize, [first, second]: [u32; 2], linked: bool| {
         let mut world = World::new();

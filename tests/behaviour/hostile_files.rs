@@ -24,7 +24,9 @@ fn edited(path: &str, value: Value) -> Vec<u8> {
     let mut body: Value = cbor4ii::serde::from_slice(save_body(&saved(&mut sample()))).unwrap();
     *path.split('.').fold(&mut body, |value, step| match value {
         Value::Array(items) => &mut items[step.parse::<usize>().unwrap()],
-        Value::Map(fields) => &mut fields.iter_mut().find(|(key, _)| *key == Value::Text(step.into())).unwrap().1,
+        Value::Map(fields) => {
+            &mut fields.iter_mut().find(|(key, _)| *key == Value::Text(step.into())).unwrap().1
+        }
         _ => panic!("{path} leads nowhere"),
     }) = value;
     seal_save(1, &cbor4ii::serde::to_vec(Vec::new(), &body).unwrap())
@@ -124,7 +126,10 @@ fn a_slot_whose_generations_run_out_is_retired() {
     world.despawn(last).unwrap();
     let save = saved(&mut world);
     assert!(world.load(&save[..]).unwrap().exact());
-    assert_eq!((last.generation(), world.spawn(()).index(), world.contains(last), world.len()), (u32::MAX, 4, false, 4));
+    assert_eq!(
+        (last.generation(), world.spawn(()).index(), world.contains(last), world.len()),
+        (u32::MAX, 4, false, 4)
+    );
     world.restore(&start).unwrap();
     assert_eq!(world.spawn(()), last);
 }

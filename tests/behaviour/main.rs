@@ -6,6 +6,7 @@ mod commands;
 mod entities;
 mod events;
 mod fixtures;
+mod fuzzed;
 mod hashing;
 mod hostile_files;
 mod model;
@@ -91,7 +92,8 @@ fn assert_refused<T, E: Display>(outcome: Result<T, E>, words: &[&str]) {
 /// The message that `work` panics with.
 #[track_caller]
 fn panic_of<R>(work: impl FnOnce() -> R) -> String {
-    let payload = std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).err().expect("it should have panicked");
+    let payload =
+        std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).err().expect("it should have panicked");
     let text = payload.downcast_ref::<&str>().map(|text| text.to_string());
     text.or(payload.downcast_ref::<String>().cloned()).unwrap_or_default()
 }

@@ -74,7 +74,8 @@ fn a_world_that_mispredicts_and_rolls_back_keeps_up_with_one_that_does_not() {
             steady.compare();
             rolling.compare();
             assert_eq!(steady.model.next_handle(), rolling.model.next_handle());
-            let (checksum, snapshot, mut afresh) = (rolling.world.checksum().unwrap(), rolling.world.snapshot().unwrap(), new_world());
+            let (checksum, snapshot, mut afresh) =
+                (rolling.world.checksum().unwrap(), rolling.world.snapshot().unwrap(), new_world());
             afresh.restore(&snapshot).unwrap();
             assert_eq!([steady.world.checksum().unwrap(), afresh.checksum().unwrap()], [checksum; 2]);
             if tick % 10 == 9 {
@@ -90,7 +91,8 @@ fn a_world_that_mispredicts_and_rolls_back_keeps_up_with_one_that_does_not() {
 /// Runs until the `fault`th `Drop`, `Clone`, hook, command or system panics, restores, and goes on.
 /// Says whether there was such a point.
 fn run_with_fault(seed: u64, fault: u64) -> bool {
-    let (mut driver, mut dice, mut checkpoint) = (Driver::default(), Dice::seeded(seed), Checkpoint::default());
+    let (mut driver, mut dice, mut checkpoint) =
+        (Driver::default(), Dice::seeded(seed), Checkpoint::default());
     (0..30).for_each(|_| driver.step(Op::draw(&mut dice, &driver.model, 6)));
     driver.step(Op::Snapshot(0));
     driver.save_to(&mut checkpoint);

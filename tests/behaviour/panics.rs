@@ -11,12 +11,12 @@ struct Bomb(Token);
 #[component(sparse)]
 struct SparseBomb(#[expect(dead_code)] Token);
 
-    impl Command for Bomb {
-        fn apply(self, scope: ScopeMut<'_>) -> Result<(), clutch::Error> {
-            scope.queue().spawn(Bomb::default());
-            Ok(())
-        }
+impl Command for Bomb {
+    fn apply(self, scope: ScopeMut<'_>) -> Result<(), clutch::Error> {
+        scope.queue().spawn(Bomb::default());
+        Ok(())
     }
+}
 
 #[track_caller]
 fn explode<R>(after: u64, work: impl FnOnce() -> R) {
@@ -117,7 +117,11 @@ fn a_serialize_that_fails_or_panics_is_not_remembered() {
     impl Serialize for Moody {
         fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             fault_point();
-            if self.0 == 0 { Err(serde::ser::Error::custom("not today")) } else { serializer.serialize_u8(self.0) }
+            if self.0 == 0 {
+                Err(serde::ser::Error::custom("not today"))
+            } else {
+                serializer.serialize_u8(self.0)
+            }
         }
     }
     let (mut world, mut calm) = (World::new(), World::new());

@@ -66,13 +66,20 @@ fn aliasing_that_no_const_can_see_is_refused_at_every_entry() {
     #[system]
     fn items(_: Query<(&mut Generic<u8>, Option<&Generic<u8>>)>) {}
     #[system]
-    fn branches(_: Query<&mut A, Or<(Without<Generic<u8>>, Without<Generic<i8>>)>>, _: Query<&A, With<Generic<u8>>>) {}
+    fn branches(
+        _: Query<&mut A, Or<(Without<Generic<u8>>, Without<Generic<i8>>)>>,
+        _: Query<&A, With<Generic<u8>>>,
+    ) {
+    }
     #[system]
     fn disjoint(_: Query<(&mut A, &mut Generic<i8>), Without<Generic<u8>>>, _: Query<(&A, &Generic<u8>)>) {}
     let mut world = World::new();
     assert_says(panic_of(|| world.query_mut::<(&mut Generic<u8>, &Generic<u8>)>().count()), &["Generic<u8>"]);
     assert_refused(world.run_system(items), &["`items`", "Generic<u8>"]);
-    assert_refused(world.add_schedule(Schedule::new(Update, (disjoint, branches))), &["`branches`", "ParamSet"]);
+    assert_refused(
+        world.add_schedule(Schedule::new(Update, (disjoint, branches))),
+        &["`branches`", "ParamSet"],
+    );
     assert_eq!(world.outline().to_string(), "", "nothing was added");
     world.run_system(disjoint).unwrap();
 }
@@ -108,7 +115,10 @@ fn derived_items_have_a_read_only_twin() {
     let mut query = world.query_mut::<Outer>();
     query.for_each(|mut item| (item.inner.0.0, item.health.0) = (5, u32::from(*item.inner.1) + 5));
     let item = query.single().unwrap();
-    assert_eq!((item.inner.0, item.inner.1, item.health, item.reads), (&A(5), true, &Health(6), Reads { b: None }));
+    assert_eq!(
+        (item.inner.0, item.inner.1, item.health, item.reads),
+        (&A(5), true, &Health(6), Reads { b: None })
+    );
 }
 
 #[test]
@@ -136,7 +146,8 @@ fn queries_follow_tables_that_empty_and_fill_again() {
     }
     let mut world = World::new();
     for _ in 0..2 {
-        let entities: Vec<_> = (0..many(2048)).map(|mask| spawn_in!(world, mask; 0 1 2 3 4 5 6 7 8 9 10)).collect();
+        let entities: Vec<_> =
+            (0..many(2048)).map(|mask| spawn_in!(world, mask; 0 1 2 3 4 5 6 7 8 9 10)).collect();
         assert_eq!(world.query::<&Health>().count(), entities.len());
         entities[1..].iter().for_each(|&entity| world.despawn(entity).unwrap());
         assert_eq!((numbers::<()>(world.query()), world.query::<&Health>().chunks().count()), (vec![0], 1));
@@ -152,7 +163,9 @@ fn the_diehard_pattern_vanishes_at_generation_130() {
     fn live(commands: Commands, cells: Query<(Entity, &Cell)>) {
         let mut neighbours = std::collections::BTreeMap::<Cell, u8>::new();
         for (_, &Cell(x, y)) in &cells {
-            (0..9).filter(|&at| at != 4).for_each(|at| *neighbours.entry(Cell(x + at % 3 - 1, y + at / 3 - 1)).or_default() += 1);
+            (0..9)
+                .filter(|&at| at != 4)
+                .for_each(|at| *neighbours.entry(Cell(x + at % 3 - 1, y + at / 3 - 1)).or_default() += 1);
         }
         for (entity, cell) in &cells {
             if !matches!(neighbours.remove(cell), Some(2 | 3)) {

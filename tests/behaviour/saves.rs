@@ -64,10 +64,16 @@ fn a_save_from_before_a_field_a_system_and_a_type_were_added_loads() {
 
     let mut new = world_with([Schedule::new(Update, (fresh, count))]);
     let loaded = new.load(&saved(&mut old)[..]).unwrap();
-    assert_eq!(loaded.dropped(), ["component `Retired`", "event `Retired`", "resource `Retired`", "system `gone` in Update"]);
+    assert_eq!(
+        loaded.dropped(),
+        ["component `Retired`", "event `Retired`", "resource `Retired`", "system `gone` in Update"]
+    );
     assert!(!loaded.exact());
     tick(&mut new);
-    assert_eq!((take_log(&mut new), new.get(entity)), ("(0, (A(1), Sparse(2), None)) 2".into(), Ok(&Unit { health: 7, mana: 0 })));
+    assert_eq!(
+        (take_log(&mut new), new.get(entity)),
+        ("(0, (A(1), Sparse(2), None)) 2".into(), Ok(&Unit { health: 7, mana: 0 }))
+    );
 }
 
 #[test]
@@ -95,11 +101,29 @@ fn awkward_values_come_back_exactly_or_the_load_says_so() {
         Text(String),
     }
     #[derive(Resource, Serialize, Deserialize)]
-    struct Awkward(i128, u128, [f32; 3], Option<()>, char, Vec<Either>, std::ops::Range<usize>, Option<Option<u8>>);
+    struct Awkward(
+        i128,
+        u128,
+        [f32; 3],
+        Option<()>,
+        char,
+        Vec<Either>,
+        std::ops::Range<usize>,
+        Option<Option<u8>>,
+    );
     for (nested, exact) in [(Some(Some(1)), true), (Some(None), false)] {
         let mut world = World::new();
         let either = vec![Either::Number(-1), Either::Text("x".repeat(70_000))];
-        world.insert_resource(Awkward(i128::MIN, u128::MAX, [-0.0, f32::NAN, 1e-42], Some(()), '\u{10ffff}', either, 1..2, nested));
+        world.insert_resource(Awkward(
+            i128::MIN,
+            u128::MAX,
+            [-0.0, f32::NAN, 1e-42],
+            Some(()),
+            '\u{10ffff}',
+            either,
+            1..2,
+            nested,
+        ));
         let save = saved(&mut world);
         assert_eq!(world.load(&save[..]).unwrap().exact(), exact);
     }

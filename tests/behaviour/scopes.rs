@@ -44,7 +44,11 @@ fn a_link_to_itself_or_a_descendant_is_an_error() {
 fn a_million_deep_or_wide_is_built_and_despawned_on_a_small_stack() {
     const COUNT: usize = many(1_000_000) as usize;
     let builders: [fn(&mut World) -> Entity; 4] = [
-        |world| (0..COUNT).fold([world.spawn(()); 2], |[root, last], _| [root, world.scope_mut(last).unwrap().spawn(())])[0],
+        |world| {
+            (0..COUNT).fold([world.spawn(()); 2], |[root, last], _| {
+                [root, world.scope_mut(last).unwrap().spawn(())]
+            })[0]
+        },
         |world| {
             (0..COUNT).fold(world.spawn(()), |root, _| {
                 let above = world.spawn(());
@@ -53,12 +57,17 @@ fn a_million_deep_or_wide_is_built_and_despawned_on_a_small_stack() {
         },
         |world| {
             let root = world.spawn(());
-            world.spawn_batch((0..COUNT).map(|_| ())).into_iter().for_each(|child| world.link(child, root).unwrap());
+            world
+                .spawn_batch((0..COUNT).map(|_| ()))
+                .into_iter()
+                .for_each(|child| world.link(child, root).unwrap());
             root
         },
         |world| {
             let root = world.spawn(());
-            (0..COUNT).fold(world.scope(root).unwrap().queue(), |commands, _| commands.scope(commands.spawn(())).unwrap());
+            (0..COUNT).fold(world.scope(root).unwrap().queue(), |commands, _| {
+                commands.scope(commands.spawn(())).unwrap()
+            });
             world.apply().map(|_| root).unwrap()
         },
     ];
@@ -79,7 +88,9 @@ fn hooks_see_whole_entities_and_run_by_type_name_then_as_added() {
     let (mut world, (send, calls)) = (World::new(), std::sync::mpsc::channel());
     let note = |what: &'static str| {
         let send = send.clone();
-        move |scope: Scope<'_>, entity| send.send(format!("{what}{}", scope.get::<A>(entity).unwrap().0)).unwrap()
+        move |scope: Scope<'_>, entity| {
+            send.send(format!("{what}{}", scope.get::<A>(entity).unwrap().0)).unwrap()
+        }
     };
     world.on_add::<Sparse>(note("s"));
     world.on_add::<B>(note("b"));

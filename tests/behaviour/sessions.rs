@@ -8,7 +8,10 @@ use crate::*;
 
 #[system]
 fn attend(sessions: Sessions, fire: CommandBatch<Fire>, log: &mut Log) {
-    log.add(([sessions.joined().collect::<Vec<_>>(), sessions.iter().collect(), sessions.left().collect()], fire.len()));
+    log.add((
+        [sessions.joined().collect::<Vec<_>>(), sessions.iter().collect(), sessions.left().collect()],
+        fire.len(),
+    ));
 }
 
 fn commands<T: Copy>(batch: CommandBatch<T>) -> Vec<(u32, u64, T)> {
@@ -39,7 +42,8 @@ fn a_batch_goes_by_session_then_arrival_and_a_full_session_crowds_out_nobody() {
 
 #[test]
 fn joins_and_leaves_frame_the_commands_and_a_reused_slot_is_a_new_session() {
-    let (mut world, inbox, mut input) = (world_with([Schedule::new(Update, attend)]), Inbox::new(), TickInput::new());
+    let (mut world, inbox, mut input) =
+        (world_with([Schedule::new(Update, attend)]), Inbox::new(), TickInput::new());
     inbox.set_session_limit(1);
     let old = inbox.connect_with(Fire(1)).unwrap().id();
     assert_refused(inbox.connect(), &["full", "set_session_limit"]);
@@ -50,7 +54,10 @@ fn joins_and_leaves_frame_the_commands_and_a_reused_slot_is_a_new_session() {
     world.tick(&input).unwrap();
     assert!(input.batch::<Fire>().latest(old).is_none() && new.id().slot() == old.slot());
     world.run_stage(Update).unwrap();
-    assert_eq!(take_log(&mut world), "([[0s0], [0s0], [0s0]], 1) ([[0s1], [0s1], []], 1) ([[], [0s1], []], 0)");
+    assert_eq!(
+        take_log(&mut world),
+        "([[0s0], [0s0], [0s0]], 1) ([[0s1], [0s1], []], 1) ([[], [0s1], []], 0)"
+    );
 
     let save = saved(&mut world);
     world.load(&save[..]).unwrap();
@@ -63,7 +70,8 @@ fn joins_and_leaves_frame_the_commands_and_a_reused_slot_is_a_new_session() {
 
 #[test]
 fn by_hand_repeats_do_nothing_and_a_stranger_is_refused_before_any_change() {
-    let (mut world, mut input, [a, b]) = (world_with([Schedule::new(Update, attend)]), TickInput::new(), [4, u32::MAX].map(SessionId::new));
+    let (mut world, mut input, [a, b]) =
+        (world_with([Schedule::new(Update, attend)]), TickInput::new(), [4, u32::MAX].map(SessionId::new));
     [a, a].into_iter().for_each(|session| input.join(session));
     input.leave(b);
     (0..2).for_each(|_| world.tick(&input).unwrap());
@@ -78,7 +86,8 @@ fn by_hand_repeats_do_nothing_and_a_stranger_is_refused_before_any_change() {
 fn pushes_in_any_order_come_out_sorted_numbered_and_coalesced() {
     let mut input = TickInput::new();
     for_each_seed(100, |seed| {
-        let (mut rng, mut counts, mut fired, mut steered) = (fastrand::Rng::with_seed(seed), [0; 6], Vec::new(), BTreeMap::new());
+        let (mut rng, mut counts, mut fired, mut steered) =
+            (fastrand::Rng::with_seed(seed), [0; 6], Vec::new(), BTreeMap::new());
         input.clear();
         for number in 0..rng.u32(..30) {
             let slot = rng.u32(..6);
@@ -93,15 +102,22 @@ fn pushes_in_any_order_come_out_sorted_numbered_and_coalesced() {
             }
         }
         fired.sort_by_key(|command| command.0);
-        assert_eq!((commands(input.batch()), commands(input.batch())), (fired.clone(), Vec::from_iter(steered.into_values())));
-        assert_eq!(Vec::from_iter((0..7).flat_map(|slot| commands(input.batch().for_session(SessionId::new(slot))))), fired);
+        assert_eq!(
+            (commands(input.batch()), commands(input.batch())),
+            (fired.clone(), Vec::from_iter(steered.into_values()))
+        );
+        assert_eq!(
+            Vec::from_iter((0..7).flat_map(|slot| commands(input.batch().for_session(SessionId::new(slot))))),
+            fired
+        );
     });
 }
 
 #[test]
 fn sixty_five_thousand_sessions_fit_by_default() {
     let (mut world, inbox, mut input) = (World::new(), Inbox::new(), TickInput::new());
-    let sessions: Vec<_> = (0..many(65_000)).map(|number| inbox.connect_with(Fire(number)).unwrap()).collect();
+    let sessions: Vec<_> =
+        (0..many(65_000)).map(|number| inbox.connect_with(Fire(number)).unwrap()).collect();
     inbox.drain(&mut input);
     world.tick(&input).unwrap();
     assert!(sessions.iter().all(|session| input.batch::<Fire>().latest(session.id()).unwrap().value.0 == session.id().slot()));
@@ -113,20 +129,26 @@ fn with_eight_threads_sending_every_accepted_command_arrives_once_in_order() {
     struct Received(BTreeMap<SessionId, Vec<(u64, u32)>>);
     #[system]
     fn receive(batch: CommandBatch<Fire>, received: &mut Received) {
-        batch.iter().for_each(|command| received.0.entry(command.session).or_default().push((command.seq, command.value.0)));
+        batch.iter().for_each(|command| {
+            received.0.entry(command.session).or_default().push((command.seq, command.value.0))
+        });
     }
-    let (mut world, inbox, mut input) = (world_with([Schedule::new(Update, receive)]), Inbox::new(), TickInput::new());
+    let (mut world, inbox, mut input) =
+        (world_with([Schedule::new(Update, receive)]), Inbox::new(), TickInput::new());
     world.insert_resource(Received::default());
     let client = |inbox: Inbox| {
         let visit = |_| {
             let mut session = inbox.connect().unwrap();
             let attempts = (0..many(1000)).inspect(|_| std::thread::yield_now());
-            let accepted: Vec<_> = attempts.filter_map(|number| Some((session.send(Fire(number)).ok()?, number))).collect();
+            let accepted: Vec<_> =
+                attempts.filter_map(|number| Some((session.send(Fire(number)).ok()?, number))).collect();
             (session.id(), accepted)
         };
         (0..5).map(visit).collect::<Vec<_>>()
     };
-    let threads: Vec<_> = std::iter::repeat_n(inbox.clone(), 8).map(|inbox| std::thread::spawn(move || client(inbox))).collect();
+    let threads: Vec<_> = std::iter::repeat_n(inbox.clone(), 8)
+        .map(|inbox| std::thread::spawn(move || client(inbox)))
+        .collect();
     let mut running = true;
     while running {
         running = threads.iter().any(|thread| !thread.is_finished());

@@ -71,9 +71,14 @@ fn a_snapshot_needs_the_same_set_up() {
     fn step<T: Default + Clone + Send + Sync + 'static>(_: Local<T>) {}
     let mut world = world_with([Schedule::new(Update, step::<u8>)]);
     let snapshot = world.snapshot().unwrap();
-    world_with([Schedule::new(Update, step::<u8>), Schedule::new(Update, step::<u8>).transient()]).restore(&snapshot).unwrap();
+    world_with([Schedule::new(Update, step::<u8>), Schedule::new(Update, step::<u8>).transient()])
+        .restore(&snapshot)
+        .unwrap();
     assert_refused(World::new().restore(&snapshot), &["set-up", "`step` in Update"]);
-    assert_refused(world_with([Schedule::new(Update, step::<u64>)]).restore(&snapshot), &["other parameters"]);
+    assert_refused(
+        world_with([Schedule::new(Update, step::<u64>)]).restore(&snapshot),
+        &["other parameters"],
+    );
     assert_refused(world.restore(&Snapshot::default()), &["empty"]);
     world.add_schedule(Schedule::new(Init, step::<u8>)).unwrap();
     assert_refused(world.restore(&snapshot), &["`step` in Init"]);
@@ -87,7 +92,10 @@ fn a_diff_gives_entity_type_path_and_both_values() {
         prices: HashMap<&'static str, f32>,
     }
     let mut world = World::new();
-    let bag = |name: &str, price| Bag { items: vec![None, Some((1, name.into()))], prices: HashMap::from([("axe", price), ("bow", f32::NAN)]) };
+    let bag = |name: &str, price| Bag {
+        items: vec![None, Some((1, name.into()))],
+        prices: HashMap::from([("axe", price), ("bow", f32::NAN)]),
+    };
     let entity = world.spawn(bag("old", 1.0));
     let before = world.snapshot().unwrap();
     world.insert(entity, (bag("new", 1.5), Sparse(4))).unwrap();
@@ -143,7 +151,9 @@ fn the_sync_test_passes_a_sound_game_and_traces_planted_faults() {
     #[system]
     fn hash_order(mut units: Query<&mut Unit>) {
         let map: HashMap<u32, ()> = (0..40).map(|key| (key, ())).collect();
-        units.for_each(|unit| unit.luck = map.keys().fold(0, |luck, key| luck.wrapping_mul(31).wrapping_add(*key)));
+        units.for_each(|unit| {
+            unit.luck = map.keys().fold(0, |luck, key| luck.wrapping_mul(31).wrapping_add(*key))
+        });
     }
     #[system]
     fn stale_transient(mut units: Query<&mut Unit>, log: &mut Log) {
@@ -151,8 +161,15 @@ fn the_sync_test_passes_a_sound_game_and_traces_planted_faults() {
         units.for_each(|unit| unit.luck = log.0.len() as u32);
     }
     sync_test(sound).unwrap();
-    let faults = [(static_counter.into_systems(), "static_counter"), (hash_order.into_systems(), "hash_order"), (stale_transient.into_systems(), "stale_transient")];
+    let faults = [
+        (static_counter.into_systems(), "static_counter"),
+        (hash_order.into_systems(), "hash_order"),
+        (stale_transient.into_systems(), "stale_transient"),
+    ];
     for (fault, name) in faults {
-        assert_refused(sync_test((sound, fault.run_if(from_tick_five))), &["tick 5", "entity 1v1, Unit.luck", name]);
+        assert_refused(
+            sync_test((sound, fault.run_if(from_tick_five))),
+            &["tick 5", "entity 1v1, Unit.luck", name],
+        );
     }
 }

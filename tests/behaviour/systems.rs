@@ -35,7 +35,9 @@ fn stages_run_in_order_with_those_attached_depth_first() {
     assert_eq!(take_log(&mut world), "1 2 3 4 5 6 0 7 8");
     tick(&mut world);
     assert_eq!(take_log(&mut world), "2 3 4 5 6 0 7");
-    [world.run_stage(Late), world.run_stage(String::from("render")), world.run_stage(Deinit)].into_iter().for_each(Result::unwrap);
+    [world.run_stage(Late), world.run_stage(String::from("render")), world.run_stage(Deinit)]
+        .into_iter()
+        .for_each(Result::unwrap);
     assert_eq!(take_log(&mut world), "5 6 9");
     assert_refused(world.run_stage("rendre"), &["rendre"]);
 }
@@ -60,14 +62,18 @@ fn a_condition_runs_once_just_before_its_systems() {
         *on = !*on;
         *on
     }
-    let mut world = world_with([Schedule::new(Update, ((say::<1>, say::<2>.run_if(alternate), say::<3>).run_if(alternate), say::<4>))]);
+    let mut world = world_with([Schedule::new(
+        Update,
+        ((say::<1>, say::<2>.run_if(alternate), say::<3>).run_if(alternate), say::<4>),
+    )]);
     (0..5).for_each(|_| tick(&mut world));
     assert_eq!(take_log(&mut world), "1 2 3 4 4 1 3 4 4 1 2 3 4");
 }
 
 #[test]
 fn a_failing_system_stops_the_tick_keeps_its_writes_and_drops_its_commands() {
-    let mut world = world_with([Schedule::new(Update, (say::<1>, fail, say::<2>)), Schedule::new(PostUpdate, say::<3>)]);
+    let mut world =
+        world_with([Schedule::new(Update, (say::<1>, fail, say::<2>)), Schedule::new(PostUpdate, say::<3>)]);
     let missing = world.run_stage(Update).unwrap_err();
     assert!(matches!(missing, clutch::Error::ResourceNotFound { .. }));
     assert_says(missing, &["`fail`", "Score"]);
@@ -76,7 +82,11 @@ fn a_failing_system_stops_the_tick_keeps_its_writes_and_drops_its_commands() {
     assert!(std::error::Error::source(&error).unwrap().is::<std::num::ParseIntError>());
     assert_says(error, &["`fail`", "tick 0", "invalid digit"]);
     assert_eq!((take_log(&mut world), world.current_tick(), world.len()), ("1 1".into(), 1, 0));
-    assert_eq!((world.remove_resource(), world.spawn(()).generation()), (Some(Score(1)), 2), "the handle was released");
+    assert_eq!(
+        (world.remove_resource(), world.spawn(()).generation()),
+        (Some(Score(1)), 2),
+        "the handle was released"
+    );
 }
 
 #[test]
@@ -121,18 +131,31 @@ fn a_transient_schedule_cannot_change_the_state_and_the_simulation_cannot_see_it
     #[system]
     fn draw(commands: Commands, query: Query<Entity>, mut frames: Local<std::cell::Cell<u32>>) {
         *frames.get_mut() += 1;
-        query.iter().for_each(|entity| assert!(commands.insert(entity, Sprite(frames.get())) && !commands.despawn(entity)));
+        query.iter().for_each(|entity| {
+            assert!(commands.insert(entity, Sprite(frames.get())) && !commands.despawn(entity))
+        });
         commands.spawn(A(0));
     }
-    let mut world = world_with([Schedule::new(Update, (draw, say::<1>)).transient(), Schedule::new(Update, say::<2>), Schedule::new("sneak", sneak)]);
-    assert_refused(world.add_schedule(Schedule::new(Update, write).transient()), &["`write`", "::A`", "transient"]);
+    let mut world = world_with([
+        Schedule::new(Update, (draw, say::<1>)).transient(),
+        Schedule::new(Update, say::<2>),
+        Schedule::new("sneak", sneak),
+    ]);
+    assert_refused(
+        world.add_schedule(Schedule::new(Update, write).transient()),
+        &["`write`", "::A`", "transient"],
+    );
     assert_refused(world.add_schedule(Schedule::new(Update, exclusive).transient()), &["`exclusive`"]);
     assert_refused(world.add_schedule(Schedule::new(Update, peek)), &["`peek`", "Sprite"]);
     assert_says(panic_of(|| world.run_stage("sneak")), &["Sprite", "transient"]);
 
     let (entity, before) = (world.spawn(A(0)), world.checksum().unwrap());
     assert_refused(world.run_stage(Update), &["`draw`", "`despawn`", "`spawn`", "transient"]);
-    assert_eq!((take_log(&mut world), world.get(entity)), ("2".into(), Ok(&Sprite(1))), "the simulation went on");
+    assert_eq!(
+        (take_log(&mut world), world.get(entity)),
+        ("2".into(), Ok(&Sprite(1))),
+        "the simulation went on"
+    );
     assert_eq!(world.checksum().unwrap(), before);
 }
 
@@ -149,5 +172,8 @@ fn the_outline_says_who_waits_for_whom_and_why() {
                     holds back later systems: it queues commands\n    waits for steer: both use A, and one writes it\n  \
                     heal\n    writes Health\n    waits for shoot: it queues commands\n";
     assert_eq!(world.outline().to_string(), expected);
-    assert_says(world.outline().to_dot(), &["digraph", "s0_0 -> s0_2 [label=\"both use A, and one writes it\"]"]);
+    assert_says(
+        world.outline().to_dot(),
+        &["digraph", "s0_0 -> s0_2 [label=\"both use A, and one writes it\"]"],
+    );
 }

@@ -7,7 +7,11 @@ use clutch_tests::files::{tape_of, tape_records};
 use crate::*;
 
 #[system]
-fn score<const CHEAT_AT: u64>(fire: CommandBatch<Fire>, score: &mut Score, tick: Tick) -> Result<(), &'static str> {
+fn score<const CHEAT_AT: u64>(
+    fire: CommandBatch<Fire>,
+    score: &mut Score,
+    tick: Tick,
+) -> Result<(), &'static str> {
     score.0 += fire.iter().map(|command| command.value.0).sum::<u32>() + u32::from(tick.get() == CHEAT_AT);
     if tick.get() == 4 { Err("a failure that replays") } else { Ok(()) }
 }
@@ -32,7 +36,10 @@ pub fn record<W: Write>(writer: W) -> Result<W, clutch::Error> {
     let mut recorder = Recorder::new(writer, &mut world)?;
     recorder.set_keyframe_interval(4);
     for tick in 2..12 {
-        assert_eq!(recorder.tick(&mut world, &input(tick)).is_err() || tick == 4, tick == 4 || recorder.flush().is_err());
+        assert_eq!(
+            recorder.tick(&mut world, &input(tick)).is_err() || tick == 4,
+            tick == 4 || recorder.flush().is_err()
+        );
     }
     recorder.finish()
 }
@@ -44,13 +51,22 @@ fn a_tape_verifies_seeks_and_gives_its_input() {
     tape.verify(&mut world).unwrap();
     for tick in [7, 2, 12, 6] {
         tape.seek(&mut world, tick).unwrap();
-        assert_eq!((world.current_tick(), world.resource().ok()), (tick, Some(&Score((2..tick as u32).sum()))));
+        assert_eq!(
+            (world.current_tick(), world.resource().ok()),
+            (tick, Some(&Score((2..tick as u32).sum())))
+        );
     }
     let mut input = tape.input(6).unwrap();
     world.tick(&input).unwrap();
     assert_eq!(world.checksum().unwrap(), tape.checksum(6).unwrap());
     input.push(SessionId::new(1), Fire(0));
-    assert!(input.batch::<Fire>().iter().map(|command| (command.seq, command.value)).eq([(0, Fire(6)), (1, Fire(0))]));
+    assert!(
+        input
+            .batch::<Fire>()
+            .iter()
+            .map(|command| (command.seq, command.value))
+            .eq([(0, Fire(6)), (1, Fire(0))])
+    );
     [1, 13].into_iter().for_each(|tick| assert_refused(tape.seek(&mut world, tick), &["2..12"]));
     assert_refused(tape.input(12), &["2..12"]);
 }
@@ -131,7 +147,10 @@ fn a_failing_writer_never_leaves_a_tape_that_claims_to_be_whole() {
     for room in (0..record(Vec::new()).unwrap().len()).step_by(37) {
         let mut written = Vec::new();
         assert!(record(Flaky(&mut written, Some(room))).is_err());
-        assert!(Tape::read(&written[..]).map_or(true, |tape| !tape.is_finished() && tape.verify(&mut game::<99>()).is_ok()));
+        assert!(
+            Tape::read(&written[..])
+                .map_or(true, |tape| !tape.is_finished() && tape.verify(&mut game::<99>()).is_ok())
+        );
     }
     assert_refused(World::new().save(Flaky(&mut Vec::new(), Some(9))), &["disk full"]);
 }

@@ -86,11 +86,20 @@ fn random_schedules_give_the_same_checksums_and_errors_in_every_pool() {
                 rng.bool().then(|| world.insert(entity, Sparse(number)));
             }
             for _ in 0..7 {
-                let mut pick = || if rng.u8(..5) == 0 { rng.choice(&holding) } else { rng.choice(&plain) }.unwrap().clone();
+                let mut pick = || {
+                    if rng.u8(..5) == 0 { rng.choice(&holding) } else { rng.choice(&plain) }.unwrap().clone()
+                };
                 let pair = (pick(), pick()).into_systems();
-                world.add_schedule(Schedule::new(Update, if rng.u8(..4) == 0 { pair.run_if(is_even) } else { pair })).unwrap();
+                world
+                    .add_schedule(Schedule::new(
+                        Update,
+                        if rng.u8(..4) == 0 { pair.run_if(is_even) } else { pair },
+                    ))
+                    .unwrap();
             }
-            let step = |_| (world.tick(&TickInput::new()).map_err(|error| error.to_string()), world.checksum().unwrap());
+            let step = |_| {
+                (world.tick(&TickInput::new()).map_err(|error| error.to_string()), world.checksum().unwrap())
+            };
             (0..12).map(step).collect::<Vec<_>>()
         });
     });
@@ -122,14 +131,22 @@ fn heavy_systems_really_overlap_unless_that_is_turned_off() {
         world.insert_resource(Meeting::default());
         world.set_parallel(parallel);
         let met = |world: &World| world.resource::<Meeting>().unwrap().met.load(SeqCst);
-        pool.install(|| (0..if parallel { 200 } else { 4 }).any(|_| { tick(&mut world); met(&world) == 2 }));
+        pool.install(|| {
+            (0..if parallel { 200 } else { 4 }).any(|_| {
+                tick(&mut world);
+                met(&world) == 2
+            })
+        });
         assert_eq!(met(&world), together);
     }
 }
 
 #[test]
 fn an_exclusive_system_waits_even_for_one_that_touches_nothing() {
-    assert_says(world_with([Schedule::new(Update, (idle, rule))]).outline(), &["waits for idle: exclusive access"]);
+    assert_says(
+        world_with([Schedule::new(Update, (idle, rule))]).outline(),
+        &["waits for idle: exclusive access"],
+    );
 }
 
 #[test]
@@ -164,13 +181,18 @@ fn populate(world: &mut World) -> Entity {
 fn a_parallel_fold_is_reproducible_and_goes_in_query_order() {
     fn fold<F: QueryFilter>(mut query: Query<&A, F>) -> u32 {
         let slowly = |a: &A| (a.0 % 50 == 0).then(|| linger(50)).map_or(a.0, |()| a.0);
-        let order = query.par_fold(Vec::new(), |list, a| [list, vec![slowly(a)]].concat(), |a, b| [a, b].concat());
+        let order =
+            query.par_fold(Vec::new(), |list, a| [list, vec![slowly(a)]].concat(), |a, b| [a, b].concat());
         assert!(query.iter().map(|a| a.0).eq(order));
         query.par_fold(0.1_f32, |sum, a| sum + 1.0 / (1 + slowly(a)) as f32, |a, b| a + b).to_bits()
     }
     assert_same_in_every_pool(|mut world| {
         let root = populate(&mut world);
-        [fold(world.query()), fold(world.query().filtered::<With<Sparse>>()), fold(world.query().within(root).unwrap())]
+        [
+            fold(world.query()),
+            fold(world.query().filtered::<With<Sparse>>()),
+            fold(world.query().within(root).unwrap()),
+        ]
     });
 }
 

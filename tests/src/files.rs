@@ -10,7 +10,12 @@ pub const TAPE_HEADER: &[u8] = b"clutch tape\0\x01\0\0\0";
 
 /// Wraps a body as a save of `version`.
 pub fn seal_save(version: u32, body: &[u8]) -> Vec<u8> {
-    let head = [&b"\x84\x6bclutch save\x1a"[..], &version.to_be_bytes(), b"\x5b", &(body.len() as u64).to_be_bytes()];
+    let head = [
+        &b"\x84\x6bclutch save\x1a"[..],
+        &version.to_be_bytes(),
+        b"\x5b",
+        &(body.len() as u64).to_be_bytes(),
+    ];
     let file = [&head.concat(), body].concat();
     [&file[..], b"\x1b", &XxHash3_64::oneshot(&file).to_be_bytes()].concat()
 }

@@ -2,6 +2,7 @@
 
 pub mod counting;
 pub mod files;
+pub mod fuzzing;
 pub mod model;
 pub mod scenario;
 pub mod token;
@@ -12,7 +13,8 @@ mod manual;
 /// Runs `test` with `count` seeds, each printed so that a failure shows it. `CLUTCH_SEED=n` runs
 /// that one alone, and `CLUTCH_SEEDS=n` runs that many.
 pub fn for_each_seed(count: u64, mut test: impl FnMut(u64)) {
-    let setting = |name| std::env::var(name).ok().map(|value: String| value.parse::<u64>().expect("a number"));
+    let setting =
+        |name| std::env::var(name).ok().map(|value: String| value.parse::<u64>().expect("a number"));
     let count = setting("CLUTCH_SEEDS").unwrap_or(if cfg!(miri) { 1 } else { count });
     for seed in setting("CLUTCH_SEED").map_or(0..count, |seed| seed..seed + 1) {
         println!("CLUTCH_SEED={seed}");

@@ -62,7 +62,8 @@ struct Aftermath;
 
 impl Stats {
     fn roll(&mut self, bound: u32) -> u32 {
-        self.random = self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.random =
+            self.random.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
         (self.random >> 33) as u32 % bound
     }
 
@@ -83,10 +84,17 @@ fn admit(sessions: Sessions, commands: Commands, pilots: Query<(Entity, &Pilot)>
 }
 
 #[system]
-fn obey(steer: CommandBatch<Steer>, say: CommandBatch<Say>, commands: Commands, mut pilots: Query<(Entity, &Pilot, &mut Body)>) {
+fn obey(
+    steer: CommandBatch<Steer>,
+    say: CommandBatch<Say>,
+    commands: Commands,
+    mut pilots: Query<(Entity, &Pilot, &mut Body)>,
+) {
     for (entity, pilot, body) in &mut pilots {
         steer.latest(pilot.0).into_iter().for_each(|steer| body.velocity = [steer.value.0, steer.value.1]);
-        say.for_session(pilot.0).iter().for_each(|said| _ = commands.insert(entity, format!("{} {}", said.seq, said.value.0)));
+        say.for_session(pilot.0)
+            .iter()
+            .for_each(|said| _ = commands.insert(entity, format!("{} {}", said.seq, said.value.0)));
     }
 }
 
@@ -145,7 +153,13 @@ fn sometimes(tick: Tick) -> bool {
 }
 
 #[system]
-fn tally(mut died: EventReader<Died>, mut cured: Removed<Effect>, new: Query<&Health, Added<Health>>, mut runs: Local<usize>, stats: &mut Stats) {
+fn tally(
+    mut died: EventReader<Died>,
+    mut cured: Removed<Effect>,
+    new: Query<&Health, Added<Health>>,
+    mut runs: Local<usize>,
+    stats: &mut Stats,
+) {
     *runs += 1;
     died.read().for_each(|died| *stats.deaths_by_slot.entry(died.0.index() % 16).or_default() += 1);
     stats.hurt = new.iter().map(|health| health.0).collect();
@@ -197,7 +211,11 @@ pub fn chatter(session: &mut Session, tick: u64) -> Result<(), clutch::Error> {
 fn digests(world: &mut World) -> Result<String, clutch::Error> {
     let mut hasher = WorldHasher::new();
     hasher.register::<Body>(|body, hash| body.position.into_iter().for_each(|x| hash.f32(x)));
-    hasher.register_hashed::<Health>().register_hashed::<Effect>().register_hashed::<String>().register_hierarchy();
+    hasher
+        .register_hashed::<Health>()
+        .register_hashed::<Effect>()
+        .register_hashed::<String>()
+        .register_hierarchy();
     hasher.register_resource::<Stats>(|stats, hash| hash.usize(stats.hurt.len()));
     let (by_handle, by_shape) = (hasher.hash(world), hasher.ignore_handles().hash(world));
     Ok(format!("{} {:016x} {by_handle:016x} {by_shape:016x}", world.current_tick(), world.checksum()?))
@@ -252,7 +270,8 @@ mod wasm {
     #[unsafe(no_mangle)]
     extern "C" fn play() -> usize {
         let save = Vec::from(BYTES.take());
-        let (report, save) = super::play(Some(&save[..]).filter(|save| !save.is_empty())).expect("the scenario runs");
+        let (report, save) =
+            super::play(Some(&save[..]).filter(|save| !save.is_empty())).expect("the scenario runs");
         BYTES.set(report.bytes().chain(save).collect());
         report.len()
     }

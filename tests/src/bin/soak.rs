@@ -35,7 +35,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let (mut held, mut warm) = (0, None);
     for tenth in 0..10 {
-        let (outcome, usage) = measure(|| (ticks * tenth / 10..ticks * (tenth + 1) / 10).try_for_each(&mut tick));
+        let (outcome, usage) =
+            measure(|| (ticks * tenth / 10..ticks * (tenth + 1) / 10).try_for_each(&mut tick));
         outcome?;
         held += usage.held;
         println!("{:>8} ticks: {held} bytes", ticks * (tenth + 1) / 10);

@@ -15,18 +15,29 @@ impl Driver {
         assert_eq!(Vec::from_iter(world.query::<Entity>()), model.query(None, &[]));
         for kind in Kind::ALL {
             let found: Vec<_> = with_kind!(kind, C => world.query::<(Entity, &C)>().iter().map(|(entity, value)| (entity, Some(value.number()))).collect());
-            assert_eq!(found, Vec::from_iter(model.query(None, &[kind]).into_iter().map(|entity| (entity, model.value(entity, kind)))), "{kind:?}");
+            assert_eq!(
+                found,
+                Vec::from_iter(
+                    model.query(None, &[kind]).into_iter().map(|entity| (entity, model.value(entity, kind)))
+                ),
+                "{kind:?}"
+            );
         }
         let mixed = world.query::<(Entity, &Armor, &Dazed)>().filtered::<Or<(With<Curse>, Without<Bulk>)>>();
         let mut expected = model.query(None, &[Kind::Armor, Kind::Dazed]);
-        expected.retain(|&entity| model.value(entity, Kind::Curse).is_some() || model.value(entity, Kind::Bulk).is_none());
+        expected.retain(|&entity| {
+            model.value(entity, Kind::Curse).is_some() || model.value(entity, Kind::Bulk).is_none()
+        });
         assert_eq!(Vec::from_iter(mixed.iter().map(|item| item.0)), expected);
         assert_eq!(mixed.count(), expected.len());
 
         for (&entity, record) in &model.records {
             assert_eq!(world.get::<Armor>(entity).ok().map(Armor::number), model.value(entity, Kind::Armor));
             assert_eq!(world.get::<Dazed>(entity).ok().map(Dazed::number), model.value(entity, Kind::Dazed));
-            assert_eq!((world.parent(entity), Vec::from_iter(world.children(entity))), (record.parent, record.children.clone()));
+            assert_eq!(
+                (world.parent(entity), Vec::from_iter(world.children(entity))),
+                (record.parent, record.children.clone())
+            );
             if !record.children.is_empty() {
                 let scoped = world.query::<Entity>().within(entity).expect("it is alive");
                 assert_eq!(Vec::from_iter(scoped), model.subtree(entity));
@@ -43,14 +54,18 @@ impl Driver {
     /// Compares both forms of `WorldHasher`.
     pub fn compare_hashes(&self) {
         for ignore_handles in [false, true] {
-            assert_eq!(hasher(ignore_handles).hash(&self.world), digests::world_hash(&self.model, ignore_handles));
+            assert_eq!(
+                hasher(ignore_handles).hash(&self.world),
+                digests::world_hash(&self.model, ignore_handles)
+            );
         }
     }
 
     /// Checks that every value has been dropped exactly when it should, given the tokens that
     /// others on this thread hold.
     pub fn compare_drops(&self, elsewhere: usize) {
-        let copies: usize = self.checkpoints.iter().flatten().map(|checkpoint| checkpoint.model.tokens()).sum();
+        let copies: usize =
+            self.checkpoints.iter().flatten().map(|checkpoint| checkpoint.model.tokens()).sum();
         assert_eq!(token::alive(), self.model.tokens() + copies + elsewhere, "live tokens");
     }
 }

@@ -58,13 +58,17 @@ pub fn world_hash(model: &Model, ignore_handles: bool) -> u64 {
         }))
     };
     fn shape(model: &Model, entity: Entity, components: &dyn Fn(Entity) -> u64) -> u64 {
-        words([1, components(entity)]).words(model.records[&entity].children.iter().map(|&child| shape(model, child, components))).hash()
+        words([1, components(entity)])
+            .words(model.records[&entity].children.iter().map(|&child| shape(model, child, components)))
+            .hash()
     }
     let entities = model.records.iter().map(|(&entity, record)| match ignore_handles {
         true if record.parent.is_some() => 0,
         true => shape(model, entity, &components),
         false => {
-            let links = (0..).zip(&record.children).map(|(place, child)| words([4, entity.to_bits(), place, child.to_bits()]).hash());
+            let links = (0..)
+                .zip(&record.children)
+                .map(|(place, child)| words([4, entity.to_bits(), place, child.to_bits()]).hash());
             sum(links.chain([words([1, entity.to_bits()]).hash(), components(entity)]))
         }
     });
@@ -114,14 +118,27 @@ pub fn checksum(model: &Model) -> u64 {
     for (&kind, entities) in model.sets.iter().filter(|(_, entities)| !entities.is_empty()) {
         parts.add(1, &name(kind), words([list(&handles(entities)), column(entities, kind)]));
     }
-    let allocator = words([model.slots.into(), list(&handles(&model.free))]).words(model.reserved.iter().map(|entity| entity.to_bits()));
+    let allocator = words([model.slots.into(), list(&handles(&model.free))])
+        .words(model.reserved.iter().map(|entity| entity.to_bits()));
     parts.add(0, "allocator", words([allocator.hash()]));
     parts.add(0, "hierarchy", words([hierarchy(model)]));
     parts.add(0, "tick", words([model.tick]));
-    parts.add(0, "sessions", words([model.any_joined.into()]).words(model.sessions.iter().map(|session| u64::from(session.slot()) << 32)));
+    parts.add(
+        0,
+        "sessions",
+        words([model.any_joined.into()])
+            .words(model.sessions.iter().map(|session| u64::from(session.slot()) << 32)),
+    );
     model.gold.into_iter().for_each(|gold| parts.add(2, "Gold", words([list(&numbers([gold]))])));
-    ["Update", "observe"].into_iter().zip(&model.readers).for_each(|(stage, reader)| observer(&mut parts, stage, reader));
-    parts.0.iter().fold(words([1]), |stream, ((kind, name), part)| stream.raw(&[*kind]).text(name).words([part.hash()])).hash()
+    ["Update", "observe"]
+        .into_iter()
+        .zip(&model.readers)
+        .for_each(|(stage, reader)| observer(&mut parts, stage, reader));
+    parts
+        .0
+        .iter()
+        .fold(words([1]), |stream, ((kind, name), part)| stream.raw(&[*kind]).text(name).words([part.hash()]))
+        .hash()
 }
 
 fn hierarchy(model: &Model) -> u64 {
@@ -129,7 +146,8 @@ fn hierarchy(model: &Model) -> u64 {
     for (parent, record) in &model.records {
         for (at, child) in record.children.iter().enumerate() {
             let next = record.children.get(at + 1).map_or(u32::MAX, |next| next.index());
-            pages.entry(child.index() / 256).or_insert([[u32::MAX; 2]; 256])[child.index() as usize % 256] = [parent.index(), next];
+            pages.entry(child.index() / 256).or_insert([[u32::MAX; 2]; 256])[child.index() as usize % 256] =
+                [parent.index(), next];
         }
     }
     words(pages.into_iter().flat_map(|(page, links)| [page.into(), run(&numbers(links.concat()))])).hash()
@@ -138,15 +156,30 @@ fn hierarchy(model: &Model) -> u64 {
 fn observer(parts: &mut Parts, stage: &str, reader: &Reader) {
     let key = || Stream::default().text(stage).text("observe").raw(&0_u32.to_le_bytes());
     parts.add(5, "observe", key().words([list(&numbers([reader.runs]))]));
-    let removed = |kind| handles(&Vec::from_iter(reader.removed.iter().filter(|removal| removal.0 == kind).map(|removal| removal.1)));
-    let cursors = [(4, "Armor", removed(Kind::Armor)), (4, "Curse", removed(Kind::Curse)), (3, "Ping", numbers(reader.pings.iter().copied()))];
+    let removed = |kind| {
+        handles(&Vec::from_iter(
+            reader.removed.iter().filter(|removal| removal.0 == kind).map(|removal| removal.1),
+        ))
+    };
+    let cursors = [
+        (4, "Armor", removed(Kind::Armor)),
+        (4, "Curse", removed(Kind::Curse)),
+        (3, "Ping", numbers(reader.pings.iter().copied())),
+    ];
     for (number, (kind, name, unread)) in (0..).zip(cursors).filter(|(_, cursor)| !cursor.2.is_empty()) {
         parts.add(kind, name, key().words([number, 0, unread.len() as u64, run(&unread)]));
     }
-    let watches: [(_, &BTreeSet<_>, _); 3] =
-        [(u64::MAX, &reader.added, Kind::Armor), (u64::MAX - 1, &reader.changed, Kind::Armor), (u64::MAX - 1, &reader.changed, Kind::Curse)];
+    let watches: [(_, &BTreeSet<_>, _); 3] = [
+        (u64::MAX, &reader.added, Kind::Armor),
+        (u64::MAX - 1, &reader.changed, Kind::Armor),
+        (u64::MAX - 1, &reader.changed, Kind::Curse),
+    ];
     for (filter, unseen, kind) in watches {
-        let terms: Vec<_> = unseen.iter().filter(|change| change.0 == kind).map(|change| words([change.1.to_bits()]).hash()).collect();
+        let terms: Vec<_> = unseen
+            .iter()
+            .filter(|change| change.0 == kind)
+            .map(|change| words([change.1.to_bits()]).hash())
+            .collect();
         if !terms.is_empty() {
             parts.add(4, &name(kind), key().words([filter, 0, terms.len() as u64, sum(terms)]));
         }

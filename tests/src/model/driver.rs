@@ -49,7 +49,8 @@ impl Driver {
                 }
             }
             Op::Write(entity, kind, number) => {
-                let written = with_kind!(kind, C => world.get_mut::<C>(entity).map(|value| *value = C::new(number)));
+                let written =
+                    with_kind!(kind, C => world.get_mut::<C>(entity).map(|value| *value = C::new(number)));
                 assert_eq!(written.is_ok(), model.value(entity, kind).is_some());
                 written.into_iter().for_each(|()| model.write(entity, kind, number));
             }
@@ -65,7 +66,8 @@ impl Driver {
             Op::Observe => self.run(|world| world.run_stage("observe"), |model| Some(model.observe(1))),
             Op::Draw => self.run(|world| world.run_stage("draw"), |_| None),
             Op::Tick(joins, leaves) => {
-                let (joins, leaves, mut input) = (SessionId::new(joins), SessionId::new(leaves), TickInput::new());
+                let (joins, leaves, mut input) =
+                    (SessionId::new(joins), SessionId::new(leaves), TickInput::new());
                 input.join(joins);
                 input.leave(leaves);
                 self.run(|world| world.tick(&input), |model| Some(model.run_tick(joins, leaves)));
@@ -104,11 +106,18 @@ impl Driver {
     }
 
     pub fn apply(&mut self) {
-        let counts = self.world.apply().map_or_else(|error| (error.skipped(), error.failures().len()), |applied| (applied.skipped(), 0));
+        let counts = self
+            .world
+            .apply()
+            .map_or_else(|error| (error.skipped(), error.failures().len()), |applied| (applied.skipped(), 0));
         assert_eq!(counts, self.model.apply(), "skipped and failed");
     }
 
-    fn run(&mut self, run: impl FnOnce(&mut World) -> Result<(), clutch::Error>, predict: impl FnOnce(&mut Model) -> Option<Report>) {
+    fn run(
+        &mut self,
+        run: impl FnOnce(&mut World) -> Result<(), clutch::Error>,
+        predict: impl FnOnce(&mut Model) -> Option<Report>,
+    ) {
         self.apply();
         run(&mut self.world).expect("no system fails");
         if let Some(report) = predict(&mut self.model) {
@@ -121,14 +130,22 @@ impl Driver {
             return assert!(!self.model.contains(None, scope.expect("the root is always there")));
         };
         let done = match change {
-            Change::Spawn(shape, number) => with_bundle!(shape, make => view.spawn(make(number))) == self.model.next_handle(),
-            Change::SpawnOn(entity, shape, number) => with_bundle!(shape, make => Spawn::new(entity, make(number)).apply(view)).is_ok(),
-            Change::Insert(entity, shape, number) => with_bundle!(shape, make => view.insert(entity, make(number))).is_ok(),
+            Change::Spawn(shape, number) => {
+                with_bundle!(shape, make => view.spawn(make(number))) == self.model.next_handle()
+            }
+            Change::SpawnOn(entity, shape, number) => {
+                with_bundle!(shape, make => Spawn::new(entity, make(number)).apply(view)).is_ok()
+            }
+            Change::Insert(entity, shape, number) => {
+                with_bundle!(shape, make => view.insert(entity, make(number))).is_ok()
+            }
             Change::Remove(entity, kind) => {
                 let removed = with_kind!(kind, C => view.remove::<C>(entity).map(|value| value.map(|value| value.number())));
                 removed.inspect(|&number| assert_eq!(number, self.model.value(entity, kind))).is_ok()
             }
-            Change::Despawn(entity) if scope == Some(entity) => return assert!(view.despawn(entity).is_err()),
+            Change::Despawn(entity) if scope == Some(entity) => {
+                return assert!(view.despawn(entity).is_err());
+            }
             Change::Despawn(entity) => view.despawn(entity).is_ok(),
             Change::Link(child, parent) => view.link(child, parent).is_ok(),
             Change::Unlink(child) => view.unlink(child).is_ok(),
@@ -138,10 +155,15 @@ impl Driver {
             }
             Change::SetGold(Some(number)) => view.insert_resource(Gold::new(number)),
             Change::SetGold(None) => {
-                assert_eq!(view.remove_resource::<Gold>().map(|gold| gold.0), self.model.gold.filter(|_| scope.is_none()));
+                assert_eq!(
+                    view.remove_resource::<Gold>().map(|gold| gold.0),
+                    self.model.gold.filter(|_| scope.is_none())
+                );
                 scope.is_none()
             }
-            Change::SetBulk(entity, number) => SetBulk(entity, Fat(number), Token::default()).apply(view).is_ok(),
+            Change::SetBulk(entity, number) => {
+                SetBulk(entity, Fat(number), Token::default()).apply(view).is_ok()
+            }
         };
         assert_eq!(done, self.model.change(scope, change).is_ok());
     }
@@ -150,7 +172,10 @@ impl Driver {
     fn queue(&mut self, scope: Option<Entity>, mut change: Change, checked: bool) {
         let (root, model) = (self.world.root_scope().queue(), &mut self.model);
         let commands = scope.map_or(Ok(root.clone()), |entity| root.scope(entity));
-        assert_eq!(commands.is_ok(), scope.is_none_or(|scope| model.contains(None, scope) || model.reserved.contains(&scope)));
+        assert_eq!(
+            commands.is_ok(),
+            scope.is_none_or(|scope| model.contains(None, scope) || model.reserved.contains(&scope))
+        );
         let Ok(commands) = commands else { return };
         let taken = match change {
             Change::Spawn(shape, number) => {
@@ -159,7 +184,9 @@ impl Driver {
                 change = Change::SpawnOn(entity, shape, number);
                 None
             }
-            Change::Insert(entity, shape, number) => Some(with_bundle!(shape, make => commands.insert(entity, make(number)))),
+            Change::Insert(entity, shape, number) => {
+                Some(with_bundle!(shape, make => commands.insert(entity, make(number))))
+            }
             Change::Remove(entity, kind) => Some(with_kind!(kind, C => commands.remove::<C>(entity))),
             Change::Despawn(entity) if checked => Some(commands.despawn(entity)),
             Change::Link(child, parent) if checked => Some(commands.link(child, parent)),
@@ -178,7 +205,9 @@ impl Driver {
 
 fn push(commands: &Commands<'_>, change: Change) {
     match change {
-        Change::SpawnOn(entity, shape, number) => with_bundle!(shape, make => commands.push(Spawn::new(entity, make(number)))),
+        Change::SpawnOn(entity, shape, number) => {
+            with_bundle!(shape, make => commands.push(Spawn::new(entity, make(number))))
+        }
         Change::Despawn(entity) => commands.push(Despawn::new(entity)),
         Change::Link(child, parent) => commands.push(Link::new(child, parent)),
         Change::Unlink(child) => commands.push(Unlink::new(child)),
@@ -196,9 +225,17 @@ fn bump(mut scope: ScopeMut<'_>, how: Loop) {
         Loop::Fold => armor.par_fold((), |(), armor| armor.0 += 1, |(), ()| ()),
         Loop::Chunks => armor.chunks_mut().flatten().for_each(|armor| armor.0 += 1),
         Loop::Take(count) => armor.iter_mut().take(count).for_each(|armor| armor.0 += 1),
-        Loop::GetMany(a, b) => armor.get_many_mut([a, b]).into_iter().flatten().for_each(|armor| armor.0 += 1),
-        Loop::Sparing => scope.query_mut::<Mut<Armor>>().into_iter().filter(|armor| armor.0 % 2 == 0).for_each(|mut armor| armor.0 += 1),
-        Loop::Plain(count) => scope.query_mut::<&mut Bulk>().into_iter().take(count).for_each(|bulk| bulk.0 += 1),
+        Loop::GetMany(a, b) => {
+            armor.get_many_mut([a, b]).into_iter().flatten().for_each(|armor| armor.0 += 1)
+        }
+        Loop::Sparing => scope
+            .query_mut::<Mut<Armor>>()
+            .into_iter()
+            .filter(|armor| armor.0 % 2 == 0)
+            .for_each(|mut armor| armor.0 += 1),
+        Loop::Plain(count) => {
+            scope.query_mut::<&mut Bulk>().into_iter().take(count).for_each(|bulk| bulk.0 += 1)
+        }
         Loop::Sparse => {
             for (bulk, curse) in scope.query_mut::<(Option<&mut Bulk>, &mut Curse)>() {
                 curse.0 += 1;

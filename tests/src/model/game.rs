@@ -119,7 +119,17 @@ macro_rules! with_kind {
 /// The components of each bundle that `with_bundle!` makes.
 pub const SHAPES: [&[Kind]; 9] = {
     use Kind::*;
-    [&[], &[Armor], &[Curse], &[Dazed], &[Bulk, Armor], &[Empty, Curse, Bulk], &[Fat], &[Dazed, Fat, Armor, Empty], &[Curse, Armor]]
+    [
+        &[],
+        &[Armor],
+        &[Curse],
+        &[Dazed],
+        &[Bulk, Armor],
+        &[Empty, Curse, Bulk],
+        &[Fat],
+        &[Dazed, Fat, Armor, Empty],
+        &[Curse, Armor],
+    ]
 };
 
 /// Evaluates `$body` with `$make` as a function from a number to a bundle of `SHAPES[$shape]`.
@@ -174,7 +184,7 @@ fn observe(
     mut runs: Local<u32>,
     report: &mut Report,
 ) {
-    *runs += 1;
+    *runs = runs.wrapping_add(1);
     *report = Report {
         added: added.iter().collect(),
         changed: [changed.0.iter().collect(), changed.1.iter().collect()],
@@ -189,7 +199,7 @@ fn rust(mut armor: Query<Mut<Armor>>) {
     fault_point();
     armor.for_each(|mut armor| {
         if armor.0 % 5 == 0 {
-            armor.0 += 1;
+            armor.0 = armor.0.wrapping_add(1);
         }
     });
 }
@@ -237,7 +247,11 @@ pub fn new_world() -> World {
         scope.queue().insert(entity, Dazed(scope.get::<Curse>(entity).expect("it is still there").0));
         fault_point();
     });
-    let schedules = [Schedule::new("observe", observe), Schedule::new(Update, (rust, observe, reap)), Schedule::new("draw", draw).transient()];
+    let schedules = [
+        Schedule::new("observe", observe),
+        Schedule::new(Update, (rust, observe, reap)),
+        Schedule::new("draw", draw).transient(),
+    ];
     schedules.into_iter().for_each(|schedule| world.add_schedule(schedule).expect("a valid schedule"));
     world
 }

@@ -26,7 +26,8 @@ impl Dice<'_> {
         match self {
             Self::Seeded(rng) => rng.u32(..bound as u32) as usize,
             Self::Bytes(bytes) => {
-                let taken = bytes.split_off(..bytes.len().min(if bound > 256 { 2 } else { 1 })).unwrap_or_default();
+                let taken =
+                    bytes.split_off(..bytes.len().min(if bound > 256 { 2 } else { 1 })).unwrap_or_default();
                 taken.iter().fold(0, |value, &byte| value << 8 | usize::from(byte)) % bound
             }
         }
@@ -38,7 +39,9 @@ impl Dice<'_> {
 
     /// Mostly a live entity, often one that `near` is related to; sometimes any handle at all.
     fn entity(&mut self, model: &Model, near: Option<Entity>) -> Entity {
-        let any = Entity::from_bits((1 + self.below(3) as u64) << 32 | self.below(model.slots as usize + 2) as u64).expect("a generation");
+        let any =
+            Entity::from_bits((1 + self.below(3) as u64) << 32 | self.below(model.slots as usize + 2) as u64)
+                .expect("a generation");
         let pool = match (self.below(10), near) {
             (0, _) => return any,
             (1, _) => model.reserved.iter().copied().collect(),
@@ -134,7 +137,11 @@ impl Change {
         let (entity, shape, number) = (dice.entity(model, scope), dice.below(SHAPES.len()), dice.number());
         match dice.below(20) {
             0..4 => Self::Spawn(shape, number),
-            4 => Self::SpawnOn(model.reserved.first().copied().filter(|_| number % 4 > 0).unwrap_or(entity), shape, number),
+            4 => Self::SpawnOn(
+                model.reserved.first().copied().filter(|_| number % 4 > 0).unwrap_or(entity),
+                shape,
+                number,
+            ),
             5..9 => Self::Insert(entity, shape, number),
             9..12 => Self::Remove(entity, Kind::ALL[dice.below(6)]),
             12 => Self::Despawn(entity),

@@ -56,7 +56,11 @@ fn swap_remove(list: &mut Vec<Entity>, entity: Entity) {
 
 impl Model {
     pub fn next_handle(&self) -> Entity {
-        self.free.last().copied().or(Entity::from_bits(1 << 32 | u64::from(self.slots))).expect("a generation")
+        self.free
+            .last()
+            .copied()
+            .or(Entity::from_bits(1 << 32 | u64::from(self.slots)))
+            .expect("a generation")
     }
 
     pub fn reserve(&mut self) -> Entity {
@@ -82,7 +86,8 @@ impl Model {
 
     pub fn contains(&self, scope: Option<Entity>, entity: Entity) -> bool {
         let mut ancestors = std::iter::successors(Some(entity), |entity| self.records.get(entity)?.parent);
-        self.records.contains_key(&entity) && scope.is_none_or(|scope| ancestors.any(|ancestor| ancestor == scope))
+        self.records.contains_key(&entity)
+            && scope.is_none_or(|scope| ancestors.any(|ancestor| ancestor == scope))
     }
 
     /// The entities that have all of `kinds`, in query order.
@@ -108,7 +113,9 @@ impl Model {
             Change::SetGold(Some(_)) | Change::SetBulk(..) => 1,
             _ => 0,
         });
-        count(&mut self.records.values().flat_map(|record| record.values.keys())) + self.gold.iter().count() + queued.sum::<usize>()
+        count(&mut self.records.values().flat_map(|record| record.values.keys()))
+            + self.gold.iter().count()
+            + queued.sum::<usize>()
     }
 
     fn record(&mut self, entity: Entity) -> &mut Record {
@@ -127,7 +134,8 @@ impl Model {
 
     /// `placed` says that the entity is in a table already.
     fn insert(&mut self, entity: Entity, shape: usize, number: u32, placed: bool) {
-        let added: Vec<_> = SHAPES[shape].iter().copied().filter(|&kind| self.value(entity, kind).is_none()).collect();
+        let added: Vec<_> =
+            SHAPES[shape].iter().copied().filter(|&kind| self.value(entity, kind).is_none()).collect();
         let moves = !placed || added.iter().any(|kind| !kind.is_sparse());
         if moves && placed {
             swap_remove(self.table(entity), entity);
@@ -216,7 +224,9 @@ impl Model {
                 self.set_parent(entity, scope);
                 self.insert(entity, shape, number, false);
             }
-            Change::Insert(entity, shape, number) => self.reach(scope, entity).map(|()| self.insert(entity, shape, number, true))?,
+            Change::Insert(entity, shape, number) => {
+                self.reach(scope, entity).map(|()| self.insert(entity, shape, number, true))?
+            }
             Change::Remove(entity, kind) => self.reach(scope, entity).map(|()| self.remove(entity, kind))?,
             Change::Despawn(entity) => self.reach(scope, entity).map(|()| self.despawn(entity))?,
             Change::Link(child, parent) => {
@@ -273,8 +283,12 @@ impl Model {
         let mut entities = self.query(scope, &[kind]);
         match how {
             Loop::Take(count) | Loop::Plain(count) => entities.truncate(count),
-            Loop::Sparing => entities.retain(|&entity| self.value(entity, kind).is_some_and(|number| number % 2 == 0)),
-            Loop::GetMany(a, b) if a != b && entities.contains(&a) && entities.contains(&b) => entities = vec![a, b],
+            Loop::Sparing => {
+                entities.retain(|&entity| self.value(entity, kind).is_some_and(|number| number % 2 == 0))
+            }
+            Loop::GetMany(a, b) if a != b && entities.contains(&a) && entities.contains(&b) => {
+                entities = vec![a, b]
+            }
             Loop::GetMany(..) => entities.clear(),
             _ => {}
         }
@@ -288,12 +302,16 @@ impl Model {
     pub fn observe(&mut self, reader: usize) -> Report {
         let runs = self.readers[reader].runs + 1;
         let seen = std::mem::replace(&mut self.readers[reader], Reader { runs, ..Reader::default() });
-        let among = |set: &BTreeSet<_>, kind| self.query(None, &[kind]).into_iter().filter(|&entity| set.contains(&(kind, entity))).collect();
+        let among = |set: &BTreeSet<_>, kind| {
+            self.query(None, &[kind]).into_iter().filter(|&entity| set.contains(&(kind, entity))).collect()
+        };
         let tracked = [Kind::Armor, Kind::Curse];
         Report {
             added: among(&seen.added, Kind::Armor),
             changed: tracked.map(|kind| among(&seen.changed, kind)),
-            removed: tracked.map(|kind| seen.removed.iter().filter(|removal| removal.0 == kind).map(|removal| removal.1).collect()),
+            removed: tracked.map(|kind| {
+                seen.removed.iter().filter(|removal| removal.0 == kind).map(|removal| removal.1).collect()
+            }),
             pings: seen.pings,
             runs,
         }
@@ -305,13 +323,17 @@ impl Model {
         self.any_joined = true;
         self.sessions.insert(joins);
         for entity in self.query(None, &[Kind::Armor]) {
-            self.value(entity, Kind::Armor).filter(|number| number % 5 == 0).into_iter().for_each(|number| self.write(entity, Kind::Armor, number + 1));
+            self.value(entity, Kind::Armor)
+                .filter(|number| number % 5 == 0)
+                .into_iter()
+                .for_each(|number| self.write(entity, Kind::Armor, number + 1));
         }
         let report = self.observe(0);
         for entity in self.query(None, &[Kind::Bulk]) {
             if let Some(number) = self.value(entity, Kind::Bulk).filter(|number| number % 11 == 0) {
                 let spawned = self.reserve();
-                self.queue.extend([(None, Change::Despawn(entity)), (None, Change::SpawnOn(spawned, 2, number))]);
+                self.queue
+                    .extend([(None, Change::Despawn(entity)), (None, Change::SpawnOn(spawned, 2, number))]);
             }
         }
         self.apply();

@@ -1,0 +1,115 @@
+//! The bodies of the fuzz targets, kept here so that ordinary tests run them too.
+//!
+//! The file targets mend every checksum, so that the fuzzer's bytes reach what lies behind them.
+
+use clutch::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::files::{save_body, seal_save, tape_of, tape_records};
+use crate::model::{Dice, Driver, Op, new_world};
+use crate::token;
+
+#[derive(Input, Clone, Serialize, Deserialize)]
+struct Order(Option<String>, Vec<i16>);
+
+type Target = fn(&[u8]);
+
+/// The name and the body of each.
+pub const TARGETS: [(&str, Target); 3] = [("load", load), ("tape", tape), ("operations", operations)];
+
+/// Loads `body` as a save. A refusal must change nothing, and a success must give a working world.
+pub fn load(body: &[u8]) {
+    let mut world = new_world();
+    world.spawn(String::from("before"));
+    let before = world.checksum().expect("it has a checksum");
+    if world.load(body).is_err() && world.load(&seal_save(1, body)[..]).is_err() {
+        return assert_eq!(world.checksum().expect("it has a checksum"), before);
+    }
+    let (snapshot, checksum) =
+        (world.snapshot().expect("it can be copied"), world.checksum().expect("it has a checksum"));
+    let entities: Vec<_> = world.query::<Entity>().iter().collect();
+    assert!(
+        entities.len() == world.len()
+            && entities.iter().all(|&entity| world.scope(entity).is_ok_and(|scope| !scope.is_empty()))
+    );
+    world.tick(&TickInput::new()).and_then(|()| world.run_stage("observe")).expect("it runs");
+    let spawned = world.spawn_batch([(); 3]);
+    entities.into_iter().chain(spawned).for_each(|entity| _ = world.despawn(entity));
+    world.apply().expect("the hooks' commands are skipped");
+    world.restore(&snapshot).expect("it can be restored");
+    assert_eq!(world.checksum().expect("it has a checksum"), checksum);
+    let mut save = Vec::new();
+    world.save(&mut save).expect("it can be saved");
+    assert!(world.load(&save[..]).expect("its own save loads").exact());
+}
+
+fn tape_world() -> World {
+    #[system]
+    fn obey(orders: CommandBatch<Order>, commands: Commands) {
+        commands.spawn_batch(orders.iter().filter_map(|order| orders.latest(order.session)?.value.0.clone()));
+    }
+    let mut world = new_world();
+    world.register_component::<String>();
+    world.add_schedule(Schedule::new(PreUpdate, obey)).expect("a valid schedule");
+    world
+}
+
+/// Reads and plays a tape of the records in `bytes`: each a kind, two bytes of length and a payload.
+pub fn tape(mut bytes: &[u8]) {
+    let _ = Tape::read(bytes);
+    let mut records = Vec::new();
+    while let Some((&[kind, low, high], rest)) = bytes.split_first_chunk() {
+        let payload;
+        (payload, bytes) = rest.split_at(rest.len().min(u16::from_le_bytes([low, high]).into()));
+        records.push((kind, if kind == 1 { seal_save(1, payload) } else { payload.to_vec() }));
+    }
+    let Ok(tape) = Tape::read(&tape_of(records.iter().map(|(kind, payload)| (*kind, &payload[..])))[..])
+    else {
+        return;
+    };
+    let mut world = tape_world();
+    if tape.verify(&mut world).and_then(|()| tape.seek(&mut world, tape.ticks().end)).is_ok() {
+        assert_eq!(world.current_tick(), tape.ticks().end);
+    }
+    for tick in tape.ticks() {
+        let input = tape.input(tick).expect("it was checked when it was read");
+        assert_eq!(input.batch::<Order>().iter().count(), input.clone().batch::<Order>().len());
+        let _ = world.tick(&input);
+    }
+}
+
+/// Runs the operations that `choices` picks against the model.
+pub fn operations(choices: &[u8]) {
+    let (mut driver, mut dice) = (Driver::default(), Dice::Bytes(choices));
+    while !dice.is_spent() {
+        driver.step(Op::draw(&mut dice, &driver.model, 6));
+        driver.compare();
+        driver.compare_drops(0);
+    }
+    driver.compare_hashes();
+    drop(driver);
+    assert_eq!(token::alive(), 0);
+}
+
+/// A well-formed input for each of [`TARGETS`], for a fuzzer to start from.
+pub fn samples(seed: u64) -> Result<[Vec<u8>; 3], clutch::Error> {
+    let (mut driver, mut dice, mut save) = (Driver::default(), Dice::seeded(seed), Vec::new());
+    (0..10 + seed % 8 * 10).for_each(|_| driver.step(Op::draw(&mut dice, &driver.model, 4)));
+    driver.apply();
+    driver.world.save(&mut save)?;
+
+    let (mut world, mut input) = (tape_world(), TickInput::new());
+    world.load(&save[..])?;
+    let mut recorder = Recorder::new(Vec::new(), &mut world)?;
+    for slot in 0..3 {
+        input.join(SessionId::new(slot));
+        input.push(SessionId::new(slot), Order(Some("go".into()), vec![-1, 2]));
+        recorder.tick(&mut world, &input)?;
+    }
+    let tape = recorder.finish()?;
+    let records = tape_records(&tape).into_iter().flat_map(|(kind, payload)| {
+        let payload = if kind == 1 { save_body(payload) } else { payload };
+        [&[kind][..], &(payload.len() as u16).to_le_bytes(), payload].concat()
+    });
+    Ok([save_body(&save).to_vec(), records.collect(), (0..300).map(|_| dice.below(256) as u8).collect()])
+}
