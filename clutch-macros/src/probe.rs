@@ -7,7 +7,7 @@ use crate::tokens;
 
 /// The `Abilities` of `ty`, whose definition is, or includes, `source`.
 pub(crate) fn abilities(krate: &TokenStream, ty: &TokenStream, source: &impl ToTokens) -> TokenStream {
-    let probe = quote!(#krate::__private::Probe::<#ty>);
+    let probe = tokens::over(source, quote!(#krate::__private::Probe::<#ty>));
     // serde can read a `&'static str` only from static input. Asking whether such a type is
     // `DeserializeOwned` is not answered with no, but with a compile error.
     let holds_static_reference = tokens::any(source, &|tokens| match tokens {

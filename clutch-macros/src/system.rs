@@ -139,9 +139,9 @@ impl System {
         let [body, params, run, access] = ["body", "params", "run", "access"].map(tokens::local);
         let (definition, callee) = self.body(&body);
         let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
-        let arguments: Vec<_> = (0..self.params.len()).map(tokens::local).collect();
         let fetches = self.params.iter().map(|Param { ty, .. }| {
-            tokens::over(ty, quote!(<#ty as #krate::SystemParam>::fetch(&mut #params)))
+            let fetch = tokens::over(ty, quote!(<#ty as #krate::SystemParam>::fetch));
+            tokens::over(ty, quote!(#fetch(&mut #params)))
         });
         let accesses = self.params.iter().map(|param| probe::param_access(&krate, &param.ty, &param.ty));
         let [outcome, fallible] = [quote!(outcome), quote!(FALLIBLE)]
@@ -152,8 +152,7 @@ impl System {
             let #access: &'static [#krate::__private::Access] = const { &[#(#cfgs #accesses),*] };
             let #run: fn(#krate::__private::Params<'_>) -> _ = |#[allow(unused_mut)] mut #params| {
                 #definition
-                #(#cfgs let #arguments = unsafe { #fetches };)*
-                #outcome(#callee(#(#cfgs #arguments),*))
+                #outcome(#callee(#(#cfgs unsafe { #fetches }),*))
             };
             unsafe { #krate::__private::System::new(#name, #access, #run, #fallible) }
         })

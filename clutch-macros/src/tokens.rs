@@ -1,6 +1,6 @@
 //! Searching and rewriting token streams, which also reaches into macro calls in types.
 
-use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 
 /// Whether the tokens from any one on, within its group, satisfy `test`.
@@ -46,7 +46,13 @@ pub(crate) fn replace_lifetimes(tokens: &impl ToTokens, from: &[&Ident], to: &st
 pub(crate) fn over(ty: &impl ToTokens, tokens: TokenStream) -> TokenStream {
     let spans: Vec<_> = ty.to_token_stream().into_iter().map(|token| token.span()).collect();
     let mut tokens = Vec::from_iter(tokens);
-    if let ([first, .., last], Some(&start), Some(&end)) = (&mut tokens[..], spans.first(), spans.last()) {
+    if let ([first, second, .., last], Some(&start), Some(&end)) =
+        (&mut tokens[..], spans.first(), spans.last())
+    {
+        // A leading `::` is two tokens.
+        if matches!(first, TokenTree::Punct(punct) if punct.spacing() == Spacing::Joint) {
+            second.set_span(start);
+        }
         first.set_span(start);
         last.set_span(end);
     }

@@ -91,10 +91,11 @@ fn a_failing_system_stops_the_tick_keeps_its_writes_and_drops_its_commands() {
 
 #[test]
 fn every_parameter_reaches_its_data() {
+    type Reading<'a> = (Query<'a, &'a A>, Res<'a, Score>);
     #[derive(SystemParam)]
     struct Group<'a> {
         runs: Local<'a, u32>,
-        set: ParamSet<'a, (Query<'a, &'a mut A>, (Query<'a, &'a A>, Res<'a, Score>), ResMut<'a, Score>)>,
+        set: ParamSet<'a, (Query<'a, &'a mut A>, Reading<'a>, ResMut<'a, Score>)>,
     }
     #[derive(Resource, Debug)]
     struct Absent;

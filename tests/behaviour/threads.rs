@@ -180,7 +180,7 @@ fn populate(world: &mut World) -> Entity {
 #[test]
 fn a_parallel_fold_is_reproducible_and_goes_in_query_order() {
     fn fold<F: QueryFilter>(mut query: Query<&A, F>) -> u32 {
-        let slowly = |a: &A| (a.0 % 50 == 0).then(|| linger(50)).map_or(a.0, |()| a.0);
+        let slowly = |a: &A| a.0.is_multiple_of(50).then(|| linger(50)).map_or(a.0, |()| a.0);
         let order =
             query.par_fold(Vec::new(), |list, a| [list, vec![slowly(a)]].concat(), |a, b| [a, b].concat());
         assert!(query.iter().map(|a| a.0).eq(order));

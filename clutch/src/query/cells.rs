@@ -215,7 +215,7 @@ impl Cells {
     pub(super) unsafe fn is_new<C: Component>(&self, at: At, role: Role) -> bool {
         // SAFETY: the same contract.
         let found = unsafe { self.find::<C>(at).zip(self.changes::<C>()) };
-        found.is_some_and(|(row, changes)| changes.watched(row, role) > self.ticks.last_run)
+        found.is_some_and(|(row, changes)| changes.is_unseen(row, role, self.ticks.last_run))
     }
 }
 

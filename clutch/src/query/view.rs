@@ -123,8 +123,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The fetch of an entity that matches.
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<(D::Fetch, At)> {
+        let views = self.ground.plan.views_by_table();
         let place = self.place(entity)?;
-        let mut source = self.ground.source(place.table, self.ground.plan.views_of(place.table)?);
+        let mut source = self.ground.source(place.table, views(place.table)?);
         let at = At { row: place.row as usize, entity };
         // SAFETY: these are the views of the entity's table, in an up-to-date plan of `(D, F)`.
         unsafe {
@@ -134,7 +135,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         }
     }
 
-    #[cold]
+    #[inline(always)]
     fn refusal(&self, entity: Entity) -> EntityAccessError {
         // Whether it is reserved is not asked: a system on another thread may be reserving it.
         match self.ground.store.locate(entity) {

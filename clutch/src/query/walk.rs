@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::cells::{At, Source, Term, Ticks};
 use crate::access::Traits;
 use crate::entity::Entity;
-use crate::store::{BLOCK, Column, NONE, Place, Plan, SparseSet, Store, TableId};
+use crate::store::{BLOCK, Column, NONE, Place, Plan, SparseSet, Store, TableId, View};
 
 /// What is fixed for the life of a query. The plan is up to date for the store.
 #[derive(Clone, Copy)]
@@ -23,13 +23,8 @@ pub(super) struct Ground<'w> {
 
 impl<'w> Ground<'w> {
     #[inline(always)]
-    pub(super) fn source(&self, table: TableId, views: usize) -> Source<'w> {
-        Source {
-            store: self.store,
-            table,
-            views: self.plan.views.as_ptr().wrapping_add(views),
-            ticks: self.ticks,
-        }
+    pub(super) fn source(&self, table: TableId, views: *const View) -> Source<'w> {
+        Source { store: self.store, table, views, ticks: self.ticks }
     }
 
     #[inline(always)]
@@ -39,7 +34,8 @@ impl<'w> Ground<'w> {
 
     #[inline(always)]
     fn one_row(&self, place: Place) -> Option<Span<'w>> {
-        let (source, row) = (self.source(place.table, self.plan.views_of(place.table)?), place.row as usize);
+        let (source, row) =
+            (self.source(place.table, self.plan.views_by_table()(place.table)?), place.row as usize);
         Some(Span {
             source,
             entities: self.store.tables[place.table].rows.entities().as_ptr(),
@@ -137,7 +133,7 @@ impl<'w> Walk<'w> {
                 if rows.end < end { (self.table, rows.end) } else { (self.table + 1, 0) };
             if !rows.is_empty() {
                 return Some(Span {
-                    source: self.ground.source(id, views),
+                    source: self.ground.source(id, plan.views.as_ptr().wrapping_add(views)),
                     entities: table.rows.entities().as_ptr(),
                     rows,
                 });
@@ -173,7 +169,11 @@ impl<'w> Walk<'w> {
             // Sparse terms find their values by entity, so without other terms no table is needed.
             if !traits.tables {
                 self.next = rows.end;
-                return Some(Span { source: self.ground.source(NONE, 0), entities: entities.as_ptr(), rows });
+                return Some(Span {
+                    source: self.ground.source(NONE, self.ground.plan.views.as_ptr()),
+                    entities: entities.as_ptr(),
+                    rows,
+                });
             }
             self.next = rows.start + 1;
             if let Some(span) = self.ground.one_row(self.ground.store.place_of(entities[rows.start].index()))

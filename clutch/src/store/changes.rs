@@ -25,7 +25,7 @@ impl RowTicks {
     }
 }
 
-/// The ticks are the truth. A two-level bitset beside them holds at least every row that changed
+/// The ticks are the truth. A two-level bitset beside them holds exactly the rows that changed
 /// after `since`, so a reader that has run since then need not look at any other row.
 ///
 /// All of it is atomic, because threads that write different rows share words.
@@ -56,10 +56,15 @@ impl Changes {
         RowTicks { added: self.added[row].load(Relaxed), changed: self.changed[row].load(Relaxed) }
     }
 
-    /// The tick that a filter of this role looks at.
+    /// Whether a filter of this role, last run at `tick`, has yet to see the row.
     #[inline(always)]
-    pub(crate) fn watched(&self, row: usize, role: Role) -> u64 {
-        (if role == Role::Added { &self.added } else { &self.changed })[row].load(Relaxed)
+    pub(crate) fn is_unseen(&self, row: usize, role: Role, tick: u64) -> bool {
+        match role {
+            Role::Added => self.added[row].load(Relaxed) > tick,
+            // The bit is in the cache already, and the tick is seldom.
+            _ if tick == self.since => self.recent[row / 64].load(Relaxed) >> (row % 64) & 1 == 1,
+            _ => self.changed[row].load(Relaxed) > tick,
+        }
     }
 
     #[inline]
@@ -70,6 +75,8 @@ impl Changes {
             self.note(ticks.changed);
             *self.recent[row / 64].get_mut() |= 1 << (row % 64);
             *self.summary[row / 4096].get_mut() |= 1 << (row / 64 % 64);
+        } else {
+            *self.recent[row / 64].get_mut() &= !(1 << (row % 64));
         }
     }
 
@@ -143,7 +150,7 @@ impl Changes {
     pub(crate) fn unseen(&self, len: usize, role: Role, tick: u64) -> impl Iterator<Item = usize> {
         let runs =
             std::iter::successors(self.next_run(0..len, tick), move |run| self.next_run(run.end..len, tick));
-        runs.flatten().filter(move |&row| self.watched(row, role) > tick)
+        runs.flatten().filter(move |&row| self.is_unseen(row, role, tick))
     }
 
     /// Clears the bits of the rows that have not changed after `tick`.

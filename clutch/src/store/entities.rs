@@ -10,7 +10,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::stamps::{Digester, Stamped, StampedImage};
+use super::stamped::{Stamped, StampedImage};
+use super::stamps::Digester;
 use super::tables::{Place, Table, TableId};
 use super::{NONE, Store};
 use crate::entity::Entity;
@@ -232,19 +233,20 @@ impl Entities {
 
 impl Store {
     /// Where a live entity is.
+    ///
+    /// It calls nothing, and reads both lists before it branches, so that the compiler can keep
+    /// them in registers through a loop of look-ups.
     #[inline(always)]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Place> {
-        let Slot { word, tag } = *self.entities.slots.get(entity.index() as usize)?;
+        let (slots, pages) = (&self.entities.slots[..], self.tables.pages());
+        let Slot { word, tag } = *slots.get(entity.index() as usize)?;
+        // SAFETY: it is called only for a slot that is alive, which holds an address.
+        let place = || unsafe { pages.resolve(word) };
         if i64::from(tag) == i64::from(entity.generation()) {
-            // SAFETY: the slot is alive, so it holds an address.
-            return Some(unsafe { self.tables.resolve(word) });
+            return Some(place());
         }
-        if tag == WIDE { self.locate_wide(entity) } else { None }
-    }
-
-    #[cold]
-    fn locate_wide(&self, entity: Entity) -> Option<Place> {
-        Some(self.place_of(entity.index())).filter(|&place| self.entity_at(place) == entity)
+        unlikely();
+        (tag == WIDE).then(place).filter(|&place| self.entity_at(place) == entity)
     }
 
     /// Like [`locate`](Self::locate), with the reason if it is not alive.
@@ -267,7 +269,7 @@ impl Store {
         let Slot { word, tag } = self.entities.slots[index as usize];
         assert!(tag != VACANT && tag != RESERVED, "the slot holds no entity");
         // SAFETY: the slot is alive, so it holds an address.
-        unsafe { self.tables.resolve(word) }
+        unsafe { self.tables.pages().resolve(word) }
     }
 
     #[inline(always)]
@@ -290,3 +292,8 @@ impl Store {
         table.rows.entities.restore(image, ours);
     }
 }
+
+/// Marks the branch that calls it as rare.
+#[cold]
+#[inline(always)]
+fn unlikely() {}

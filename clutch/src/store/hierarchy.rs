@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::NONE;
-use super::stamps::{BLOCK, Digester, Stamped, StampedImage};
+use super::stamped::{Stamped, StampedImage};
+use super::stamps::{BLOCK, Digester};
 use crate::hash::{Hash64, digest_rows};
 
 /// The links of one slot. Siblings form a list in link order, in which the first one's `previous`

@@ -25,6 +25,7 @@ mod resources;
 mod roster;
 mod rows;
 mod sparse;
+mod stamped;
 mod stamps;
 mod structure;
 mod tables;
@@ -47,7 +48,8 @@ pub(crate) use resources::Resources;
 pub(crate) use roster::Roster;
 pub(crate) use rows::{Rows, RowsImage};
 pub(crate) use sparse::SparseSet;
-pub(crate) use stamps::{BLOCK, Digester, StampedImage, raise};
+pub(crate) use stamped::StampedImage;
+pub(crate) use stamps::{BLOCK, Digester, raise};
 pub(crate) use tables::{Place, TableId, Tables};
 
 use crate::component::TypeInfo;

@@ -76,11 +76,15 @@ impl Plan {
         }
     }
 
-    /// Where the views of a table that has rows begin, if it matches.
+    /// Finds the first view of a table that has rows, if it matches. It is a function of its own so
+    /// that a caller can read the plan's lists before it branches.
     #[inline(always)]
-    pub(crate) fn views_of(&self, table: TableId) -> Option<usize> {
-        let at = *self.by_table.get(table as usize)?;
-        (at < UNTESTED).then_some(at as usize)
+    pub(crate) fn views_by_table(&self) -> impl Fn(TableId) -> Option<*const View> {
+        let (by_table, views) = (&self.by_table[..], self.views.as_ptr());
+        move |table| {
+            let at = *by_table.get(table as usize)?;
+            (at < UNTESTED).then_some(views.wrapping_add(at as usize))
+        }
     }
 
     /// It must always be given the same store.

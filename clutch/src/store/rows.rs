@@ -1,7 +1,8 @@
 //! A list of entities with columns beside it: the body of a table, and of a sparse set.
 
 use super::column::{Column, ColumnImage};
-use super::stamps::{Digester, Stamped, StampedImage};
+use super::stamped::{Stamped, StampedImage};
+use super::stamps::Digester;
 use crate::component::TypeInfo;
 use crate::entity::Entity;
 

@@ -6,7 +6,7 @@ use super::column::Column;
 use super::doomed::Doomed;
 use super::registry::ComponentId;
 use super::rows::Rows;
-use super::stamps::StampedImage;
+use super::stamped::StampedImage;
 use crate::component::{Component, TypeInfo};
 use crate::entity::Entity;
 

@@ -158,7 +158,7 @@ impl Store {
     pub(crate) fn despawn_unlinked(&mut self, entity: Entity, place: Place) {
         self.entities.flush();
         let (table, row) = (&mut self.tables[place.table], place.row as usize);
-        assert!(table.rows.entities()[row] == entity, "the entity is not in that place");
+        assert!(row < table.rows.len(), "the entity is not in that place");
         for column in &mut table.rows.columns {
             // SAFETY: the row exists, and no column changes again before the drops below.
             unsafe { column.swap_remove(row, &mut self.doomed) };

@@ -15,7 +15,7 @@ use crate::component::TypeInfo;
 
 pub(crate) type TableId = u32;
 
-/// Rows per page; see [`Tables::resolve`].
+/// Rows per page; see [`Pages`].
 const PAGE: usize = 256;
 
 /// Where an entity's table components are.
@@ -23,6 +23,22 @@ const PAGE: usize = 256;
 pub(crate) struct Place {
     pub(crate) table: TableId,
     pub(crate) row: u32,
+}
+
+/// Tables take addresses a page at a time, so that one `u32` in an entity's slot can name both its
+/// table and its row. This is the first row of each page.
+#[derive(Clone, Copy)]
+pub(super) struct Pages<'a>(&'a [Place]);
+
+impl Pages<'_> {
+    /// # Safety
+    /// The address must come from a table of the same store.
+    #[inline(always)]
+    pub(super) unsafe fn resolve(self, address: u32) -> Place {
+        // SAFETY: a table's pages are all in this list, which never shrinks.
+        let page = unsafe { self.0.get_unchecked(address as usize / PAGE) };
+        Place { table: page.table, row: page.row + address % PAGE as u32 }
+    }
 }
 
 pub(crate) struct Table {
@@ -101,7 +117,6 @@ fn build_key(ty: &TypeInfo) -> (&'static str, TypeId) {
 
 pub(crate) struct Tables {
     tables: Vec<Table>,
-    /// The first row of each page.
     pages: Vec<Place>,
     by_components: HashMap<Box<[ComponentId]>, TableId>,
     /// In query order, every table that has rows, and a few that lately had.
@@ -150,16 +165,9 @@ impl Tables {
         self.listed.iter().for_each(|&id| visit(&mut self.tables[id as usize].rows));
     }
 
-    /// Finds a row from its address. Tables take addresses a page at a time, so that one `u32` in
-    /// an entity's slot can name both its table and its row.
-    ///
-    /// # Safety
-    /// The address must come from one of these tables.
     #[inline(always)]
-    pub(super) unsafe fn resolve(&self, address: u32) -> Place {
-        // SAFETY: a table's pages are all in this list, which never shrinks.
-        let page = unsafe { self.pages.get_unchecked(address as usize / PAGE) };
-        Place { table: page.table, row: page.row + address % PAGE as u32 }
+    pub(super) fn pages(&self) -> Pages<'_> {
+        Pages(&self.pages)
     }
 
     pub(crate) fn find_or_add(

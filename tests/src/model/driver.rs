@@ -1,4 +1,5 @@
 //! Puts each operation through a world and the model, and checks that they answer alike.
+#![allow(clippy::unit_arg, reason = "one of the bundles is empty")]
 
 use clutch::prelude::*;
 

@@ -1,0 +1,172 @@
+//! A list of plain values with write stamps: the entities of a table, the free list, the links.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use super::stamps::{BLOCK, Digester, Stamps, list_digest, raise, stale_runs};
+use crate::error::CodecError;
+use crate::hash::digest_rows;
+
+/// Copies `run` of `source` to the same rows of `target`, which reaches at least its start.
+fn copy_run<T: Copy>(target: &mut Vec<T>, source: &[T], run: Range<usize>) {
+    let held = run.end.min(target.len());
+    target[run.start..held].copy_from_slice(&source[run.start..held]);
+    target.extend_from_slice(&source[held..run.end]);
+}
+
+/// The stamps cover the whole capacity of the items.
+pub(super) struct Stamped<T> {
+    items: Vec<T>,
+    stamps: Stamps,
+}
+
+/// A [`Stamped`] list at one moment. Without versions, all of it counts as different.
+#[derive(Clone)]
+pub(crate) struct StampedImage<T> {
+    pub(crate) items: Vec<T>,
+    versions: Vec<u64>,
+}
+
+impl<T: Copy + Sync> Stamped<T> {
+    #[inline(always)]
+    pub(super) fn items(&self) -> &[T] {
+        &self.items
+    }
+
+    pub(super) fn stamps(&self) -> &Stamps {
+        &self.stamps
+    }
+
+    /// # Safety
+    /// `row` must be within the capacity.
+    #[inline(always)]
+    unsafe fn mark(&self, row: usize) {
+        // SAFETY: whatever grows the items covers their new capacity straight after.
+        raise(unsafe { self.stamps.flags().get_unchecked(row / BLOCK) });
+    }
+
+    pub(super) fn grow_to(&mut self, capacity: usize) {
+        self.items.reserve_exact(capacity.saturating_sub(self.items.len()));
+        self.stamps.cover(self.items.capacity());
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, item: T) {
+        let row = self.items.len();
+        if row == self.items.capacity() {
+            self.double();
+        }
+        // SAFETY: the row is within the capacity.
+        unsafe { self.mark(row) };
+        self.items.push(item);
+    }
+
+    #[cold]
+    fn double(&mut self) {
+        self.grow_to((2 * self.items.len()).max(8));
+    }
+
+    pub(super) fn extend(&mut self, items: &[T]) {
+        let start = self.items.len();
+        self.items.extend_from_slice(items);
+        self.stamps.cover(self.items.capacity());
+        self.stamps.mark_all(start..self.items.len());
+    }
+
+    #[inline(always)]
+    pub(super) fn pop(&mut self) -> Option<T> {
+        let item = self.items.pop()?;
+        // SAFETY: the row held an item just now.
+        unsafe { self.mark(self.items.len()) };
+        Some(item)
+    }
+
+    #[inline(always)]
+    pub(super) fn get_mut(&mut self, row: usize) -> &mut T {
+        assert!(row < self.items.len(), "row out of bounds");
+        // SAFETY: as just checked.
+        unsafe { self.mark(row) };
+        &mut self.items[row]
+    }
+
+    /// Removes the item at `row`, and gives the one that took its place.
+    #[inline(always)]
+    pub(super) fn swap_remove(&mut self, row: usize) -> Option<T> {
+        let last = self.pop()?;
+        *self.items.get_mut(row)? = last;
+        // SAFETY: the row was just written.
+        unsafe { self.mark(row) };
+        Some(last)
+    }
+
+    pub(super) fn seal(&mut self, epoch: u64) {
+        self.stamps.seal(self.items.len(), epoch, None);
+    }
+
+    pub(super) fn copy_to(&self, image: &mut StampedImage<T>) {
+        let versions = self.stamps.versions(self.items.len());
+        image.items.truncate(self.items.len());
+        for run in stale_runs(&image.versions, versions, self.items.len()) {
+            copy_run(&mut image.items, &self.items, run);
+        }
+        versions.clone_into(&mut image.versions);
+    }
+
+    /// The runs of `image` that [`restore`](Self::restore) will copy. `ours` says that the image
+    /// is of this very list, so that its versions can be trusted.
+    pub(super) fn stale<'a>(
+        &'a self,
+        image: &'a StampedImage<T>,
+        ours: bool,
+    ) -> impl Iterator<Item = Range<usize>> + 'a {
+        let held = if ours { self.stamps.versions(self.items.len()) } else { &[] };
+        stale_runs(held, &image.versions, image.items.len())
+    }
+
+    pub(super) fn restore(&mut self, image: &StampedImage<T>, ours: bool) {
+        let held = if ours { self.stamps.versions(self.items.len()) } else { &[] };
+        self.items.truncate(image.items.len());
+        for run in stale_runs(held, &image.versions, image.items.len()) {
+            copy_run(&mut self.items, &image.items, run);
+        }
+        self.stamps.cover(self.items.capacity());
+        self.stamps.adopt(self.items.len(), ours.then_some(&image.versions));
+    }
+
+    /// The digest of each block, as `digest` computes it.
+    pub(super) fn digests(
+        &mut self,
+        digester: &mut Digester,
+        digest: fn(&[T], &mut Vec<u8>) -> Result<u64, CodecError>,
+    ) -> impl Iterator<Item = u64> + use<'_, T> {
+        let items = &self.items;
+        let digest = |rows, scratch: &mut _| digest(&items[rows], scratch);
+        let digests = self.stamps.digests(items.len(), size_of::<T>(), digester, &digest);
+        digests.expect("plain numbers always serialize")
+    }
+
+    pub(super) fn digest(&mut self, digester: &mut Digester) -> u64
+    where
+        T: serde::Serialize,
+    {
+        list_digest(self.items.len(), self.digests(digester, digest_rows))
+    }
+}
+
+impl<T> Default for Stamped<T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), stamps: Stamps::default() }
+    }
+}
+
+impl<T> StampedImage<T> {
+    pub(crate) const fn of(items: Vec<T>) -> Self {
+        Self { items, versions: Vec::new() }
+    }
+}
+
+impl<T> Default for StampedImage<T> {
+    fn default() -> Self {
+        Self::of(Vec::new())
+    }
+}
