@@ -113,7 +113,8 @@ pub mod prelude {
     pub use crate::state::{Diff, Snapshot, WorldHasher};
     pub use crate::store::Bundle;
     pub use crate::system::{
-        EventReader, EventWriter, Local, ParamSet, Removed, Res, ResMut, Sessions, SystemParam, Tick,
+        EventReader, EventWriter, Hierarchy, Local, ParamSet, Removed, Res, ResMut, Sessions, SystemParam,
+        Tick,
     };
     pub use crate::world::World;
 }

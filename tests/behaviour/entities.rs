@@ -140,7 +140,8 @@ fn resources_are_inserted_replaced_and_removed() {
     world.insert_resource(Score(2));
     world.resource_mut::<Score>().unwrap().0 += 1;
     assert_eq!((world.remove_resource(), world.remove_resource::<Score>()), (Some(Score(3)), None));
-    assert_refused(world.resource_mut::<Score>(), &["Score", "insert_resource"]);
+    let error = world.resource_mut::<Score>().unwrap_err();
+    assert_says(format!("{error:?}"), &["ResourceNotFound: the resource", "Score", "insert_resource"]);
 }
 
 #[test]

@@ -29,6 +29,22 @@ fn a_scope_sees_and_changes_only_what_it_contains() {
 }
 
 #[test]
+fn a_system_reads_the_hierarchy_beside_other_parameters() {
+    #[system]
+    fn relatives(hierarchy: Hierarchy, mut all: Query<(Entity, &mut A)>, log: &mut Log) {
+        all.for_each(|(entity, _)| {
+            log.add((hierarchy.parent(entity), Vec::from_iter(hierarchy.children(entity))))
+        });
+        assert_eq!(hierarchy.children(Entity::from_bits(9 << 32).unwrap()).count(), 0);
+    }
+    let mut world = world_with([]);
+    let parent = world.spawn(A(0));
+    world.scope_mut(parent).unwrap().spawn(A(1));
+    world.run_system(relatives).unwrap();
+    assert_eq!(take_log(&mut world), "(None, [1v1]) (Some(0v1), [])");
+}
+
+#[test]
 fn a_link_to_itself_or_a_descendant_is_an_error() {
     let mut world = World::new();
     let chain = world.spawn_batch([(); 3]);

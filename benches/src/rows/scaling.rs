@@ -24,6 +24,10 @@ pub fn rows() -> Vec<Row> {
         threads("two heavy independent systems", || {
             (spin_positions::<false>, spin_velocities).into_systems()
         }),
+        pooled("`checksum` of 1M, on the pool", |world, _| _ = black_box(world.checksum().unwrap())),
+        pooled("`snapshot_into` of 1M, on the pool", |world, snapshot| {
+            world.snapshot_into(snapshot).unwrap()
+        }),
         Row::new(
             "a 100-entity scope in a world of 1M",
             2.0,
@@ -85,6 +89,22 @@ fn heavy(name: &'static str, parallel: bool, systems: fn() -> Systems) -> Conten
         clutch.0.add_schedule(Schedule::new(Update, systems())).unwrap();
         move || (time(ROWS, || clutch.0.run_stage(Update).unwrap()), clutch.checksum())
     })
+}
+
+fn pooled(name: &'static str, work: fn(&mut World, &mut Snapshot)) -> Row {
+    const ROWS: usize = 1_000_000;
+    let on = |name, parallel| {
+        contender(name, move || {
+            let (mut clutch, mut snapshot) = (Clutch::new(), Snapshot::default());
+            clutch.0.set_parallel(parallel);
+            clutch.0.spawn_batch((0..ROWS).map(pair));
+            move || {
+                clutch.for_each();
+                (time(ROWS, || work(&mut clutch.0, &mut snapshot)), clutch.checksum())
+            }
+        })
+    };
+    Row::new(name, 1.0, [on("clutch", true), on("one thread", false)])
 }
 
 fn scoped(name: &'static str, size: usize) -> Contender {

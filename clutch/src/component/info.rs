@@ -31,6 +31,10 @@ impl Key {
         Self { exact: false, ..Self::exact(site) }
     }
 
+    pub(crate) const fn is_generic(self) -> bool {
+        !self.exact
+    }
+
     pub(crate) const fn may_equal(self, other: Self) -> bool {
         self.hash == other.hash
     }
@@ -79,7 +83,7 @@ impl fmt::Debug for TypeInfo {
     }
 }
 
-/// A [`TypeInfo`] that is known to describe `T`, so that no hand-written impl can pass off
+/// A `TypeInfo` that is known to describe `T`, so that no hand-written impl can pass off
 /// another type's.
 #[derive(Debug)]
 pub struct Info<T>(TypeInfo, PhantomData<fn(T) -> T>);

@@ -18,7 +18,8 @@ use crate::entity::Entity;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     label = "not a component",
-    note = "add `#[derive(Component)]` to the type, or wrap it in a struct of your own that has it"
+    note = "add `#[derive(Component)]` to the type, or wrap it in a struct of your own that has it",
+    note = "a tuple is a bundle, which can be spawned and inserted; components are read and removed one at a time"
 )]
 pub trait Component: Sized + Send + Sync + 'static {
     #[doc(hidden)]

@@ -20,7 +20,8 @@ use crate::session_id::SessionId;
 pub(crate) type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Any error of this crate. Each of the more specific error types converts into it with `?`.
-#[derive(Debug)]
+///
+/// Its `Debug` gives the variant and the message, so that `unwrap` and `main` print the fix.
 #[non_exhaustive]
 pub enum Error {
     /// An entity or one of its components could not be reached.
@@ -101,6 +102,18 @@ impl fmt::Display for Error {
             ),
             Self::Other(error) => error.fmt(f),
         }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        macro_rules! variant {
+            ($($name:ident)*) => { match self { $(Self::$name { .. } => stringify!($name)),* } };
+        }
+        let variant = variant!(
+            Entity Single ResourceNotFound System Command Apply Schedule State File Desync Connect Send NotJoined Other
+        );
+        write!(f, "{variant}: {self}")
     }
 }
 

@@ -26,7 +26,10 @@ impl fmt::Display for ScheduleError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::UnknownStage(stage) => {
-                write!(f, "there is no stage named {stage:?}; check the spelling, or add a schedule to it")
+                write!(
+                    f,
+                    "no schedule was added under the string {stage:?}; check the spelling, and name a built-in stage by its type, as in `run_stage(Update)`"
+                )
             }
             Self::StageCycle(stages) => write!(
                 f,

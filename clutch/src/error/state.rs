@@ -13,6 +13,8 @@ pub enum StateError {
         subject: String,
         /// `Clone`, `Serialize` or `Deserialize`.
         needs: &'static str,
+        /// What to do about it.
+        fix: &'static str,
     },
     /// Two types have the same stable name.
     #[non_exhaustive]
@@ -41,13 +43,7 @@ pub enum StateError {
 impl fmt::Display for StateError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::MissingTrait { subject, needs } => write!(
-                f,
-                "{subject} is simulation state, but does not implement `{needs}`; derive it (a \
-                 generic type also declares `{}` in its attribute), or keep the data in a type \
-                 marked `transient`",
-                if *needs == "Clone" { "clone" } else { "serde" }
-            ),
+            Self::MissingTrait { subject, needs, fix } => write!(f, "{subject} needs `{needs}`; {fix}"),
             Self::SharedName { name, types: [a, b] } => write!(
                 f,
                 "`{a}` and `{b}` share the stable name {name:?}; give one `name = \"..\"` in its \

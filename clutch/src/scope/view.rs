@@ -93,16 +93,13 @@ impl<'w> Scope<'w> {
 
     /// The parent of `entity`, if both are in this scope.
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
-        let store = &self.core.store;
-        self.bounds.find_below(store, entity).ok()?;
-        Some(store.entity_in(store.hierarchy.parent(entity.index())?))
+        self.bounds.find_below(&self.core.store, entity).ok()?;
+        self.core.store.parent(entity)
     }
 
     /// The children of `entity` in link order, or none if it is not in this scope.
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
-        let store = &self.core.store;
-        let children = self.contains(entity).then(|| store.hierarchy.children(entity.index()));
-        children.into_iter().flatten().map(|child| store.entity_in(child))
+        self.contains(entity).then(|| self.core.store.children(entity)).into_iter().flatten()
     }
 
     /// The narrower scope of `entity`.

@@ -34,6 +34,11 @@ fn failure(ty: &TypeInfo) -> impl Fn(CodecError) -> StateError {
     |error| StateError::Serde { subject: subject(ty), message: error.to_string() }
 }
 
+fn lacks(ty: &TypeInfo, needs: &'static str) -> StateError {
+    let fix = "derive it so that tapes can hold it; a generic type also declares `serde` in its attribute";
+    StateError::MissingTrait { subject: subject(ty), needs, fix }
+}
+
 fn subject(ty: &TypeInfo) -> String {
     format!("the client command `{ty:?}`")
 }
@@ -41,7 +46,7 @@ fn subject(ty: &TypeInfo) -> String {
 pub(super) fn encode<T: Input>(batch: CommandBatch<'_, T>) -> Result<Commands<'static>, StateError> {
     let ty = T::INFO.erased();
     if ty.serialize.is_none() {
-        return Err(StateError::MissingTrait { subject: subject(ty), needs: "Serialize" });
+        return Err(lacks(ty, "Serialize"));
     }
     let mut values = Blob::new(ty);
     let commands = batch.iter().enumerate().map(|(row, command)| {
@@ -56,7 +61,7 @@ pub(super) fn encode<T: Input>(batch: CommandBatch<'_, T>) -> Result<Commands<'s
 impl EncodedBatch {
     fn values(&self, ty: &'static TypeInfo) -> Result<Blob, StateError> {
         if ty.deserialize.is_none() {
-            return Err(StateError::MissingTrait { subject: subject(ty), needs: "Deserialize" });
+            return Err(lacks(ty, "Deserialize"));
         }
         let mut values = Blob::new(ty);
         self.commands

@@ -1,5 +1,6 @@
 //! Checks that nothing would be left out, before an operation on the whole state begins.
 
+use std::any::TypeId;
 use std::fmt;
 
 use crate::component::{NESTED_LOCAL, TypeInfo};
@@ -19,16 +20,26 @@ pub(super) enum Holder<'a> {
 impl Holder<'_> {
     pub(super) fn subject(self, ty: &TypeInfo) -> String {
         match self {
-            Self::Local(system) if ty.name == NESTED_LOCAL => format!(
-                "the `Local<{ty:?}>` of system {system} (whose traits cannot be seen inside a tuple or a `ParamSet`; make it a parameter of its own)"
-            ),
             Self::Local(system) => format!("the `Local<{ty:?}>` of system {system}"),
             _ => format!("the {self} `{ty:?}`"),
         }
     }
 
     pub(super) fn lacks(self, ty: &TypeInfo, needs: &'static str) -> StateError {
-        StateError::MissingTrait { subject: self.subject(ty), needs }
+        let fix = match self {
+            Self::Local(_) if ty.name == NESTED_LOCAL => {
+                "traits cannot be seen inside a tuple or a `ParamSet`, so make it a parameter of its own"
+            }
+            Self::Local(_) => "derive it, or keep the data in a resource marked `transient`",
+            _ if ty.id == TypeId::of::<&str>() => "use a `String`",
+            _ if !ty.key.is_generic() => {
+                "derive it, or mark the type `transient` if it is not simulation state"
+            }
+            _ => {
+                "derive it and, as the type is generic, declare `clone` or `serde` in its attribute; or mark it `transient`"
+            }
+        };
+        StateError::MissingTrait { subject: self.subject(ty), needs, fix }
     }
 
     pub(super) fn failed(self, ty: &TypeInfo) -> impl Fn(CodecError) -> StateError {

@@ -2,9 +2,10 @@
 
 use serde::Serialize;
 
-use super::NONE;
 use super::stamped::{Stamped, StampedImage};
 use super::stamps::{BLOCK, Digester};
+use super::{NONE, Store};
+use crate::entity::Entity;
 use crate::hash::{Hash64, digest_rows};
 
 /// The links of one slot. Siblings form a list in link order, in which the first one's `previous`
@@ -225,5 +226,18 @@ impl HierarchyImage {
     pub(crate) fn neighbours(&self, slot: u32) -> [Option<u32>; 2] {
         let links = position(&self.pages, slot).map_or(UNLINKED, |at| self.links.items[at]);
         [some(links.parent), some(links.next)]
+    }
+}
+
+/// An entity that is not alive has no relatives.
+impl Store {
+    pub(crate) fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.locate(entity)?;
+        Some(self.entity_in(self.hierarchy.parent(entity.index())?))
+    }
+
+    pub(crate) fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
+        let children = self.locate(entity).map(|_| self.hierarchy.children(entity.index()));
+        children.into_iter().flatten().map(|child| self.entity_in(child))
     }
 }

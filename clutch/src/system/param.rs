@@ -22,6 +22,7 @@ use crate::store::{Memory, Plan, Store};
 /// | [`Commands`] | a queue that is applied when the system returns |
 /// | [`EventReader<E>`](crate::EventReader), [`EventWriter<E>`](crate::EventWriter) | events |
 /// | [`Removed<C>`](crate::Removed) | the entities that have lost a tracked component |
+/// | [`Hierarchy`](crate::Hierarchy) | parents and children |
 /// | [`Local<T>`](crate::Local) | the system's own state |
 /// | [`ParamSet<(A, B)>`](crate::ParamSet) | parameters that conflict, one at a time |
 /// | [`CommandBatch<T>`], [`Sessions`](crate::Sessions), [`Tick`](crate::Tick) | this tick's input and number |

@@ -1,0 +1,50 @@
+//! The parameter that reads the hierarchy.
+#![allow(unsafe_code)]
+
+use std::fmt;
+
+use super::param::{Params, SystemParam, param};
+use crate::access::Access;
+use crate::entity::Entity;
+use crate::store::Store;
+
+/// A system parameter that reads parents and children. It conflicts with no query, and is `Sync`.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component, Clone, Copy)] struct Position(f32);
+/// # #[derive(Component)] struct Turret;
+/// #[system]
+/// fn follow(hierarchy: Hierarchy, ships: Query<&Position, Without<Turret>>, mut turrets: Query<(Entity, &mut Position), With<Turret>>) {
+///     turrets.for_each(|(turret, position)| {
+///         if let Some(Ok(ship)) = hierarchy.parent(turret).map(|ship| ships.get(ship)) {
+///             *position = *ship;
+///         }
+///     });
+/// }
+/// ```
+#[derive(Clone, Copy)]
+pub struct Hierarchy<'w>(&'w Store);
+
+impl<'w> Hierarchy<'w> {
+    /// The parent of `entity`.
+    pub fn parent(&self, entity: Entity) -> Option<Entity> {
+        self.0.parent(entity)
+    }
+
+    /// The children of `entity`, in link order.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
+        self.0.children(entity)
+    }
+}
+
+impl fmt::Debug for Hierarchy<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hierarchy").finish_non_exhaustive()
+    }
+}
+
+param!([] Hierarchy<'_> => Hierarchy<'w>, Access::NONE, |params| {
+    // SAFETY: it is not exclusive, and links change only under an exclusive borrow of the store.
+    Hierarchy(unsafe { params.store() })
+});
