@@ -49,7 +49,7 @@
 #[macro_use]
 mod tuples;
 
-// The layers, lowest first. Each imports only from itself and those before it.
+// The floors, lowest first. A module imports from those below it, or beside it without a circle.
 mod access;
 mod component;
 mod entity;

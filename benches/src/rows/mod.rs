@@ -1,6 +1,7 @@
 //! The workloads and their targets.
 
 mod footprint;
+mod inbox;
 mod rollback;
 mod scaling;
 mod shapes;
@@ -18,5 +19,5 @@ pub fn against_peers() -> Vec<Row> {
 }
 
 pub fn against_itself() -> Vec<Row> {
-    [state::incremental_rows(), scaling::rows()].into_iter().flatten().collect()
+    [state::incremental_rows(), scaling::rows(), inbox::rows()].into_iter().flatten().collect()
 }

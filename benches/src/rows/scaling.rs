@@ -1,19 +1,15 @@
 //! How clutch's own times grow: with threads, with what a query does not visit, and with size.
 
 use std::hint::black_box;
-use std::sync::Mutex;
 
 use clutch::prelude::*;
 use clutch_tests::counting::measure;
-use serde::{Deserialize, Serialize};
 
+use super::inbox::{Fire, sessions};
 use super::systems::ours::systems;
 use crate::components::*;
 use crate::harness::{Contender, Row, Sample, contender, time, time_warm};
 use crate::libraries::{Clutch, Library};
-
-#[derive(Input, Event, Clone, Copy, Serialize, Deserialize)]
-struct Fire(u32);
 
 pub fn rows() -> Vec<Row> {
     let threads = |name, systems: fn() -> Systems| {
@@ -39,16 +35,11 @@ pub fn rows() -> Vec<Row> {
             [emptied("clutch", 10_000), emptied("none", 0)],
         ),
         tenfold("ten times the entities", 2000, entities),
-        tenfold("ten times the sessions", 100, sessions),
+        tenfold("ten times the sessions", 100, |count| sessions(count, 1)),
         tenfold("ten times the systems", 100, systems),
         tenfold("ten times the tape", 200, tape),
         Row::new("allocations in a warm tick", 0.0, [allocations("clutch", 4), allocations("first tick", 0)])
             .once("calls"),
-        Row::new(
-            "send, drain and read, 1,000 sessions x 10",
-            1.0,
-            [contender("clutch", || sessions(1000)), contender("sorted `Mutex<Vec>`", locked_list)],
-        ),
     ]
 }
 
@@ -147,54 +138,6 @@ fn entities(count: usize) -> impl FnMut() -> Sample {
         black_box(world.restore(&snapshot).and_then(|()| world.checksum()).unwrap());
     };
     move || (time_warm(count, cycle), 0)
-}
-
-const COMMANDS: u32 = 10;
-
-/// The sender of each command, in an order as mixed as a network's.
-fn arrivals(sessions: usize) -> Vec<u32> {
-    let mut arrivals: Vec<_> = (0..sessions as u32 * COMMANDS).map(|number| number / COMMANDS).collect();
-    fastrand::Rng::with_seed(1).shuffle(&mut arrivals);
-    arrivals
-}
-
-/// The result depends on the order in which the commands are read.
-fn sessions(count: usize) -> impl FnMut() -> Sample {
-    let (inbox, mut input, mut result) = (Inbox::new(), TickInput::new(), 0);
-    let arrivals = arrivals(count);
-    let mut sessions: Vec<_> = (0..count).map(|_| inbox.connect().unwrap()).collect();
-    move || {
-        let time = time_warm(count * COMMANDS as usize, || {
-            (0..)
-                .zip(&arrivals)
-                .for_each(|(number, &session)| _ = sessions[session as usize].send(Fire(number)).unwrap());
-            inbox.drain(&mut input);
-            result =
-                read(input.batch::<Fire>().iter().map(|command| (command.session.slot(), command.value)));
-        });
-        (time, result)
-    }
-}
-
-fn locked_list() -> impl FnMut() -> Sample {
-    let arrivals = arrivals(1000);
-    let (shared, mut drained, mut result) = (Mutex::new(Vec::new()), Vec::new(), 0);
-    move || {
-        let time = time_warm(arrivals.len(), || {
-            (0..).zip(&arrivals).for_each(|(number, &session)| {
-                black_box(&shared).lock().unwrap().push((session, Fire(number)))
-            });
-            drained.clear();
-            std::mem::swap(&mut drained, &mut shared.lock().unwrap());
-            drained.sort_by_key(|&(session, _)| session);
-            result = read(drained.iter().copied());
-        });
-        (time, result)
-    }
-}
-
-fn read(commands: impl Iterator<Item = (u32, Fire)>) -> u64 {
-    commands.fold(0, |sum, (session, fire)| sum.rotate_left(1) ^ u64::from(session + fire.0))
 }
 
 /// Records, reads and verifies.

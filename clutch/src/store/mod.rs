@@ -33,10 +33,13 @@ mod type_map;
 
 use std::sync::Arc;
 
+#[cfg(feature = "save")]
 pub(crate) use blob::Blob;
 pub(crate) use bundle::CheckedBundle;
 pub use bundle::{Bundle, Writer};
-pub(crate) use changes::{Changes, RowTicks};
+pub(crate) use changes::Changes;
+#[cfg(feature = "save")]
+pub(crate) use changes::RowTicks;
 pub(crate) use channel::{Channel, ChannelId, Channels, Marks};
 pub(crate) use column::{Column, ColumnImage};
 pub(crate) use entities::{AllocatorImage, Entities};

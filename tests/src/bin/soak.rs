@@ -10,7 +10,7 @@ use clutch_tests::scenario;
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// How far memory may rise above that of the warm-up. A leak of one byte per tick exceeds it.
+/// How far memory may rise above that of the warm-up. Over a million ticks, a leak of one byte in each exceeds it.
 const TOLERANCE: f64 = 0.1;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
