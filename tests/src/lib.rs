@@ -2,7 +2,9 @@
 
 pub mod counting;
 pub mod files;
+#[cfg(feature = "model")]
 pub mod fuzzing;
+#[cfg(feature = "model")]
 pub mod model;
 pub mod scenario;
 pub mod token;
