@@ -14,7 +14,7 @@ use super::walk::{Ground, Walk};
 use crate::access::{Node, check_query};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, SingleError};
-use crate::store::{NONE, Place, Plan, Store};
+use crate::store::{Directory, NONE, Place, Plan, Store, ViewsByTable};
 
 /// The entities that have the items `D` and pass the filter `F`.
 ///
@@ -39,6 +39,9 @@ use crate::store::{NONE, Place, Plan, Store};
 #[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, D, F = ()> {
     pub(super) ground: Ground<'w>,
+    /// These two repeat what the ground leads to, to save each look-up its loads.
+    directory: Directory<'w>,
+    views: ViewsByTable<'w>,
     /// Invariant, because the plan is for exactly these types.
     marker: PhantomData<Invariant<(D, F)>>,
 }
@@ -58,7 +61,17 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// nothing else may touch what the query writes, or write what it reads.
     #[inline(always)]
     pub(crate) unsafe fn new(store: &'w Store, plan: &'w Plan, ticks: Ticks) -> Self {
-        Self { ground: Ground { store, plan, ticks, root: NONE }, marker: PhantomData }
+        Self::on(Ground { store, plan, ticks, root: NONE })
+    }
+
+    #[inline(always)]
+    fn on(ground: Ground<'w>) -> Self {
+        Self {
+            ground,
+            directory: ground.store.directory(),
+            views: ground.plan.views_by_table(),
+            marker: PhantomData,
+        }
     }
 
     /// # Safety
@@ -66,7 +79,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline]
     #[track_caller]
     unsafe fn cached(store: &'w Store, ticks: Ticks, root: u32) -> Self {
-        Self { ground: Ground { store, plan: store.plan(Self::NODE), ticks, root }, marker: PhantomData }
+        Self::on(Ground { store, plan: store.plan(Self::NODE), ticks, root })
     }
 
     #[inline(always)]
@@ -117,19 +130,18 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     fn place(&self, entity: Entity) -> Option<Place> {
         let Ground { store, root, .. } = self.ground;
-        store.locate(entity).filter(|_| root == NONE || store.hierarchy.is_within(entity.index(), root))
+        let place = self.directory.locate(entity)?;
+        (root == NONE || store.hierarchy.is_within(entity.index(), root)).then_some(place)
     }
 
     /// The fetch of an entity that matches.
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<(D::Fetch, At)> {
-        let views = self.ground.plan.views_by_table();
         let place = self.place(entity)?;
-        let mut source = self.ground.source(place.table, views(place.table)?);
         let at = At { row: place.row as usize, entity };
-        // SAFETY: these are the views of the entity's table, in an up-to-date plan of `(D, F)`.
+        // SAFETY: the table has the entity's row, and the views are of an up-to-date plan of `(D, F)`.
         unsafe {
-            let fetch = <(D, F)>::open(&mut source);
+            let fetch = <(D, F)>::open(&mut self.ground.source(place.table, self.views.get(place.table)?));
             (!const { Self::NODE.traits().per_row() } || <(D, F)>::matches(&fetch, at))
                 .then_some((fetch.0, at))
         }
@@ -138,7 +150,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     fn refusal(&self, entity: Entity) -> EntityAccessError {
         // Whether it is reserved is not asked: a system on another thread may be reserving it.
-        match self.ground.store.locate(entity) {
+        match self.directory.locate(entity) {
             None => EntityAccessError::NotAlive(entity),
             Some(_) if self.place(entity).is_none() => EntityAccessError::OutsideScope(entity),
             Some(_) => EntityAccessError::NoMatch { entity, query: Self::name() },
@@ -207,7 +219,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// A shorter-lived copy, to hand to something that consumes a query.
     #[inline]
     pub fn reborrow(&mut self) -> Query<'_, D, F> {
-        Query { ground: self.ground, marker: PhantomData }
+        Query { ..*self }
     }
 
     /// Confines the query to `entity` and its descendants, which it then visits depth first,

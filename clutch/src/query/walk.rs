@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::cells::{At, Source, Term, Ticks};
 use crate::access::Traits;
 use crate::entity::Entity;
-use crate::store::{BLOCK, Column, NONE, Place, Plan, SparseSet, Store, TableId, View};
+use crate::store::{BLOCK, Column, NONE, Plan, SparseSet, Store, TableId, View};
 
 /// What is fixed for the life of a query. The plan is up to date for the store.
 #[derive(Clone, Copy)]
@@ -33,9 +33,11 @@ impl<'w> Ground<'w> {
     }
 
     #[inline(always)]
-    fn one_row(&self, place: Place) -> Option<Span<'w>> {
-        let (source, row) =
-            (self.source(place.table, self.plan.views_by_table()(place.table)?), place.row as usize);
+    fn one_row(&self, slot: u32) -> Option<Span<'w>> {
+        let place = self.store.place_of(slot);
+        // SAFETY: the table has this row, and the plan is up to date.
+        let views = unsafe { self.plan.views_by_table().get(place.table) }?;
+        let (source, row) = (self.source(place.table, views), place.row as usize);
         Some(Span {
             source,
             entities: self.store.tables[place.table].rows.entities().as_ptr(),
@@ -103,7 +105,7 @@ impl<'w> Walk<'w> {
         if self.ground.root != NONE {
             loop {
                 let slot = self.next_slot()?;
-                if let Some(span) = self.ground.one_row(self.ground.store.place_of(slot)) {
+                if let Some(span) = self.ground.one_row(slot) {
                     return Some(span);
                 }
             }
@@ -176,8 +178,7 @@ impl<'w> Walk<'w> {
                 });
             }
             self.next = rows.start + 1;
-            if let Some(span) = self.ground.one_row(self.ground.store.place_of(entities[rows.start].index()))
-            {
+            if let Some(span) = self.ground.one_row(entities[rows.start].index()) {
                 return Some(span);
             }
         }

@@ -1,7 +1,7 @@
 //! Where network threads leave client commands.
 //!
 //! Each session has a mailbox with a lock of its own, so senders do not wait for each other. A
-//! session flags its mailbox once between drains, so a drain costs nothing for the idle ones.
+//! session flags its mailbox once between drains, so a drain passes 64 idle ones at a glance.
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 
 use super::input::TickInput;
 use super::mailbox::Mailbox;
+use super::rack::Rack;
 use crate::component::Input;
 use crate::error::{ConnectError, Error, SendError};
 use crate::session_id::SessionId;
@@ -19,9 +20,9 @@ use crate::store::Roster;
 
 const DEFAULT_SESSION_LIMIT: u32 = 65_536;
 
-type Flagged = Vec<(SessionId, Arc<Mutex<Mailbox>>)>;
-
 struct Slots {
+    /// The mailboxes of the slots that have been used.
+    racks: Vec<Arc<Rack>>,
     /// The next id of each slot that is free again.
     free: Vec<SessionId>,
     /// How many slots have been used.
@@ -30,20 +31,13 @@ struct Slots {
     limit: u32,
     /// The generation that a new slot starts with.
     generation: u64,
-}
-
-#[derive(Default)]
-struct Drain {
-    flagged: Flagged,
     /// The sessions of a resumed world, which the first drain reports as left.
     orphans: Vec<SessionId>,
 }
 
 struct Shared {
+    /// Held for a whole drain, and taken before any mailbox's lock.
     slots: Mutex<Slots>,
-    flagged: Mutex<Flagged>,
-    /// Held for a whole drain, and taken before any other lock.
-    drain: Mutex<Drain>,
     command_limit: AtomicU32,
 }
 
@@ -77,18 +71,15 @@ impl Inbox {
     /// An inbox that takes over from the one whose sessions are in `roster`.
     pub(crate) fn after(roster: &Roster) -> Self {
         let slots = Slots {
+            racks: Vec::new(),
             free: Vec::new(),
             used: 0,
             open: 0,
             limit: DEFAULT_SESSION_LIMIT,
             generation: roster.generations,
+            orphans: roster.members.clone(),
         };
-        Self(Arc::new(Shared {
-            slots: Mutex::new(slots),
-            flagged: Mutex::default(),
-            drain: Mutex::new(Drain { flagged: Vec::new(), orphans: roster.members.clone() }),
-            command_limit: AtomicU32::new(u32::MAX),
-        }))
+        Self(Arc::new(Shared { slots: Mutex::new(slots), command_limit: AtomicU32::new(u32::MAX) }))
     }
 
     /// Sets how many sessions may be connected at once. The default is 65,536, and those that are
@@ -105,22 +96,18 @@ impl Inbox {
 
     /// Opens a session, which joins in the next drain.
     pub fn connect(&self) -> Result<Session, ConnectError> {
-        let session = self.open()?;
-        session.flag();
-        Ok(session)
+        self.open(|_| ()).map(|(session, ())| session)
     }
 
     /// Opens a session whose first command, `hello`, arrives in the same tick as its join.
     pub fn connect_with<T: Input>(&self, hello: T) -> Result<Session, Error> {
-        let session = self.open()?;
-        let accepted = session.mailbox.lock().accept(hello, None, u32::MAX);
-        session.flag();
+        let (session, accepted) = self.open(|mailbox| mailbox.accept(hello, None, u32::MAX))?;
         accepted?;
         Ok(session)
     }
 
-    /// The caller must flag the session, for its join to be drained.
-    fn open(&self) -> Result<Session, ConnectError> {
+    /// No drain comes between the join and `greet`.
+    fn open<R>(&self, greet: impl FnOnce(&mut Mailbox) -> R) -> Result<(Session, R), ConnectError> {
         let mut slots = self.0.slots.lock();
         let full = ConnectError { limit: slots.limit };
         if slots.open >= slots.limit {
@@ -136,30 +123,27 @@ impl Inbox {
             }
         };
         slots.open += 1;
-        Ok(Session { id, mailbox: Arc::new(Mutex::new(Mailbox::new(id))), inbox: self.clone() })
+        let racks = slots.used.div_ceil(Rack::SLOTS) as usize;
+        slots.racks.resize_with(racks, Arc::default);
+        let rack = Arc::clone(&slots.racks[(id.slot() / Rack::SLOTS) as usize]);
+        let greeted = rack.change(id.slot(), |mailbox| {
+            *mailbox = Mailbox::joining(id);
+            greet(mailbox)
+        });
+        Ok((Session { id, rack, inbox: self.clone() }, greeted))
     }
 
     /// Replaces the contents of `input` with all that has arrived since the last drain.
     pub fn drain(&self, input: &mut TickInput) {
         input.clear();
-        let drain = &mut *self.0.drain.lock();
-        input.leaves.append(&mut drain.orphans);
-        // Two lists take turns, so each is given the room of the other.
-        let mut flagged = self.0.flagged.lock();
-        drain.flagged.reserve(flagged.capacity());
-        std::mem::swap(&mut drain.flagged, &mut flagged);
-        drop(flagged);
-        drain.flagged.sort_unstable_by_key(|&(id, _)| id);
-        for (id, mailbox) in drain.flagged.drain(..) {
-            let mut mailbox = mailbox.lock();
-            mailbox.drain_into(input);
-            if mailbox.leaving {
-                let mut slots = self.0.slots.lock();
-                slots.open -= 1;
+        let Slots { racks, free, open, orphans, .. } = &mut *self.0.slots.lock();
+        input.leaves.append(orphans);
+        for mut mailbox in racks.iter().flat_map(|rack| rack.take_flagged()) {
+            if let Some(left) = mailbox.drain_into(input) {
+                *open -= 1;
                 // A slot whose generations have run out is not used again.
-                slots.free.extend(
-                    id.generation().checked_add(1).map(|next| SessionId::with_generation(id.slot(), next)),
-                );
+                let next = left.generation().checked_add(1);
+                free.extend(next.map(|next| SessionId::with_generation(left.slot(), next)));
             }
         }
     }
@@ -182,7 +166,7 @@ impl fmt::Debug for Inbox {
 #[must_use = "dropping a session disconnects it"]
 pub struct Session {
     id: SessionId,
-    mailbox: Arc<Mutex<Mailbox>>,
+    rack: Arc<Rack>,
     inbox: Inbox,
 }
 
@@ -212,21 +196,9 @@ impl Session {
         Ok(seq)
     }
 
-    /// Changes the mailbox, and sees to it that the next drain looks at it.
     #[inline]
     fn change<R>(&mut self, change: impl FnOnce(&mut Mailbox) -> R) -> R {
-        let mut mailbox = self.mailbox.lock();
-        let result = change(&mut mailbox);
-        let flagged = std::mem::replace(&mut mailbox.flagged, true);
-        drop(mailbox);
-        if !flagged {
-            self.flag();
-        }
-        result
-    }
-
-    fn flag(&self) {
-        self.inbox.0.flagged.lock().push((self.id, Arc::clone(&self.mailbox)));
+        self.rack.change(self.id.slot(), change)
     }
 }
 

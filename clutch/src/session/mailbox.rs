@@ -29,13 +29,13 @@ pub(super) struct Mailbox {
     waiting: u32,
     joining: bool,
     pub(super) leaving: bool,
-    /// Whether the inbox already knows that there is something here.
+    /// Whether its rack already knows that there is something here.
     pub(super) flagged: bool,
 }
 
 impl Mailbox {
-    pub(super) fn new(session: SessionId) -> Self {
-        Self { session, lanes: Vec::new(), sent: 0, waiting: 0, joining: true, leaving: false, flagged: true }
+    pub(super) fn joining(session: SessionId) -> Self {
+        Self { session, joining: true, ..Self::default() }
     }
 
     /// Takes a command in. Returns its `seq`, and the command that it replaces, which the caller
@@ -71,15 +71,32 @@ impl Mailbox {
         Ok((seq, replaced))
     }
 
-    pub(super) fn drain_into(&mut self, input: &mut TickInput) {
+    /// Gives the session if this was the last of it.
+    pub(super) fn drain_into(&mut self, input: &mut TickInput) -> Option<SessionId> {
         if std::mem::take(&mut self.joining) {
             input.join(self.session);
         }
         self.lanes.iter_mut().for_each(|(_, lane)| lane.drain_into(input));
         input.counted.push((self.session, self.sent));
-        if self.leaving {
+        self.waiting = 0;
+        self.leaving.then(|| {
             input.leave(self.session);
+            std::mem::take(self).session
+        })
+    }
+}
+
+impl Default for Mailbox {
+    /// That of a slot with no session.
+    fn default() -> Self {
+        Self {
+            session: SessionId::new(0),
+            lanes: Vec::new(),
+            sent: 0,
+            waiting: 0,
+            joining: false,
+            leaving: false,
+            flagged: false,
         }
-        (self.waiting, self.flagged) = (0, false);
     }
 }

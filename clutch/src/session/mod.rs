@@ -8,6 +8,7 @@ mod encoded;
 mod inbox;
 mod input;
 mod mailbox;
+mod rack;
 
 pub use batch::{BatchIter, ClientCommand, CommandBatch};
 #[cfg(feature = "save")]

@@ -21,9 +21,8 @@ use crate::hash::Fields;
 pub(crate) struct Blob {
     data: NonNull<u8>,
     len: usize,
-    /// These two repeat what `ty` says, to save the hot paths a load.
+    /// This repeats what `ty` says, to save the hot paths a load.
     size: usize,
-    needs_drop: bool,
     capacity: usize,
     ty: &'static TypeInfo,
 }
@@ -39,7 +38,7 @@ impl Blob {
     pub(crate) fn new(ty: &'static TypeInfo) -> Self {
         let aligned = ptr::without_provenance_mut(ty.layout.align());
         let data = NonNull::new(aligned).expect("an alignment is not zero");
-        Self { data, len: 0, size: ty.layout.size(), needs_drop: ty.drop.is_some(), capacity: 0, ty }
+        Self { data, len: 0, size: ty.layout.size(), capacity: 0, ty }
     }
 
     #[inline]
@@ -179,16 +178,29 @@ impl Blob {
     /// Moves the value at `row` to the end of `target`, and the last one into its place.
     ///
     /// # Safety
-    /// `row` must hold a value, and `target` must have the same type and room.
+    /// `row` must hold a value, `last` must be the last that does, and `target` must have the same
+    /// type, `end` values and room for another.
     #[inline(always)]
-    pub(super) unsafe fn swap_move(&mut self, row: usize, target: &mut Self) {
-        debug_assert!(self.ty.id == target.ty.id && row < self.len && target.len < target.capacity);
+    pub(super) unsafe fn swap_move(&mut self, row: usize, last: usize, target: &mut Self, end: usize) {
+        debug_assert!(self.ty.id == target.ty.id && row <= last && last + 1 == self.len);
+        debug_assert!(end == target.len && end < target.capacity);
+        (self.len, target.len) = (last, end + 1);
         let (value, last, end) =
-            (self.slot(row), self.slot(self.len - 1), target.data().wrapping_add(target.len * self.size));
-        self.len -= 1;
-        target.len += 1;
+            (self.slot(row), self.slot(last), target.data().wrapping_add(end * self.size));
         // SAFETY: all three are slots of this size, and each value ends up counted once.
         unsafe { move_values([(value, end), (last, value)], self.size) };
+    }
+
+    /// Moves the last value over the one at `row`, which is not dropped.
+    ///
+    /// # Safety
+    /// `row` must hold a value, and `last` must be the last that does.
+    #[inline(always)]
+    pub(super) unsafe fn swap_forget(&mut self, row: usize, last: usize) {
+        debug_assert!(row <= last && last + 1 == self.len);
+        self.len = last;
+        // SAFETY: two slots of this blob, of which the last is no longer counted.
+        unsafe { move_values([(self.slot(last), self.slot(row))], self.size) };
     }
 
     /// Removes the value at `row`, moves the last one there, and leaves the drop to `doomed`.
@@ -198,21 +210,19 @@ impl Blob {
     /// emptied.
     #[inline(always)]
     pub(super) unsafe fn swap_remove(&mut self, row: usize, doomed: &mut Doomed) {
+        let Some(drop) = self.ty.drop else {
+            // SAFETY: the row holds a value, so there is a last one.
+            return unsafe { self.swap_forget(row, self.len - 1) };
+        };
         debug_assert!(row < self.len);
-        let (value, last, size) = (self.slot(row), self.slot(self.len - 1), self.size);
         self.len -= 1;
-        if !self.needs_drop {
-            // SAFETY: two slots of this blob, of which the last is no longer counted.
-            return unsafe { move_values([(last, value)], size) };
-        }
+        let (value, last) = (self.slot(row), self.slot(self.len));
         if value != last {
             // SAFETY: two different slots of this blob.
-            unsafe { swap_bytes(value, last, size) };
+            unsafe { swap_bytes(value, last, self.size) };
         }
-        if let Some(drop) = self.ty.drop {
-            // SAFETY: the value is no longer counted, and the caller keeps it in place.
-            unsafe { doomed.push(drop, last) };
-        }
+        // SAFETY: the value is no longer counted, and the caller keeps it in place.
+        unsafe { doomed.push(drop, last) };
     }
 
     pub(super) fn truncate(&mut self, len: usize) {

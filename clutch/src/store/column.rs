@@ -127,8 +127,10 @@ impl Column {
     /// # Safety
     /// As for [`Blob::swap_take`].
     #[inline(always)]
-    pub(super) unsafe fn swap_take<T: 'static>(&mut self, row: usize) -> T {
-        self.swap_remove_ticks(row);
+    pub(super) unsafe fn swap_take<T: 'static>(&mut self, row: usize, tracked: bool) -> T {
+        if tracked {
+            self.swap_remove_ticks(row);
+        }
         // SAFETY: passed on to the caller.
         unsafe { self.values.swap_take(row) }
     }
@@ -136,7 +138,7 @@ impl Column {
     pub(super) fn pop<T: 'static>(&mut self) -> Option<T> {
         let last = self.values.as_slice::<T>().len().checked_sub(1)?;
         // SAFETY: the type and the row were just checked.
-        Some(unsafe { self.swap_take(last) })
+        Some(unsafe { self.swap_take(last, self.changes.is_some()) })
     }
 
     /// Counts the rows up to `len` as added at `tick`.
@@ -151,16 +153,30 @@ impl Column {
         unsafe { self.values.set_len(len) };
     }
 
-    /// # Safety
-    /// As for [`Blob::swap_move`].
-    #[inline(always)]
-    pub(super) unsafe fn swap_move(&mut self, row: usize, target: &mut Self) {
+    /// Does to the ticks what [`swap_move`](Self::swap_move) is about to do to the values.
+    pub(super) fn swap_move_ticks(&mut self, row: usize, target: &mut Self) {
         if let (Some(ours), Some(theirs)) = (&self.changes, &mut target.changes) {
             theirs.set(target.values.len(), ours.get(row));
             self.swap_remove_ticks(row);
         }
+    }
+
+    /// # Safety
+    /// As for [`Blob::swap_move`].
+    #[inline(always)]
+    pub(super) unsafe fn swap_move(&mut self, row: usize, last: usize, target: &mut Self, end: usize) {
         // SAFETY: passed on to the caller.
-        unsafe { self.values.swap_move(row, &mut target.values) };
+        unsafe { self.values.swap_move(row, last, &mut target.values, end) };
+    }
+
+    /// For a column that is neither tracked nor needs dropping.
+    ///
+    /// # Safety
+    /// As for [`Blob::swap_forget`].
+    #[inline(always)]
+    pub(super) unsafe fn swap_forget(&mut self, row: usize, last: usize) {
+        // SAFETY: passed on to the caller.
+        unsafe { self.values.swap_forget(row, last) };
     }
 
     /// # Safety

@@ -14,8 +14,8 @@ pub(super) type EdgeId = u32;
 
 pub(super) struct Edge {
     pub(super) to: TableId,
-    /// For each column of the source, its index in `to`, or `NONE` for the one that is removed.
-    pub(super) moves: Box<[u32]>,
+    /// For each column that both tables have, its index in the source and in `to`.
+    pub(super) moves: Box<[(u32, u32)]>,
     /// For each term of the bundle, its column in `to`, or its sparse set.
     pub(super) targets: Box<[u32]>,
 }
@@ -115,7 +115,8 @@ impl Store {
     fn add_edge(&mut self, from: TableId, components: Vec<ComponentId>, added: &[ComponentId]) -> EdgeId {
         let to = self.tables.find_or_add(components, &self.components, &self.names);
         let column = |id| self.tables[to].column_index(id).map(|index| index as u32);
-        let moves = self.tables[from].components.iter().map(|&id| column(id).unwrap_or(NONE)).collect();
+        let held = (0..).zip(&self.tables[from].components);
+        let moves = held.filter_map(|(index, &id)| Some((index, column(id)?))).collect();
         let targets = added.iter().map(|&id| column(id).unwrap_or(self.components[id].set)).collect();
         self.edges.edges.push(Edge { to, moves, targets });
         self.edges.edges.len() as EdgeId - 1

@@ -12,7 +12,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::stamped::{Stamped, StampedImage};
 use super::stamps::Digester;
-use super::tables::{Place, Table, TableId};
+use super::tables::{Pages, Place, Table, TableId, Tables};
 use super::{NONE, Store};
 use crate::entity::Entity;
 use crate::error::EntityAccessError;
@@ -153,6 +153,12 @@ impl Entities {
         self.slots[entity.index() as usize] = Slot { word: address, tag };
     }
 
+    /// Gives a live entity another address.
+    #[inline(always)]
+    pub(super) fn relocate(&mut self, entity: Entity, address: u32) {
+        self.slots[entity.index() as usize].word = address;
+    }
+
     #[inline(always)]
     pub(super) fn free(&mut self, entity: Entity) {
         let slot = &mut self.slots[entity.index() as usize];
@@ -231,35 +237,58 @@ impl Entities {
     }
 }
 
-impl Store {
+/// All that finding an entity reads. It is a copy, so a loop of look-ups keeps it in registers
+/// whatever the loop writes.
+#[derive(Clone, Copy)]
+pub(crate) struct Directory<'a> {
+    slots: &'a [Slot],
+    pages: Pages<'a>,
+    tables: &'a Tables,
+}
+
+impl Directory<'_> {
     /// Where a live entity is.
-    ///
-    /// It calls nothing, and reads both lists before it branches, so that the compiler can keep
-    /// them in registers through a loop of look-ups.
+    #[inline(always)]
+    pub(crate) fn locate(self, entity: Entity) -> Option<Place> {
+        let Slot { word, tag } = *self.slots.get(entity.index() as usize)?;
+        if i64::from(tag) != i64::from(entity.generation()) {
+            unlikely();
+            if tag != WIDE {
+                return None;
+            }
+            // SAFETY: a wide slot is alive, so it holds the address of a row.
+            let held = unsafe {
+                let Place { table, row, .. } = self.pages.resolve(word);
+                *self.tables.get_unchecked(table).rows.entities().get_unchecked(row as usize)
+            };
+            if held != entity {
+                return None;
+            }
+        }
+        // SAFETY: the slot is alive, so it holds an address.
+        Some(unsafe { self.pages.resolve(word) })
+    }
+}
+
+impl Store {
+    #[inline(always)]
+    pub(crate) fn directory(&self) -> Directory<'_> {
+        Directory { slots: &self.entities.slots, pages: self.tables.pages(), tables: &self.tables }
+    }
+
+    /// Where a live entity is.
     #[inline(always)]
     pub(crate) fn locate(&self, entity: Entity) -> Option<Place> {
-        let (slots, pages) = (&self.entities.slots[..], self.tables.pages());
-        let Slot { word, tag } = *slots.get(entity.index() as usize)?;
-        // SAFETY: it is called only for a slot that is alive, which holds an address.
-        let place = || unsafe { pages.resolve(word) };
-        if i64::from(tag) == i64::from(entity.generation()) {
-            return Some(place());
-        }
-        unlikely();
-        (tag == WIDE).then(place).filter(|&place| self.entity_at(place) == entity)
+        self.directory().locate(entity)
     }
 
     /// Like [`locate`](Self::locate), with the reason if it is not alive.
     #[inline(always)]
     pub(crate) fn find(&self, entity: Entity) -> Result<Place, EntityAccessError> {
-        self.locate(entity).ok_or_else(|| self.absence(entity))
-    }
-
-    #[cold]
-    fn absence(&self, entity: Entity) -> EntityAccessError {
-        match self.entities.is_reserved(entity) {
-            true => EntityAccessError::NotSpawned(entity),
-            false => EntityAccessError::NotAlive(entity),
+        match self.locate(entity) {
+            Some(place) => Ok(place),
+            None if self.entities.is_reserved(entity) => Err(EntityAccessError::NotSpawned(entity)),
+            None => Err(EntityAccessError::NotAlive(entity)),
         }
     }
 

@@ -86,8 +86,8 @@ impl Hierarchy {
 
     #[inline(always)]
     pub(crate) fn is_linked(&self, slot: u32) -> bool {
-        let links = self.get(slot);
-        links.parent & links.first_child != NONE
+        let links = position(&self.pages, slot).map(|at| &self.links.items()[at]);
+        links.is_some_and(|links| links.parent & links.first_child != NONE)
     }
 
     #[inline]

@@ -23,10 +23,25 @@ pub(crate) struct View {
     pub(crate) index: u32,
 }
 
-/// In `Plan::by_table`: the table does not match.
-const NO_MATCH: u32 = NONE;
-/// In `Plan::by_table`: the table has not been looked at.
-const UNTESTED: u32 = NONE - 1;
+/// The first view of each table that has rows, or null if it does not match.
+#[derive(Clone, Copy)]
+pub(crate) struct ViewsByTable<'a>(&'a [*const View]);
+
+// SAFETY: it never follows the pointers.
+unsafe impl Send for ViewsByTable<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for ViewsByTable<'_> {}
+
+impl ViewsByTable<'_> {
+    /// # Safety
+    /// The table must have rows, and the plan must be up to date.
+    #[inline(always)]
+    pub(crate) unsafe fn get(self, table: TableId) -> Option<*const View> {
+        // SAFETY: a table gains rows only once it is listed, which puts older plans out of date.
+        let views = *unsafe { self.0.get_unchecked(table as usize) };
+        (!views.is_null()).then_some(views)
+    }
+}
 
 /// A plan is valid for the store that it was refreshed against, until that store's tables change
 /// their version.
@@ -37,8 +52,9 @@ pub(crate) struct Plan {
     pub(crate) tables: Vec<TableId>,
     /// A view for each term: first those that need no table, then those of each of `tables`.
     pub(crate) views: Vec<View>,
-    /// Where in `views` each table that has rows begins.
-    by_table: Vec<u32>,
+    by_table: Vec<*const View>,
+    /// Whether each table matches, once it has been looked at.
+    matches: Vec<Option<bool>>,
     /// The first required sparse term, whose order the query takes.
     pub(crate) driver: Option<usize>,
     /// A required change filter on the rows that are walked, by which the others can be skipped.
@@ -47,7 +63,7 @@ pub(crate) struct Plan {
     components: Vec<Option<Registered>>,
 }
 
-// SAFETY: the pointers lead into columns, which are `Send` and `Sync`; a plan never follows them.
+// SAFETY: a plan never follows its pointers, which lead to its own views and to columns.
 unsafe impl Send for Plan {}
 // SAFETY: as above.
 unsafe impl Sync for Plan {}
@@ -70,21 +86,16 @@ impl Plan {
             tables: Vec::new(),
             views: Vec::new(),
             by_table: Vec::new(),
+            matches: Vec::new(),
             driver: driver.map(|&(term, ..)| term),
             watch: watch.map(|&(term, ..)| term),
             components: Vec::new(),
         }
     }
 
-    /// Finds the first view of a table that has rows, if it matches. It is a function of its own so
-    /// that a caller can read the plan's lists before it branches.
     #[inline(always)]
-    pub(crate) fn views_by_table(&self) -> impl Fn(TableId) -> Option<*const View> {
-        let (by_table, views) = (&self.by_table[..], self.views.as_ptr());
-        move |table| {
-            let at = *by_table.get(table as usize)?;
-            (at < UNTESTED).then_some(views.wrapping_add(at as usize))
-        }
+    pub(crate) fn views_by_table(&self) -> ViewsByTable<'_> {
+        ViewsByTable(&self.by_table)
     }
 
     /// It must always be given the same store.
@@ -92,19 +103,20 @@ impl Plan {
         self.version = store.tables.version;
         self.components.clear();
         self.node.for_each_term(&mut |ty, _, _| self.components.push(store.components.get(ty.id)));
-        self.by_table.resize(store.tables.count(), UNTESTED);
+        self.matches.resize(store.tables.count(), None);
         self.tables.clear();
         self.views.clear();
         self.push_views(None);
         for &id in store.tables.listed() {
-            let (table, known) = (&store.tables[id], self.by_table[id as usize]);
-            if known == NO_MATCH || known == UNTESTED && !may_match(self.node, table, store) {
-                self.by_table[id as usize] = NO_MATCH;
-                continue;
+            let table = &store.tables[id];
+            if *self.matches[id as usize].get_or_insert_with(|| may_match(self.node, table, store)) {
+                self.tables.push(id);
+                self.push_views(Some(table));
             }
-            self.by_table[id as usize] = u32::try_from(self.views.len()).expect("too many tables");
-            self.tables.push(id);
-            self.push_views(Some(table));
+        }
+        self.by_table.resize(store.tables.count(), ptr::null());
+        for (position, &id) in (1..).zip(&self.tables) {
+            self.by_table[id as usize] = self.views.as_ptr().wrapping_add(position * self.components.len());
         }
     }
 

@@ -67,7 +67,10 @@ impl Store {
     /// Looks a component type up, and registers it if it is new.
     #[inline(always)]
     pub(crate) fn component(&mut self, ty: &'static TypeInfo) -> Registered {
-        self.components.get(ty.id).unwrap_or_else(|| self.register(ty))
+        match self.components.get(ty.id) {
+            Some(component) => component,
+            None => self.register(ty),
+        }
     }
 
     #[cold]

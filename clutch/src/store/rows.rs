@@ -42,9 +42,8 @@ impl Rows {
     }
 
     pub(super) fn seal(&mut self, epoch: u64) {
-        for column in &mut self.columns {
-            column.seal(epoch, Some(self.entities.stamps()));
-        }
+        let moved = self.entities.settle();
+        self.columns.iter_mut().for_each(|column| column.seal(epoch, Some(moved)));
         self.entities.seal(epoch);
     }
 

@@ -92,7 +92,7 @@ impl SparseSet {
     pub(super) unsafe fn take<C: Component>(&mut self, entity: Entity) -> Option<C> {
         let row = self.unlist(entity)?;
         // SAFETY: the caller vouches for the type, and the index names rows that exist.
-        Some(unsafe { self.rows.columns[0].swap_take(row) })
+        Some(unsafe { self.rows.columns[0].swap_take(row, C::INFO.erased().tracked) })
     }
 
     /// Removes an entity's value, and says whether it had one.

@@ -1,9 +1,8 @@
 //! A list of plain values with write stamps: the entities of a table, the free list, the links.
-#![allow(unsafe_code)]
 
 use std::ops::Range;
 
-use super::stamps::{BLOCK, Digester, Stamps, list_digest, raise, stale_runs};
+use super::stamps::{Digester, Stamps, list_digest, stale_runs};
 use crate::error::CodecError;
 use crate::hash::digest_rows;
 
@@ -14,10 +13,15 @@ fn copy_run<T: Copy>(target: &mut Vec<T>, source: &[T], run: Range<usize>) {
     target.extend_from_slice(&source[held..run.end]);
 }
 
-/// The stamps cover the whole capacity of the items.
+/// Pushes and pops raise no flags. The end of the list is flagged all at once, before a seal.
 pub(super) struct Stamped<T> {
     items: Vec<T>,
+    /// They cover at least the `sealed` rows.
     stamps: Stamps,
+    /// The length at the last seal or restore.
+    sealed: usize,
+    /// The least length since then.
+    settled: usize,
 }
 
 /// A [`Stamped`] list at one moment. Without versions, all of it counts as different.
@@ -33,73 +37,60 @@ impl<T: Copy + Sync> Stamped<T> {
         &self.items
     }
 
-    pub(super) fn stamps(&self) -> &Stamps {
-        &self.stamps
-    }
-
-    /// # Safety
-    /// `row` must be within the capacity.
-    #[inline(always)]
-    unsafe fn mark(&self, row: usize) {
-        // SAFETY: whatever grows the items covers their new capacity straight after.
-        raise(unsafe { self.stamps.flags().get_unchecked(row / BLOCK) });
-    }
-
     pub(super) fn grow_to(&mut self, capacity: usize) {
         self.items.reserve_exact(capacity.saturating_sub(self.items.len()));
-        self.stamps.cover(self.items.capacity());
     }
 
     #[inline(always)]
     pub(super) fn push(&mut self, item: T) {
-        let row = self.items.len();
-        if row == self.items.capacity() {
-            self.double();
-        }
-        // SAFETY: the row is within the capacity.
-        unsafe { self.mark(row) };
         self.items.push(item);
     }
 
-    #[cold]
-    fn double(&mut self) {
-        self.grow_to((2 * self.items.len()).max(8));
-    }
-
     pub(super) fn extend(&mut self, items: &[T]) {
-        let start = self.items.len();
         self.items.extend_from_slice(items);
-        self.stamps.cover(self.items.capacity());
-        self.stamps.mark_all(start..self.items.len());
     }
 
     #[inline(always)]
     pub(super) fn pop(&mut self) -> Option<T> {
         let item = self.items.pop()?;
-        // SAFETY: the row held an item just now.
-        unsafe { self.mark(self.items.len()) };
+        self.settled = self.settled.min(self.items.len());
         Some(item)
     }
 
     #[inline(always)]
     pub(super) fn get_mut(&mut self, row: usize) -> &mut T {
-        assert!(row < self.items.len(), "row out of bounds");
-        // SAFETY: as just checked.
-        unsafe { self.mark(row) };
+        if row < self.settled {
+            self.stamps.mark(row);
+        }
         &mut self.items[row]
     }
 
     /// Removes the item at `row`, and gives the one that took its place.
     #[inline(always)]
     pub(super) fn swap_remove(&mut self, row: usize) -> Option<T> {
-        let last = self.pop()?;
-        *self.items.get_mut(row)? = last;
-        // SAFETY: the row was just written.
-        unsafe { self.mark(row) };
-        Some(last)
+        let last = self.items.len() - 1;
+        let item = self.items[last];
+        self.items.truncate(last);
+        self.settled = self.settled.min(last);
+        (row < last).then(|| {
+            *self.get_mut(row) = item;
+            item
+        })
+    }
+
+    /// The stamps, with every block that has changed since the last seal flagged.
+    pub(super) fn settle(&mut self) -> &Stamps {
+        let len = self.items.len();
+        if self.settled != len || self.sealed != len {
+            self.stamps.cover(self.items.capacity());
+            self.stamps.mark_all(self.settled..len);
+            (self.settled, self.sealed) = (len, len);
+        }
+        &self.stamps
     }
 
     pub(super) fn seal(&mut self, epoch: u64) {
+        self.settle();
         self.stamps.seal(self.items.len(), epoch, None);
     }
 
@@ -131,6 +122,7 @@ impl<T: Copy + Sync> Stamped<T> {
         }
         self.stamps.cover(self.items.capacity());
         self.stamps.adopt(self.items.len(), ours.then_some(&image.versions));
+        (self.settled, self.sealed) = (self.items.len(), self.items.len());
     }
 
     /// The digest of each block, as `digest` computes it.
@@ -155,7 +147,7 @@ impl<T: Copy + Sync> Stamped<T> {
 
 impl<T> Default for Stamped<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), stamps: Stamps::default() }
+        Self { items: Vec::new(), stamps: Stamps::default(), sealed: 0, settled: 0 }
     }
 }
 

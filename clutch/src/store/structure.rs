@@ -91,7 +91,7 @@ impl Store {
                 let edge = self.insert_edge(place.table, bundle);
                 let row = match self.edges[edge].to == place.table {
                     true => place.row as usize,
-                    false => self.move_row(place, edge),
+                    false => self.move_row(entity, place, edge),
                 };
                 let edge = &self.edges[edge];
                 (&mut self.tables[edge.to].rows.columns, &edge.targets, row)
@@ -114,17 +114,18 @@ impl Store {
     #[inline(always)]
     pub(crate) fn remove<C: Component>(&mut self, entity: Entity, place: Place) -> Option<C> {
         let component = self.components.get(TypeId::of::<C>())?;
+        let tracked = const { C::INFO.erased().tracked };
         let value = if const { C::INFO.erased().sparse } {
             // SAFETY: it is the set of `C`.
             unsafe { self.sets[component.set as usize].take(entity) }?
         } else {
             let column = self.tables[place.table].column_index(component.id)?;
             let edge = self.removal_edge(place.table, component.id);
-            self.move_row(place, edge);
+            self.move_row(entity, place, edge);
             // SAFETY: it is the column of `C`, and the only one from which the move did not take the row.
-            unsafe { self.tables[place.table].rows.columns[column].swap_take(place.row as usize) }
+            unsafe { self.tables[place.table].rows.columns[column].swap_take(place.row as usize, tracked) }
         };
-        if const { C::INFO.erased().tracked } {
+        if tracked {
             self.channels[component.removals].log.push(entity);
         }
         Some(value)
@@ -133,48 +134,66 @@ impl Store {
     /// Moves a row along an edge to another table, and returns its new row. The caller then deals
     /// with the columns that only one of the two tables has.
     #[inline(always)]
-    fn move_row(&mut self, place: Place, edge: EdgeId) -> usize {
+    fn move_row(&mut self, entity: Entity, place: Place, edge: EdgeId) -> usize {
         let edge = &self.edges[edge];
         self.tables.make_room(edge.to, &self.names);
         let [from, to] = self.tables.pair(place.table, edge.to);
-        let (row, new_row) = (place.row as usize, to.rows.len());
-        let entity = from.rows.entities()[row];
-        for (column, &target) in from.rows.columns.iter_mut().zip(&edge.moves) {
-            if let Some(target) = to.rows.columns.get_mut(target as usize) {
-                // SAFETY: the row exists, the edge pairs columns of one type, and room was made.
-                unsafe { column.swap_move(row, target) };
+        let (row, last, end) = (place.row as usize, last_row(from, place), to.rows.len());
+        if from.tracked {
+            move_ticks(from, row, to, &edge.moves);
+        }
+        for &(source, target) in &edge.moves {
+            // SAFETY: the edge is from this table, and pairs columns of one type. The row exists,
+            // each column is as long as its table, and room was made.
+            unsafe {
+                let target = to.rows.columns.get_unchecked_mut(target as usize);
+                from.rows.columns.get_unchecked_mut(source as usize).swap_move(row, last, target, end);
             }
         }
-        self.entities.place(entity, to.address(new_row));
+        self.entities.relocate(entity, to.address(end));
         to.rows.entities.push(entity);
-        if close_gap(from, row, &mut self.entities) {
+        close_gap(from, place, &mut self.entities);
+        if last == 0 {
             self.tables.note_emptied();
         }
-        new_row
+        end
     }
 
     /// Despawns a live entity that has no links.
     #[inline]
     pub(crate) fn despawn_unlinked(&mut self, entity: Entity, place: Place) {
         self.entities.flush();
-        let (table, row) = (&mut self.tables[place.table], place.row as usize);
-        assert!(row < table.rows.len(), "the entity is not in that place");
-        for column in &mut table.rows.columns {
+        let table = &mut self.tables[place.table];
+        let (row, last, plain) = (place.row as usize, last_row(table, place), table.plain);
+        close_gap(table, place, &mut self.entities);
+        if plain {
+            // SAFETY: the row exists, and each column is as long as its table was.
+            table.rows.columns.iter_mut().for_each(|column| unsafe { column.swap_forget(row, last) });
+        } else {
             // SAFETY: the row exists, and no column changes again before the drops below.
-            unsafe { column.swap_remove(row, &mut self.doomed) };
+            unsafe { self.doom_row(entity, place) };
         }
-        let (tracked, emptied) = (table.tracked, close_gap(table, row, &mut self.entities));
-        if emptied {
+        if last == 0 {
             self.tables.note_emptied();
-        }
-        if tracked {
-            for index in 0..self.tables[place.table].components.len() {
-                self.log_removal(self.tables[place.table].components[index], entity);
-            }
         }
         (0..self.sets.len()).for_each(|set| self.doom_sparse(set, entity));
         self.entities.free(entity);
         self.doomed.drop_all();
+    }
+
+    /// # Safety
+    /// Each column must have the row, and must not change again before `doomed` is emptied.
+    unsafe fn doom_row(&mut self, entity: Entity, place: Place) {
+        let table = &mut self.tables[place.table];
+        for column in &mut table.rows.columns {
+            // SAFETY: passed on to the caller.
+            unsafe { column.swap_remove(place.row as usize, &mut self.doomed) };
+        }
+        if table.tracked {
+            for index in 0..table.components.len() {
+                self.log_removal(self.tables[place.table].components[index], entity);
+            }
+        }
     }
 
     /// The caller must empty `doomed` before the set gains a value.
@@ -256,14 +275,25 @@ impl Store {
     }
 }
 
-/// Takes a row off its table's list, as its values have been off the columns. Says whether that
-/// left the table empty.
+/// The last row of a table, which must reach `place`.
 #[inline(always)]
-fn close_gap(table: &mut Table, row: usize, entities: &mut Entities) -> bool {
-    let address = table.address(row);
-    let moved = table.rows.entities.swap_remove(row);
-    moved.into_iter().for_each(|moved| entities.place(moved, address));
-    moved.is_none() && row == 0
+fn last_row(table: &Table, place: Place) -> usize {
+    assert!((place.row as usize) < table.rows.len(), "the entity is not in that place");
+    table.rows.len() - 1
+}
+
+fn move_ticks(from: &mut Table, row: usize, to: &mut Table, moves: &[(u32, u32)]) {
+    for &(source, target) in moves {
+        from.rows.columns[source as usize].swap_move_ticks(row, &mut to.rows.columns[target as usize]);
+    }
+}
+
+/// Takes a row off its table's list, and moves the last one there.
+#[inline(always)]
+fn close_gap(table: &mut Table, place: Place, entities: &mut Entities) {
+    if let Some(moved) = table.rows.entities.swap_remove(place.row as usize) {
+        entities.relocate(moved, place.address);
+    }
 }
 
 #[inline(always)]

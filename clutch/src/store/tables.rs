@@ -15,7 +15,7 @@ use crate::component::TypeInfo;
 
 pub(crate) type TableId = u32;
 
-/// Rows per page; see [`Pages`].
+/// Rows per [`Page`].
 const PAGE: usize = 256;
 
 /// Where an entity's table components are.
@@ -23,12 +23,21 @@ const PAGE: usize = 256;
 pub(crate) struct Place {
     pub(crate) table: TableId,
     pub(crate) row: u32,
+    /// The two as one number; see [`Page`].
+    pub(super) address: u32,
 }
 
 /// Tables take addresses a page at a time, so that one `u32` in an entity's slot can name both its
-/// table and its row. This is the first row of each page.
+/// table and its row.
+struct Page {
+    table: TableId,
+    /// What turns an address on this page into its row, by a wrapping addition.
+    offset: u32,
+}
+
+/// Every page of a store.
 #[derive(Clone, Copy)]
-pub(super) struct Pages<'a>(&'a [Place]);
+pub(super) struct Pages<'a>(&'a [Page]);
 
 impl Pages<'_> {
     /// # Safety
@@ -37,7 +46,7 @@ impl Pages<'_> {
     pub(super) unsafe fn resolve(self, address: u32) -> Place {
         // SAFETY: a table's pages are all in this list, which never shrinks.
         let page = unsafe { self.0.get_unchecked(address as usize / PAGE) };
-        Place { table: page.table, row: page.row + address % PAGE as u32 }
+        Place { table: page.table, row: address.wrapping_add(page.offset), address }
     }
 }
 
@@ -53,7 +62,10 @@ pub(crate) struct Table {
     columns: Box<[u32]>,
     /// The columns in the order of their stable names.
     by_name: Box<[u32]>,
+    /// Whether some column is tracked.
     pub(super) tracked: bool,
+    /// Whether no column is tracked or needs dropping, so that a row is only bytes.
+    pub(super) plain: bool,
     /// The edge that inserting each bundle follows, or `NONE` before the first time.
     pub(super) inserts: Vec<u32>,
     /// The same for removing each component.
@@ -117,7 +129,7 @@ fn build_key(ty: &TypeInfo) -> (&'static str, TypeId) {
 
 pub(crate) struct Tables {
     tables: Vec<Table>,
-    pages: Vec<Place>,
+    pages: Vec<Page>,
     by_components: HashMap<Box<[ComponentId]>, TableId>,
     /// In query order, every table that has rows, and a few that lately had.
     listed: Vec<TableId>,
@@ -191,6 +203,7 @@ impl Tables {
             columns: columns.into(),
             by_name: (0..ids.len() as u32).collect(),
             tracked: ids.iter().any(|&id| components[id].ty.tracked),
+            plain: ids.iter().all(|&id| !components[id].ty.tracked && components[id].ty.drop.is_none()),
             inserts: Vec::new(),
             removals: Vec::new(),
         };
@@ -223,7 +236,8 @@ impl Tables {
             let address = u32::try_from((self.pages.len() + 1) * PAGE)
                 .expect("a world has room for 2^32 rows")
                 - PAGE as u32;
-            self.pages.push(Place { table: id, row: (table.pages.len() * PAGE) as u32 });
+            let row = (table.pages.len() * PAGE) as u32;
+            self.pages.push(Page { table: id, offset: row.wrapping_sub(address) });
             table.pages.push(address);
         }
         if std::mem::replace(&mut table.room, table.rows.capacity) == 0 {

@@ -1,0 +1,52 @@
+//! The mailboxes of 64 slots in a row, and which of them hold something.
+
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::mailbox::Mailbox;
+
+/// A cache line of its own, so that senders on different cores share nothing.
+#[derive(Default)]
+#[repr(align(64))]
+struct Line<T>(T);
+
+/// A flag only says where to look. The mailbox's own lock orders what is found there.
+pub(super) struct Rack {
+    flags: Line<AtomicU64>,
+    mailboxes: [Line<Mutex<Mailbox>>; Self::SLOTS as usize],
+}
+
+impl Rack {
+    pub(super) const SLOTS: u32 = u64::BITS;
+
+    /// Changes the mailbox of a slot, and sees to it that the next drain looks at it.
+    #[inline]
+    pub(super) fn change<R>(&self, slot: u32, change: impl FnOnce(&mut Mailbox) -> R) -> R {
+        let at = slot % Self::SLOTS;
+        let mut mailbox = self.mailboxes[at as usize].0.lock();
+        let result = change(&mut mailbox);
+        if !std::mem::replace(&mut mailbox.flagged, true) {
+            self.flags.0.fetch_or(1 << at, Relaxed);
+        }
+        result
+    }
+
+    /// Locks each mailbox that has changed since the last call, in the order of their slots.
+    pub(super) fn take_flagged(&self) -> impl Iterator<Item = MutexGuard<'_, Mailbox>> {
+        let mut flags = if self.flags.0.load(Relaxed) == 0 { 0 } else { self.flags.0.swap(0, Relaxed) };
+        std::iter::from_fn(move || {
+            let mut mailbox = self.mailboxes.get(flags.trailing_zeros() as usize)?.0.lock();
+            flags &= flags - 1;
+            mailbox.flagged = false;
+            Some(mailbox)
+        })
+    }
+}
+
+impl Default for Rack {
+    fn default() -> Self {
+        Self { flags: Line::default(), mailboxes: std::array::from_fn(|_| Line::default()) }
+    }
+}
