@@ -57,6 +57,7 @@ mod error;
 mod hash;
 mod pool;
 mod session_id;
+mod sort;
 
 mod store;
 

@@ -6,6 +6,7 @@ use super::core::Core;
 use super::view::Scope;
 use crate::component::TypeInfo;
 use crate::entity::Entity;
+use crate::sort;
 use crate::store::{ComponentId, Place};
 
 #[derive(Clone, Copy)]
@@ -54,7 +55,7 @@ impl Core {
 
     fn sort_hooks(&mut self) {
         for list in &mut self.hooks.lists {
-            list.sort_by_key(|hook| {
+            sort::by_key(list, |hook| {
                 let ty = self.store.components[hook.component].ty;
                 (self.store.names.of(ty), ty.type_name())
             });

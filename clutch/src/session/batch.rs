@@ -4,7 +4,7 @@ use std::any::Any;
 use std::fmt;
 use std::iter::FusedIterator;
 
-use ahash::HashMap;
+use foldhash::HashMap;
 
 use crate::component::{Input, TypeInfo};
 use crate::session_id::SessionId;

@@ -10,6 +10,7 @@ use crate::component::cbor::Encoded;
 use crate::component::{Input, TypeInfo};
 use crate::error::{CodecError, StateError};
 use crate::session_id::SessionId;
+use crate::sort;
 use crate::store::{Blob, Store};
 
 /// Each command as `[session, seq, client_tick, value]`, in the order of its batch.
@@ -135,7 +136,7 @@ impl TickInput {
             .filter(|batch| batch.len() > 0)
             .map(|batch| (name_of(batch.ty()), batch))
             .collect();
-        filled.sort_by_key(|&(name, _)| name);
+        sort::by_key(&mut filled, |&(name, _)| name);
         if let Some([(name, a), (_, b)]) = filled.array_windows().find(|[a, b]| a.0 == b.0) {
             return Err(StateError::SharedName { name, types: [a.ty().type_name(), b.ty().type_name()] });
         }
@@ -143,7 +144,7 @@ impl TickInput {
         let recorded =
             self.encoded.iter().map(|encoded| Ok((encoded.name.clone(), encoded.commands.clone())));
         let mut batches = fresh.chain(recorded).collect::<Result<Vec<_>, StateError>>()?;
-        batches.sort_by(|a, b| a.0.cmp(&b.0));
+        sort::by(&mut batches, |a, b| a.0.cmp(&b.0));
         Ok(SavedInput(self.joins.clone(), self.leaves.clone(), batches))
     }
 }

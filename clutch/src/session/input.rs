@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt;
 
-use ahash::HashMap;
+use foldhash::HashMap;
 
 use super::batch::{AnyBatch, Batch, ClientCommand, CommandBatch};
 use crate::component::Input;

@@ -214,6 +214,12 @@ impl Hierarchy {
         self.links.copy_to(&mut image.links);
     }
 
+    /// An image with no versions, for any world to restore.
+    #[cfg(feature = "save")]
+    pub(crate) fn into_image(self) -> HierarchyImage {
+        HierarchyImage { pages: self.pages, links: StampedImage::of(self.links.items().to_vec()) }
+    }
+
     pub(crate) fn restore(&mut self, image: &HierarchyImage, ours: bool) {
         self.cuts += 1;
         self.pages.clone_from(&image.pages);

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 
-use ahash::HashMap;
+use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::registry::Registered;

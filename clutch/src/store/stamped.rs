@@ -94,6 +94,7 @@ impl<T: Copy + Sync> Stamped<T> {
         self.stamps.seal(self.items.len(), epoch, None);
     }
 
+    /// The list must be sealed, as for [`stale`](Self::stale), `restore` and the digests.
     pub(super) fn copy_to(&self, image: &mut StampedImage<T>) {
         let versions = self.stamps.versions(self.items.len());
         image.items.truncate(self.items.len());

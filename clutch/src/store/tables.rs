@@ -5,13 +5,14 @@ use std::any::TypeId;
 use std::cmp::Ordering;
 use std::ops::{Index, IndexMut, Range};
 
-use ahash::HashMap;
+use foldhash::HashMap;
 
 use super::NONE;
 use super::column::Column;
 use super::registry::{ComponentId, Components, Names};
 use super::rows::Rows;
 use crate::component::TypeInfo;
+use crate::sort;
 
 pub(crate) type TableId = u32;
 
@@ -109,7 +110,7 @@ impl Table {
     }
 
     fn sort_columns(&mut self, names: &Names) {
-        self.by_name.sort_by_key(|&index| {
+        sort::by_key(&mut self.by_name, |&index| {
             let ty = self.rows.columns[index as usize].ty();
             (names.of(ty), build_key(ty))
         });
@@ -188,7 +189,7 @@ impl Tables {
         components: &Components,
         names: &Names,
     ) -> TableId {
-        ids.sort_by_key(|&id| components[id].ty.id);
+        sort::by_key(&mut ids, |&id| components[id].ty.id);
         ids.dedup();
         if let Some(&table) = self.by_components.get(&ids[..]) {
             return table;
@@ -279,7 +280,7 @@ impl Tables {
     pub(super) fn resort(&mut self, names: &Names) {
         self.version += 1;
         self.tables.iter_mut().for_each(|table| table.sort_columns(names));
-        self.listed.sort_by(|&a, &b| self.tables[a as usize].compare(&self.tables[b as usize], names));
+        sort::by(&mut self.listed, |&a, &b| self.tables[a as usize].compare(&self.tables[b as usize], names));
     }
 
     /// # Safety

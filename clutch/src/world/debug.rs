@@ -5,6 +5,7 @@ use std::fmt;
 use super::World;
 use crate::entity::Entity;
 use crate::error::EntityAccessError;
+use crate::sort;
 use crate::store::Column;
 
 impl World {
@@ -27,7 +28,7 @@ impl World {
         let place = store.find(entity)?;
         let mut cells: Vec<_> =
             store.components.iter().filter_map(|component| store.cell(entity, place, component.id)).collect();
-        cells.sort_by_key(|(column, _)| store.names.of(column.ty()));
+        sort::by_key(&mut cells, |(column, _)| store.names.of(column.ty()));
         Ok(fmt::from_fn(move |f| {
             write!(f, "{entity} ")?;
             f.debug_list().entries(cells.iter().map(|(column, row)| column.values().debug(*row))).finish()
@@ -42,7 +43,7 @@ impl fmt::Debug for World {
         let names = |columns: &mut dyn Iterator<Item = &Column>| {
             let mut names: Vec<_> =
                 columns.filter(|column| column.len() > 0).map(|column| store.names.of(column.ty())).collect();
-            names.sort_unstable();
+            sort::by(&mut names, Ord::cmp);
             fmt::from_fn(move |f| write!(f, "({})", names.join(", ")))
         };
         let storage = fmt::from_fn(|f| {

@@ -4,10 +4,10 @@ mod structure;
 mod values;
 
 use std::any::TypeId;
-use std::collections::BTreeMap;
 use std::fmt;
 
 use super::image::Image;
+use crate::sort;
 
 /// How many differences are put into words. The rest are counted.
 const DESCRIBED: usize = 100;
@@ -113,10 +113,17 @@ struct Comparison<'a> {
 }
 
 /// Lines up the items of two sides by their keys, in key order.
-fn paired<K: Ord, V>(sides: [impl Iterator<Item = (K, V)>; 2]) -> BTreeMap<K, [Option<V>; 2]> {
-    let mut pairs = BTreeMap::new();
-    for (side, items) in sides.into_iter().enumerate() {
-        items.for_each(|(key, value)| pairs.entry(key).or_insert([None, None])[side] = Some(value));
-    }
+fn paired<K: Ord, V>(sides: [impl Iterator<Item = (K, V)>; 2]) -> Vec<(K, [Option<V>; 2])> {
+    let ([ours, theirs], mut pairs) = (sides, Vec::new());
+    ours.for_each(|(key, value)| pairs.push((key, [Some(value), None])));
+    theirs.for_each(|(key, value)| pairs.push((key, [None, Some(value)])));
+    sort::by(&mut pairs, |a, b| a.0.cmp(&b.0));
+    pairs.dedup_by(|later, earlier| {
+        let same = later.0 == earlier.0;
+        if same {
+            earlier.1[1] = later.1[1].take();
+        }
+        same
+    });
     pairs
 }

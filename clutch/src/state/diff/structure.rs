@@ -1,9 +1,10 @@
 //! Differences in entities, order, the hierarchy, the allocator and the sessions.
 
-use std::collections::BTreeMap;
+use foldhash::HashMap;
 
 use super::{Comparison, paired};
 use crate::entity::Entity;
+use crate::sort;
 use crate::state::image::Image;
 
 fn entities(image: &Image) -> impl Iterator<Item = Entity> {
@@ -16,7 +17,7 @@ impl Comparison<'_> {
         diff.compare(format_args!("the tick"), images.map(|image| image.tick));
 
         let slots = images
-            .map(|image| entities(image).map(|entity| (entity.index(), entity)).collect::<BTreeMap<_, _>>());
+            .map(|image| entities(image).map(|entity| (entity.index(), entity)).collect::<HashMap<_, _>>());
         for (entity, alive) in paired(images.map(|image| entities(image).map(|entity| (entity, ())))) {
             diff.compare(format_args!("entity {entity} is alive"), alive.map(|alive| alive.is_some()));
             if alive == [Some(()); 2] {
@@ -33,7 +34,7 @@ impl Comparison<'_> {
             let tables = image.listed_tables().map(|(_, rows)| (false, rows));
             tables.chain(image.sets.iter().flatten().map(|rows| (true, rows))).map(|(sparse, rows)| {
                 let mut names: Vec<_> = rows.types().map(|ty| (image.names.of(ty), ty.id)).collect();
-                names.sort_unstable();
+                sort::by(&mut names, Ord::cmp);
                 ((sparse, names), &rows.entities.items[..])
             })
         });

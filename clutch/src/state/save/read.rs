@@ -4,7 +4,7 @@
 //! or have stopped being so, so rows are dealt out to the tables and sets that they now belong in.
 
 use std::any::TypeId;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::body::{self, Body};
 use crate::component::cbor::Encoded;
@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
 
     fn components(&mut self) -> Result<(), StateError> {
         let (mut tables, mut sets) = (Gathered::default(), Gathered::default());
-        let mut no_longer_sparse = BTreeMap::<Entity, Vec<Cell<'_>>>::new();
+        let mut no_longer_sparse = HashMap::<Entity, Vec<Cell<'_>>>::new();
         let mut in_table = Vec::new();
         let saved = self
             .body
@@ -182,7 +182,7 @@ impl<'a> Reader<'a> {
         for (parent, children) in &self.body.children {
             children.iter().for_each(|child| hierarchy.attach(child.index(), parent.index()));
         }
-        hierarchy.copy_to(&mut self.image.hierarchy);
+        self.image.hierarchy = hierarchy.into_image();
     }
 
     fn resources(&mut self) -> Result<(), StateError> {

@@ -3,7 +3,7 @@
 //! A restore trusts its image, and unsafe code trusts the restored store, so everything that those
 //! assume about entities, rows and links is checked here.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{HashMap, HashSet};
 
 use super::body::{Body, Rows};
 use crate::entity::Entity;
@@ -100,7 +100,7 @@ fn components(body: &Body<'_>, alive: &Alive) -> Checked {
             );
         }
     }
-    let mut names: BTreeSet<_> =
+    let mut names: HashSet<_> =
         body.tables.iter().flat_map(|table| &table.columns).map(|column| column.name).collect();
     let mut last_set = vec![usize::MAX; alive.0.len()];
     for (set, Rows { entities, columns }) in body.sparse.iter().enumerate() {
@@ -144,7 +144,7 @@ fn hierarchy(body: &Body<'_>, alive: &Alive) -> Checked {
 }
 
 fn readers(body: &Body<'_>) -> Checked {
-    let mut ends = BTreeMap::new();
+    let mut ends = HashMap::new();
     for channel in &body.channels {
         let (name, end) = (channel.name, channel.start.saturating_add(channel.entries.len() as u64));
         let in_range = channel.start <= channel.window
@@ -153,7 +153,7 @@ fn readers(body: &Body<'_>) -> Checked {
         require!(in_range && end < COUNTER_LIMIT, "the positions in the log of `{name}` are out of range");
         require!(ends.insert((name, channel.removals), end).is_none(), "it has two logs of `{name}`");
     }
-    let mut keys = BTreeSet::new();
+    let mut keys = HashSet::new();
     for system in &body.systems {
         let name = system.name;
         require!(keys.insert((system.stage, name, system.occurrence)), "it repeats the system `{name}`");

@@ -8,6 +8,7 @@ use std::ops::Range;
 use super::body::{self, Body};
 use crate::component::cbor::{self, Encoded};
 use crate::error::{Error, StateError};
+use crate::sort;
 use crate::state::audit::{Holder, is_state};
 use crate::store::{AllocatorImage, ChannelId, Column, Memory, Rows, Store};
 
@@ -75,8 +76,8 @@ impl<'a> Writer<'a> {
             body.resources
                 .extend(values(column, 0..1, Holder::Resource)?.into_iter().map(|value| (name, value)));
         }
-        body.sparse.sort_by_key(|set| set.columns[0].name);
-        body.resources.sort_by_key(|&(name, _)| name);
+        sort::by_key(&mut body.sparse, |set| set.columns[0].name);
+        sort::by_key(&mut body.resources, |&(name, _)| name);
         Ok(body)
     }
 
@@ -98,7 +99,7 @@ impl<'a> Writer<'a> {
                 ticks: ticks.map(|ticks| (self.rank(ticks.added), self.rank(ticks.changed))).collect(),
             });
         }
-        columns.sort_by_key(|column| column.name);
+        sort::by_key(&mut columns, |column| column.name);
         Ok(body::Rows { entities: rows.entities().to_vec(), columns })
     }
 
@@ -130,7 +131,7 @@ impl<'a> Writer<'a> {
                 entries: values(&channel.log, first..channel.log.len(), Holder::Event)?,
             });
         }
-        channels.sort_by_key(|channel| (channel.name, channel.removals));
+        sort::by_key(&mut channels, |channel| (channel.name, channel.removals));
         Ok(channels)
     }
 
