@@ -133,7 +133,6 @@ impl Store {
 
     /// Moves a row along an edge to another table, and returns its new row. The caller then deals
     /// with the columns that only one of the two tables has.
-    #[inline(always)]
     fn move_row(&mut self, entity: Entity, place: Place, edge: EdgeId) -> usize {
         let edge = &self.edges[edge];
         self.tables.make_room(edge.to, &self.names);
