@@ -136,6 +136,8 @@ fn with_eight_threads_sending_every_accepted_command_arrives_once_in_order() {
     let (mut world, inbox, mut input) =
         (world_with([Schedule::new(Update, receive)]), Inbox::new(), TickInput::new());
     world.insert_resource(Received::default());
+    // With these, the senders' slots lie on both sides of the 64th.
+    let _idle: Vec<_> = (0..60).map(|_| inbox.connect().unwrap()).collect();
     let client = |inbox: Inbox| {
         let visit = |_| {
             let mut session = inbox.connect().unwrap();

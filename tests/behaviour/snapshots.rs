@@ -119,6 +119,45 @@ struct Unit {
     luck: u32,
 }
 
+#[test]
+fn a_diff_tells_apart_fields_that_share_a_name() {
+    #[derive(Clone, Serialize)]
+    struct Inner {
+        id: u32,
+    }
+    #[derive(Component, Clone, Serialize)]
+    struct Outer {
+        id: u32,
+        #[serde(flatten)]
+        inner: Inner,
+    }
+    let mut world = World::new();
+    let entity = world.spawn(Outer { id: 1, inner: Inner { id: 2 } });
+    let before = world.snapshot().unwrap();
+    world.get_mut::<Outer>(entity).unwrap().id = 7;
+    let diff = before.diff(&world.snapshot().unwrap());
+    assert!(diff.len() == 1 && diff.to_string().ends_with("1 != 7"), "{diff}");
+}
+
+#[test]
+fn a_list_that_only_shrinks_or_regrows_at_its_end_is_copied_again() {
+    for rows in [1, 255, 256, 257, 600] {
+        let mut world = World::new();
+        let last = *world.spawn_batch((0..rows).map(|number| number.to_string())).last().unwrap();
+        let (whole, checksum) = (world.snapshot().unwrap(), world.checksum().unwrap());
+        for regrow in [false, true] {
+            world.despawn(last).unwrap();
+            world.spawn_batch(regrow.then(String::new));
+            let mut fresh = World::new();
+            fresh.restore(&world.snapshot().unwrap()).unwrap();
+            assert_eq!(world.checksum().unwrap(), fresh.checksum().unwrap());
+            world.restore(&whole).unwrap();
+            assert_eq!(world.get::<String>(last).unwrap(), &(rows - 1).to_string());
+            assert_eq!(world.checksum().unwrap(), checksum);
+        }
+    }
+}
+
 fn sync_test(systems: impl IntoSystems) -> Result<(), clutch::Error> {
     let (mut world, mut test) = (world_with([Schedule::new(Update, systems)]), SyncTest::new(3));
     world.spawn(());

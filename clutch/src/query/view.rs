@@ -253,6 +253,8 @@ impl<'w, D: QueryData> Query<'w, D> {
         unsafe { Self::direct(store, scope) }
     }
 
+    /// # Safety
+    /// As for [`cached`](Self::cached).
     #[inline]
     #[track_caller]
     unsafe fn direct(store: &'w Store, scope: Option<Entity>) -> Self {

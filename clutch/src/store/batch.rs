@@ -43,8 +43,8 @@ impl Store {
             self.tables.ensure(table, start + expected, &self.names);
             let mut written = Written { store: self, table, end: start, spawned: &mut spawned };
             let Written { store, end, .. } = &mut written;
-            let (rows, targets) = (&mut store.tables[table].rows, &store.edges[edge].targets[..]);
-            let (room, columns) = (rows.capacity, &mut rows.columns[..]);
+            let (room, targets) = (store.tables[table].room, &store.edges[edge].targets[..]);
+            let columns = &mut store.tables[table].rows.columns[..];
             let mut write = |bundle: B| {
                 let (row, targets) = (*end, targets.iter());
                 let mut writer = Writer {

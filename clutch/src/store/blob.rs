@@ -151,7 +151,7 @@ impl Blob {
     }
 
     /// # Safety
-    /// The first `len` slots must hold values.
+    /// The blob must have `len` slots, and they must hold values.
     pub(super) unsafe fn set_len(&mut self, len: usize) {
         debug_assert!(len <= self.capacity);
         self.len = len;

@@ -29,7 +29,8 @@ pub unsafe trait Bundle: Sized + Send + 'static {
     /// Writes the components, and returns those that they replace for the caller to drop.
     ///
     /// # Safety
-    /// The writer's next targets must be those of this bundle.
+    /// The writer's next targets must be those of this bundle, and its columns and its purpose must
+    /// be as their own documentation says.
     #[doc(hidden)]
     unsafe fn put(self, writer: &mut Writer<'_>) -> impl Sized + use<Self>;
 }
@@ -47,7 +48,7 @@ impl<B: Bundle> CheckedBundle<B> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Insert,
-    /// The entity is new, so there is nothing to replace.
+    /// The entity is new, so each column ends just before its row.
     Spawn,
     /// The values are only written, and are counted later, all at once. None may be sparse.
     Batch,

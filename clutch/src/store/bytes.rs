@@ -26,8 +26,8 @@ pub(super) unsafe fn swap_bytes(a: *mut u8, b: *mut u8, bytes: usize) {
     unsafe { ptr::swap_nonoverlapping(a.cast::<MaybeUninit<u8>>(), b.cast(), bytes) };
 }
 
-/// Copies a value of `size` bytes for each `(from, to)`. A small
-/// one is two fixed-size pieces that overlap in the middle, which is much cheaper than `memcpy`.
+/// Copies a value of `size` bytes for each `(from, to)`, which may be the same. A small one is two
+/// fixed-size pieces that overlap in the middle, which is much cheaper than `memcpy`.
 ///
 /// # Safety
 /// Each pointer must be valid for `size` bytes, and no `to` may be a later `from`.

@@ -122,14 +122,15 @@ impl Entities {
 
     /// Issues the next handles for `rows` of a table, and appends them to `issued`.
     pub(super) fn take_for(&mut self, table: &Table, mut rows: Range<usize>, issued: &mut Vec<Entity>) {
+        let first = self.slots.len();
+        // If there are too many, this panics before anything has changed.
+        let end = Self::fresh(first + rows.len().saturating_sub(self.free.items().len())).index();
         issued.reserve(rows.len());
         for row in rows.by_ref().take(self.free.items().len()) {
             let entity = self.take();
             self.place(entity, table.address(row));
             issued.push(entity);
         }
-        let first = self.slots.len();
-        let end = Self::fresh(first + rows.len()).index();
         issued.extend((first as u32..end).map(|index| Entity::new(index, NonZeroU32::MIN)));
         self.slots.reserve(rows.len());
         table

@@ -1,11 +1,12 @@
 //! All simulation data. The store knows nothing of queries, commands or systems.
 //!
-//! The unsafe code here and in the queries relies on three invariants, which hold whenever user
+//! The unsafe code here and in the queries relies on four invariants, which hold whenever user
 //! code can run, a `Drop` included:
 //!
 //! 1. Each column of a table or sparse set has one value for each of its entities.
 //! 2. A live entity's slot names its table and row, and a sparse index names rows that exist.
 //! 3. `Tables::version` changes whenever a table's memory moves or the list of tables does.
+//! 4. `Resources::version` changes whenever a resource comes, goes or moves.
 
 mod batch;
 mod blob;

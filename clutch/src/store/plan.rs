@@ -114,6 +114,7 @@ impl Plan {
                 self.push_views(Some(table));
             }
         }
+        self.by_table.clear();
         self.by_table.resize(store.tables.count(), ptr::null());
         for (position, &id) in (1..).zip(&self.tables) {
             self.by_table[id as usize] = self.views.as_ptr().wrapping_add(position * self.components.len());

@@ -24,7 +24,7 @@ impl Store {
         let edge = self.ready_to_spawn::<B>();
         self.entities.flush();
         let entity = self.entities.take();
-        // SAFETY: the edge is that of `B`, and its table has room.
+        // SAFETY: the edge is that of `B`, its table has room, and the handle was just taken.
         unsafe { self.add_row(edge, entity, bundle) };
         entity
     }
@@ -36,7 +36,7 @@ impl Store {
         if !self.entities.redeem(entity) {
             return Err(bundle);
         }
-        // SAFETY: the edge is that of `B`, and its table has room.
+        // SAFETY: the edge is that of `B`, its table has room, and the handle was just redeemed.
         unsafe { self.add_row(edge, entity, bundle) };
         Ok(())
     }
@@ -50,7 +50,8 @@ impl Store {
     }
 
     /// # Safety
-    /// `edge` must be the spawn edge of `B`, and its table must have room.
+    /// `edge` must be the spawn edge of `B`, `make_room` must have readied its table, and the handle
+    /// must be one that was just taken or redeemed.
     #[inline(always)]
     unsafe fn add_row<B: Bundle>(&mut self, edge: EdgeId, entity: Entity, bundle: B) {
         let edge = &self.edges[edge];
@@ -169,19 +170,20 @@ impl Store {
             // SAFETY: the row exists, and each column is as long as its table was.
             table.rows.columns.iter_mut().for_each(|column| unsafe { column.swap_forget(row, last) });
         } else {
-            // SAFETY: the row exists, and no column changes again before the drops below.
+            // SAFETY: the row exists, and this table does not change again before the drops below.
             unsafe { self.doom_row(entity, place) };
         }
         if last == 0 {
             self.tables.note_emptied();
         }
-        (0..self.sets.len()).for_each(|set| self.doom_sparse(set, entity));
+        // SAFETY: no set gains a value before the drops below.
+        (0..self.sets.len()).for_each(|set| unsafe { self.doom_sparse(set, entity) });
         self.entities.free(entity);
         self.doomed.drop_all();
     }
 
     /// # Safety
-    /// Each column must have the row, and must not change again before `doomed` is emptied.
+    /// Each column of the table must have the row, and must not change again before `doomed` is emptied.
     unsafe fn doom_row(&mut self, entity: Entity, place: Place) {
         let table = &mut self.tables[place.table];
         for column in &mut table.rows.columns {
@@ -195,11 +197,12 @@ impl Store {
         }
     }
 
-    /// The caller must empty `doomed` before the set gains a value.
+    /// # Safety
+    /// The set must neither grow nor gain a value before `doomed` is emptied.
     #[inline(always)]
-    fn doom_sparse(&mut self, set: usize, entity: Entity) {
+    unsafe fn doom_sparse(&mut self, set: usize, entity: Entity) {
         let set = &mut self.sets[set];
-        // SAFETY: both callers do so, and run no user code in between.
+        // SAFETY: passed on to the caller.
         if unsafe { set.remove(entity, &mut self.doomed) } {
             let component = set.component;
             self.log_removal(component, entity);
@@ -223,7 +226,8 @@ impl Store {
             for row in (0..self.sets[set].rows.len()).rev() {
                 let entity = self.sets[set].rows.entities()[row];
                 if self.locate(entity).is_none() {
-                    self.doom_sparse(set, entity);
+                    // SAFETY: no set gains a value before the drops below.
+                    unsafe { self.doom_sparse(set, entity) };
                 }
             }
         }

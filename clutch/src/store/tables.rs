@@ -54,7 +54,7 @@ impl Pages<'_> {
 pub(crate) struct Table {
     pub(crate) rows: Rows,
     /// How many rows fit without more ado: the capacity, or zero while the table is not listed.
-    room: usize,
+    pub(super) room: usize,
     /// The page of each `PAGE` rows.
     pages: Vec<u32>,
     /// The component of each column.

@@ -4,6 +4,7 @@ mod structure;
 mod values;
 
 use std::any::TypeId;
+use std::cmp::Ordering;
 use std::fmt;
 
 use super::image::Image;
@@ -112,18 +113,18 @@ struct Comparison<'a> {
     scratch: Vec<u8>,
 }
 
-/// Lines up the items of two sides by their keys, in key order.
-fn paired<K: Ord, V>(sides: [impl Iterator<Item = (K, V)>; 2]) -> Vec<(K, [Option<V>; 2])> {
-    let ([ours, theirs], mut pairs) = (sides, Vec::new());
-    ours.for_each(|(key, value)| pairs.push((key, [Some(value), None])));
-    theirs.for_each(|(key, value)| pairs.push((key, [None, Some(value)])));
-    sort::by(&mut pairs, |a, b| a.0.cmp(&b.0));
-    pairs.dedup_by(|later, earlier| {
-        let same = later.0 == earlier.0;
-        if same {
-            earlier.1[1] = later.1[1].take();
-        }
-        same
+/// Lines up the items of two sides by their keys, in key order. Those that share a key, as
+/// flattened fields can, pair off in the order that they came.
+fn paired<K: Ord, V>(sides: [impl Iterator<Item = (K, V)>; 2]) -> impl Iterator<Item = (K, [Option<V>; 2])> {
+    let [mut ours, mut theirs] = sides.map(|side| {
+        let mut items = Vec::from_iter(side);
+        sort::by(&mut items, |a, b| a.0.cmp(&b.0));
+        items.into_iter().peekable()
     });
-    pairs
+    std::iter::from_fn(move || {
+        let order = ours.peek().zip(theirs.peek()).map_or(Ordering::Equal, |(a, b)| a.0.cmp(&b.0));
+        let (our_key, our_value) = ours.next_if(|_| order.is_le()).unzip();
+        let (their_key, their_value) = theirs.next_if(|_| order.is_ge()).unzip();
+        Some((our_key.or(their_key)?, [our_value, their_value]))
+    })
 }

@@ -134,7 +134,7 @@ impl<'a> Comparison<'a> {
             [Some(Ok(a)), Some(Ok(b))] => {
                 let sides =
                     [&a, &b].map(|fields| fields.leaves.iter().map(|(path, text)| (path, text.as_str())));
-                for (path, texts) in paired(sides).into_iter().filter(|(_, [a, b])| a != b) {
+                for (path, texts) in paired(sides).filter(|(_, [a, b])| a != b) {
                     let [a, b] = texts.map(|text| text.unwrap_or("absent"));
                     self.diff.note(format_args!("{what}{path}: {a} != {b}"));
                 }
