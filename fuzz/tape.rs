@@ -1,3 +1,9 @@
 #![no_main]
 
+mod mutate;
+
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| clutch_tests::fuzzing::tape(bytes));
+
+libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    mutate::mutate(clutch_tests::reshaping::tape, data, size, max_size, seed)
+});

@@ -1,7 +1,7 @@
-//! The fuzz targets, on their starting inputs with a few bytes changed.
+//! The fuzz targets, on their starting inputs with small changes.
 
-use clutch_tests::for_each_seed;
-use clutch_tests::fuzzing::{TARGETS, samples};
+use clutch_tests::fuzzing::{self, TARGETS, samples};
+use clutch_tests::{for_each_seed, reshaping};
 
 #[test]
 fn the_fuzz_targets_hold_near_their_samples() {
@@ -14,5 +14,20 @@ fn the_fuzz_targets_hold_near_their_samples() {
                 target(&input);
             }
         }
+    });
+}
+
+#[test]
+fn the_file_targets_hold_for_reshaped_samples() {
+    for_each_seed(8, |seed| {
+        let (mut rng, [save, tape, _]) = (fastrand::Rng::with_seed(seed), samples(seed).unwrap());
+        std::iter::repeat_with(|| reshaping::cbor(&save, &mut rng))
+            .flatten()
+            .take(60)
+            .for_each(|save| fuzzing::load(&save));
+        std::iter::repeat_with(|| reshaping::tape(&tape, &mut rng))
+            .flatten()
+            .take(20)
+            .for_each(|tape| fuzzing::tape(&tape));
     });
 }

@@ -54,15 +54,28 @@ fn tape_world() -> World {
     world
 }
 
-/// Reads and plays a tape of the records in `bytes`: each a kind, two bytes of length and a payload.
-pub fn tape(mut bytes: &[u8]) {
-    let _ = Tape::read(bytes);
+/// The records of the tape target's input: each a kind, two bytes of length and a payload.
+pub(crate) fn split_records(mut bytes: &[u8]) -> Vec<(u8, &[u8])> {
     let mut records = Vec::new();
     while let Some((&[kind, low, high], rest)) = bytes.split_first_chunk() {
         let payload;
         (payload, bytes) = rest.split_at(rest.len().min(u16::from_le_bytes([low, high]).into()));
-        records.push((kind, if kind == 1 { seal_save(1, payload) } else { payload.to_vec() }));
+        records.push((kind, payload));
     }
+    records
+}
+
+pub(crate) fn join_records<'a>(records: impl IntoIterator<Item = (u8, &'a [u8])>) -> Vec<u8> {
+    let record =
+        |(kind, payload): (u8, &[u8])| [&[kind][..], &(payload.len() as u16).to_le_bytes(), payload].concat();
+    records.into_iter().flat_map(record).collect()
+}
+
+/// Reads and plays a tape of the records in `bytes`.
+pub fn tape(bytes: &[u8]) {
+    let _ = Tape::read(bytes);
+    let seal = |(kind, payload)| (kind, if kind == 1 { seal_save(1, payload) } else { payload.to_vec() });
+    let records: Vec<_> = split_records(bytes).into_iter().map(seal).collect();
     let Ok(tape) = Tape::read(&tape_of(records.iter().map(|(kind, payload)| (*kind, &payload[..])))[..])
     else {
         return;
@@ -107,9 +120,8 @@ pub fn samples(seed: u64) -> Result<[Vec<u8>; 3], clutch::Error> {
         recorder.tick(&mut world, &input)?;
     }
     let tape = recorder.finish()?;
-    let records = tape_records(&tape).into_iter().flat_map(|(kind, payload)| {
-        let payload = if kind == 1 { save_body(payload) } else { payload };
-        [&[kind][..], &(payload.len() as u16).to_le_bytes(), payload].concat()
-    });
-    Ok([save_body(&save).to_vec(), records.collect(), (0..300).map(|_| dice.below(256) as u8).collect()])
+    let records = tape_records(&tape)
+        .into_iter()
+        .map(|(kind, payload)| (kind, if kind == 1 { save_body(payload) } else { payload }));
+    Ok([save_body(&save).to_vec(), join_records(records), (0..300).map(|_| dice.below(256) as u8).collect()])
 }

@@ -6,6 +6,8 @@ pub mod files;
 pub mod fuzzing;
 #[cfg(feature = "model")]
 pub mod model;
+#[cfg(feature = "model")]
+pub mod reshaping;
 pub mod scenario;
 pub mod token;
 
