@@ -162,9 +162,11 @@ impl Sharing {
         };
         rayon::in_place_scope(|scope| {
             let shared = &shared;
-            for (offset, _) in self.nodes.iter().enumerate().filter(|(_, node)| node.waits == 0) {
+            for (offset, _) in self.nodes.iter().enumerate().skip(1).filter(|(_, node)| node.waits == 0) {
                 scope.spawn(move |scope| shared.run_from(offset, scope));
             }
+            // The first step waits for nothing, and this thread is awake already.
+            shared.run_from(0, scope);
         });
         let outcome = shared.error.into_inner().map_or(Ok(()), Err);
         steps[segment.end - 1].finish(outcome, pass)

@@ -14,6 +14,10 @@ use crate::component::TypeInfo;
 use crate::error::CodecError;
 use crate::hash::Fields;
 
+/// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
+const LARGE: usize = 4096;
+const CACHE_LINE: usize = 64;
+
 /// The first `len` of the `capacity` slots at `data` hold values of the type that `ty` describes.
 ///
 /// Queries and resource borrows write through [`data`](Self::data) while the blob is only shared.
@@ -74,7 +78,8 @@ impl Blob {
 
     fn layout(&self, capacity: usize) -> Layout {
         let bytes = self.size.checked_mul(capacity);
-        let layout = bytes.and_then(|bytes| Layout::from_size_align(bytes, self.ty.layout.align()).ok());
+        let align = |bytes| self.ty.layout.align().max(if bytes < LARGE { 1 } else { CACHE_LINE });
+        let layout = bytes.and_then(|bytes| Layout::from_size_align(bytes, align(bytes)).ok());
         layout.expect("capacity overflow")
     }
 
@@ -91,15 +96,21 @@ impl Blob {
         assert!(capacity >= self.capacity);
         let (old, new) = (self.layout(self.capacity), self.layout(capacity));
         if new.size() > 0 {
+            let allocated = |data| NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(new));
             // SAFETY: `new` is a valid layout of some bytes. If `old` has any, `data` was allocated
-            // with it.
-            let data = unsafe {
-                match old.size() {
-                    0 => alloc::alloc(new),
-                    _ => alloc::realloc(self.data(), old, new.size()),
+            // with it, and they fit in the new block.
+            self.data = unsafe {
+                if old.size() == 0 {
+                    allocated(alloc::alloc(new))
+                } else if old.align() == new.align() {
+                    allocated(alloc::realloc(self.data(), old, new.size()))
+                } else {
+                    let data = allocated(alloc::alloc(new));
+                    data.copy_from_nonoverlapping(self.data, old.size());
+                    alloc::dealloc(self.data(), old);
+                    data
                 }
             };
-            self.data = NonNull::new(data).unwrap_or_else(|| alloc::handle_alloc_error(new));
         }
         self.capacity = capacity;
     }

@@ -21,41 +21,31 @@ impl Store {
     #[inline(always)]
     #[track_caller]
     pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
-        let edge = self.ready_to_spawn::<B>();
-        self.entities.flush();
-        let entity = self.entities.take();
-        // SAFETY: the edge is that of `B`, its table has room, and the handle was just taken.
-        unsafe { self.add_row(edge, entity, bundle) };
-        entity
+        let issue = |entities: &mut Entities| {
+            entities.flush();
+            Some(entities.take())
+        };
+        self.add_row(bundle, issue).unwrap_or_else(|_| unreachable!("a handle was issued"))
     }
 
     /// Spawns on a reserved handle, or gives the bundle back if the handle is not one.
     #[inline(always)]
     pub(crate) fn spawn_reserved<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), B> {
-        let edge = self.ready_to_spawn::<B>();
-        if !self.entities.redeem(entity) {
-            return Err(bundle);
-        }
-        // SAFETY: the edge is that of `B`, its table has room, and the handle was just redeemed.
-        unsafe { self.add_row(edge, entity, bundle) };
-        Ok(())
+        self.add_row(bundle, |entities| entities.redeem(entity).then_some(entity)).map(drop)
     }
 
+    /// `issue` takes or redeems the handle. It is called once nothing else can fail.
     #[inline(always)]
     #[track_caller]
-    fn ready_to_spawn<B: Bundle>(&mut self) -> EdgeId {
+    fn add_row<B: Bundle>(
+        &mut self,
+        bundle: B,
+        issue: impl FnOnce(&mut Entities) -> Option<Entity>,
+    ) -> Result<Entity, B> {
         let edge = self.bundle::<B>().spawn;
-        self.tables.make_room(self.edges[edge].to, &self.names);
-        edge
-    }
-
-    /// # Safety
-    /// `edge` must be the spawn edge of `B`, `make_room` must have readied its table, and the handle
-    /// must be one that was just taken or redeemed.
-    #[inline(always)]
-    unsafe fn add_row<B: Bundle>(&mut self, edge: EdgeId, entity: Entity, bundle: B) {
         let edge = &self.edges[edge];
-        let table = &mut self.tables[edge.to];
+        let table = self.tables.make_room(edge.to, &self.names);
+        let Some(entity) = issue(&mut self.entities) else { return Err(bundle) };
         let row = table.rows.len();
         self.entities.place(entity, table.address(row));
         table.rows.entities.push(entity);
@@ -68,8 +58,9 @@ impl Store {
             entity,
             tick: self.clock,
         };
-        // SAFETY: the targets are those of `B`, which fills every column of the table.
+        // SAFETY: the targets are those of `B`, which fills every column of the table, and room was made.
         unsafe { bundle.put(&mut writer) };
+        Ok(entity)
     }
 
     /// Gives a live entity the components. The caller drops those that they replace.

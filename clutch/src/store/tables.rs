@@ -217,11 +217,12 @@ impl Tables {
 
     /// Readies a table to take one more row.
     #[inline(always)]
-    pub(super) fn make_room(&mut self, id: TableId, names: &Names) {
+    pub(super) fn make_room(&mut self, id: TableId, names: &Names) -> &mut Table {
         let table = &self[id];
         if table.rows.len() >= table.room {
             self.ensure(id, table.rows.len() + 1, names);
         }
+        &mut self[id]
     }
 
     /// Readies a table to hold `rows` rows in all.
