@@ -5,7 +5,7 @@ use crate::harness::Measured;
 const LABELS: f64 = 330.0;
 /// Pixels for a ratio of one.
 const SCALE: f64 = 250.0;
-const LONGEST: f64 = 2.2;
+const LONGEST: f64 = 1.6;
 const LINE: usize = 20;
 
 pub fn svg(rows: &[Measured]) -> String {
@@ -22,7 +22,7 @@ pub fn svg(rows: &[Measured]) -> String {
         )
     });
     format!(
-        "<svg xmlns='http://www.w3.org/2000/svg' width='1000' height='{height}' font-family='sans-serif' font-size='12'>\n\
+        "<svg xmlns='http://www.w3.org/2000/svg' width='900' height='{height}' font-family='sans-serif' font-size='12'>\n\
          <rect width='100%' height='100%' fill='#fff'/>\n\
          <text x='450' y='18' text-anchor='middle' font-weight='bold'>clutch divided by the peer. Shorter is better; the tick is the target, the dashed line a draw.</text>\n\
          <path d='M{even} 28V{}' stroke='#888' stroke-dasharray='3'/>\n{}</svg>\n",
