@@ -10,7 +10,6 @@ use crate::component::cbor::Encoded;
 use crate::component::{Input, TypeInfo};
 use crate::error::{CodecError, StateError};
 use crate::session_id::SessionId;
-use crate::sort;
 use crate::store::{Blob, Store};
 
 /// Each command as `[session, seq, client_tick, value]`, in the order of its batch.
@@ -136,7 +135,7 @@ impl TickInput {
             .filter(|batch| batch.len() > 0)
             .map(|batch| (name_of(batch.ty()), batch))
             .collect();
-        sort::by_key(&mut filled, |&(name, _)| name);
+        filled.sort_by_key(|&(name, _)| name);
         if let Some([(name, a), (_, b)]) = filled.array_windows().find(|[a, b]| a.0 == b.0) {
             return Err(StateError::SharedName { name, types: [a.ty().type_name(), b.ty().type_name()] });
         }
@@ -144,7 +143,7 @@ impl TickInput {
         let recorded =
             self.encoded.iter().map(|encoded| Ok((encoded.name.clone(), encoded.commands.clone())));
         let mut batches = fresh.chain(recorded).collect::<Result<Vec<_>, StateError>>()?;
-        sort::by(&mut batches, |a, b| a.0.cmp(&b.0));
+        batches.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(SavedInput(self.joins.clone(), self.leaves.clone(), batches))
     }
 }

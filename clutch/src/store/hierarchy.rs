@@ -60,8 +60,13 @@ fn some(slot: u32) -> Option<u32> {
 
 impl Hierarchy {
     #[inline(always)]
+    fn find(&self, slot: u32) -> Option<&Links> {
+        position(&self.pages, slot).map(|at| &self.links.items()[at])
+    }
+
+    #[inline(always)]
     fn get(&self, slot: u32) -> Links {
-        position(&self.pages, slot).map_or(UNLINKED, |at| self.links.items()[at])
+        self.find(slot).copied().unwrap_or(UNLINKED)
     }
 
     #[inline(always)]
@@ -86,8 +91,7 @@ impl Hierarchy {
 
     #[inline(always)]
     pub(crate) fn is_linked(&self, slot: u32) -> bool {
-        let links = position(&self.pages, slot).map(|at| &self.links.items()[at]);
-        links.is_some_and(|links| links.parent & links.first_child != NONE)
+        self.find(slot).is_some_and(|links| links.parent & links.first_child != NONE)
     }
 
     #[inline]

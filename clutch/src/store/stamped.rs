@@ -68,13 +68,10 @@ impl<T: Copy + Sync> Stamped<T> {
     /// Removes the item at `row`, and gives the one that took its place.
     #[inline(always)]
     pub(super) fn swap_remove(&mut self, row: usize) -> Option<T> {
-        let last = self.items.len() - 1;
-        let item = self.items[last];
-        self.items.truncate(last);
-        self.settled = self.settled.min(last);
-        (row < last).then(|| {
-            *self.get_mut(row) = item;
-            item
+        let last = self.pop()?;
+        (row < self.items.len()).then(|| {
+            *self.get_mut(row) = last;
+            last
         })
     }
 
