@@ -92,6 +92,8 @@ fn expand(input: &DeriveInput, kind: Kind, options: &Options) -> TokenStream {
         quote! {
             #[automatically_derived]
             impl #impl_generics #krate::Tracked for #ident #type_generics #where_clause {}
+            #[automatically_derived]
+            impl #impl_generics #krate::__private::RecordsChanges for #ident #type_generics #where_clause {}
         }
     });
     quote! {

@@ -118,6 +118,8 @@ pub fn bundle(input: TokenStream) -> TokenStream {
 /// Makes a struct of query items a query item. It takes one lifetime, and
 /// `#[query_data(crate = path)]` says where `clutch` is.
 ///
+/// Each field that borrows must do so for that lifetime: `&'static T` does not compile.
+///
 /// If it has mutable fields, the read-only methods of a query yield a twin struct, with the same
 /// field names and `&T` in their place.
 ///

@@ -24,10 +24,12 @@ fn expand(group: &Group<'_>) -> TokenStream {
     let (term, data) = (quote!(<#parts as #private::Term>), quote!(<#parts as #krate::QueryData>));
     let [fetch, source, at, rows] = ["fetch", "source", "at", "rows"].map(tokens::local);
 
-    let (ident, item) = (&group.input.ident, group.at("__w", &ty));
+    let (ident, item) = (&group.input.ident, group.at("__world", &ty));
     let twin_name = format_ident!("{}ReadOnly", group.input.ident);
-    let (twin, twin_type) =
-        (read_only_twin(group, &twin_name), group.at("__w", &quote!(#twin_name #type_generics)));
+    let (twin, twin_type) = read_only_twin(group, &twin_name);
+    // Each conversion lies on its field's type, so that an error about a lifetime points there.
+    let conversions = (group.types().into_iter().zip(&variables))
+        .map(|(ty, variable)| tokens::over(&ty, quote!(::core::convert::From::from(#variable))));
     let (mode, check) = if group.is_generic() {
         (quote!(#data::Mode), None)
     } else {
@@ -63,6 +65,20 @@ fn expand(group: &Group<'_>) -> TokenStream {
                 }
             }
 
+            // These two are safe code that must hold for every lifetime, so the borrow checker refuses
+            // a field that would outlive the borrow of the world, however its type is written.
+            impl #impl_generics __ClutchFetch #type_generics #where_clause {
+                #[inline(always)]
+                fn item<'__world>(#pattern: #data::Item<'__world>) -> #item {
+                    #ident { #(#members: #conversions),* }
+                }
+
+                #[inline(always)]
+                fn twin<'__world>(#pattern: #data::ReadItem<'__world>) -> #twin_type {
+                    #twin_name { #(#members: #variables),* }
+                }
+            }
+
             #[automatically_derived]
             unsafe impl #impl_generics #private::Term for #ty #where_clause {
                 const NODE: #private::Node = #term::NODE;
@@ -81,8 +97,8 @@ fn expand(group: &Group<'_>) -> TokenStream {
 
             #[automatically_derived]
             unsafe impl #impl_generics #krate::QueryData for #ty #where_clause {
-                type Item<'__w> = #item;
-                type ReadItem<'__w> = <Self::Mode as #private::Mode>::Pick<#item, #twin_type>;
+                type Item<'__world> = #item;
+                type ReadItem<'__world> = <Self::Mode as #private::Mode>::Pick<#item, #twin_type>;
                 type Mode = #mode;
 
                 #[inline(always)]
@@ -96,19 +112,15 @@ fn expand(group: &Group<'_>) -> TokenStream {
                 }
 
                 #[inline(always)]
-                unsafe fn item<'__w>(#fetch: &Self::Fetch, #at: #private::At) -> Self::Item<'__w> {
-                    let #pattern = unsafe { #data::item(&#fetch.0, #at) };
-                    #ident { #(#members: ::core::convert::From::from(#variables)),* }
+                unsafe fn item<'__world>(#fetch: &Self::Fetch, #at: #private::At) -> Self::Item<'__world> {
+                    <__ClutchFetch #type_generics>::item(unsafe { #data::item(&#fetch.0, #at) })
                 }
 
                 #[inline(always)]
-                unsafe fn read<'__w>(#fetch: &Self::Fetch, #at: #private::At) -> Self::ReadItem<'__w> {
+                unsafe fn read<'__world>(#fetch: &Self::Fetch, #at: #private::At) -> Self::ReadItem<'__world> {
                     <Self::Mode as #private::Mode>::pick::<#item, #twin_type>(
                         || unsafe { <Self as #krate::QueryData>::item(#fetch, #at) },
-                        || {
-                            let #pattern = unsafe { #data::read(&#fetch.0, #at) };
-                            #twin_name { #(#members: #variables),* }
-                        },
+                        || <__ClutchFetch #type_generics>::twin(unsafe { #data::read(&#fetch.0, #at) }),
                     )
                 }
             }
@@ -116,15 +128,16 @@ fn expand(group: &Group<'_>) -> TokenStream {
     }
 }
 
-/// The struct again, with the read-only item of each field.
-fn read_only_twin(group: &Group<'_>, name: &syn::Ident) -> TokenStream {
+/// The struct again, with the read-only item of each field, and its type for the lifetime `'__world`.
+fn read_only_twin(group: &Group<'_>, name: &syn::Ident) -> (TokenStream, TokenStream) {
     let (krate, vis) = (&group.krate, &group.input.vis);
-    let generics = group.generics(group.static_bounds());
-    let (impl_generics, _, where_clause) = generics.split_for_impl();
-    let lifetime = generics
-        .lifetimes()
-        .next()
-        .map_or_else(|| quote!('static), |param| quote::ToTokens::to_token_stream(&param.lifetime));
+    let mut generics = group.generics(group.static_bounds());
+    // The items of a generic field may borrow even if the struct itself does not.
+    if generics.lifetimes().next().is_none() && !group.fields.is_empty() {
+        generics.params.insert(0, syn::parse_quote!('__world));
+    }
+    let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
+    let lifetime = generics.lifetimes().next().map(|param| &param.lifetime);
     let fields = group.fields.iter().map(|syn::Field { vis, ident, colon_token, ty, .. }| {
         quote!(#vis #ident #colon_token <#ty as #krate::QueryData>::ReadItem<#lifetime>)
     });
@@ -132,8 +145,9 @@ fn read_only_twin(group: &Group<'_>, name: &syn::Ident) -> TokenStream {
         Fields::Unnamed(_) => quote!((#(#fields),*) #where_clause;),
         _ => quote!(#where_clause { #(#fields),* }),
     };
-    quote! {
+    let definition = quote! {
         #[allow(dead_code, missing_docs, missing_debug_implementations, private_interfaces)]
         #vis struct #name #impl_generics #body
-    }
+    };
+    (definition, group.at("__world", &quote!(#name #type_generics)))
 }

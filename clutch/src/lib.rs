@@ -145,7 +145,7 @@ pub mod __private {
     pub use serde::de::DeserializeOwned;
 
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
-    pub use crate::component::{Abilities, Info, Key, Lacking, Probe};
+    pub use crate::component::{Abilities, Info, Key, Lacking, Probe, RecordsChanges};
     pub use crate::query::{At, Mode, Source, Term, Writes};
     pub use crate::schedule::{Side, StageLabel};
     pub use crate::store::Writer;

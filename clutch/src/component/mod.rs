@@ -27,13 +27,21 @@ pub trait Component: Sized + Send + Sync + 'static {
 }
 
 /// A component whose additions, changes and removals are recorded. Implement it with
-/// `#[component(tracked)]`.
+/// `#[component(tracked)]`. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "changes to `{Self}` are not tracked",
     label = "`Added`, `Changed` and `Removed` need a tracked component",
     note = "add `#[component(tracked)]` to the type"
 )]
-pub trait Tracked: Component {}
+pub trait Tracked: Component + RecordsChanges {}
+
+/// Seals [`Tracked`]. The derive implements it where it also turns the recording on.
+#[diagnostic::on_unimplemented(
+    message = "`Tracked` cannot be implemented by hand, since nothing would record the changes to `{Self}`",
+    label = "not recorded",
+    note = "remove this impl, and add `#[component(tracked)]` to the type"
+)]
+pub trait RecordsChanges {}
 
 /// Data of which a world holds at most one. Implement it with
 /// [`#[derive(Resource)]`](macro@crate::Resource).

@@ -1,0 +1,8 @@
+use clutch::prelude::*;
+
+#[derive(Component)]
+struct Health(u32);
+
+impl Tracked for Health {}
+
+fn main() {}
