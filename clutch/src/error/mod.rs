@@ -5,6 +5,8 @@ mod entity;
 mod schedule;
 mod session;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 
