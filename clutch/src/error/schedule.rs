@@ -1,18 +1,23 @@
 //! Errors from adding and running systems.
 
-use std::fmt;
-
-use super::BoxedError;
+/// An error that a user's system returned.
+pub(crate) type BoxedError = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a schedule could not be added, or a stage could not be run. Nothing was changed.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum ScheduleError {
     /// No schedule was added under this string.
+    #[error(
+        "no schedule was added under the string {0:?}; check the spelling, and name a built-in \
+         stage by its type, as in `run_stage(Update)`"
+    )]
     UnknownStage(String),
     /// These stages are attached to each other in a circle.
+    #[error("stages are attached in a cycle: {}; attach one of them elsewhere", .0.join(" -> "))]
     StageCycle(Vec<String>),
     /// A system asks for access that it cannot have.
+    #[error("system `{system}` is refused: {reason}")]
     #[non_exhaustive]
     InvalidSystem {
         /// Its stable name.
@@ -22,29 +27,9 @@ pub enum ScheduleError {
     },
 }
 
-impl fmt::Display for ScheduleError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::UnknownStage(stage) => {
-                write!(
-                    f,
-                    "no schedule was added under the string {stage:?}; check the spelling, and name a built-in stage by its type, as in `run_stage(Update)`"
-                )
-            }
-            Self::StageCycle(stages) => write!(
-                f,
-                "stages are attached in a cycle: {}; attach one of them elsewhere",
-                stages.join(" -> ")
-            ),
-            Self::InvalidSystem { system, reason } => write!(f, "system `{system}` is refused: {reason}"),
-        }
-    }
-}
-
-impl std::error::Error for ScheduleError {}
-
 /// The error that a system returned, and where. Its `source` is the system's own error.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("system `{system}` failed{}: {source}", in_tick(*.tick))]
 #[non_exhaustive]
 pub struct SystemError {
     pub(crate) system: &'static str,
@@ -64,18 +49,6 @@ impl SystemError {
     }
 }
 
-impl fmt::Display for SystemError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "system `{}` failed", self.system)?;
-        if let Some(tick) = self.tick {
-            write!(f, " in tick {tick}")?;
-        }
-        write!(f, ": {}", self.source)
-    }
-}
-
-impl std::error::Error for SystemError {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        Some(&*self.source)
-    }
+fn in_tick(tick: Option<u64>) -> String {
+    tick.map(|tick| format!(" in tick {tick}")).unwrap_or_default()
 }

@@ -5,24 +5,15 @@ use std::fmt;
 use crate::session_id::SessionId;
 
 /// The inbox has as many sessions as it allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "the inbox is full at {limit} sessions; a slot is free again once its leave has been drained, \
+     and `set_session_limit` raises the limit"
+)]
 #[non_exhaustive]
 pub struct ConnectError {
     pub(crate) limit: u32,
 }
-
-impl fmt::Display for ConnectError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "the inbox is full at {} sessions; a slot is free again once its leave has been \
-             drained, and `set_session_limit` raises the limit",
-            self.limit
-        )
-    }
-}
-
-impl std::error::Error for ConnectError {}
 
 /// The session has no room left for this command until the next drain.
 #[derive(Clone, PartialEq, Eq)]
@@ -66,4 +57,5 @@ impl<T> fmt::Display for SendError<T> {
     }
 }
 
+// This is not derived, because `thiserror` would add a `where` clause to the public impl.
 impl<T> std::error::Error for SendError<T> {}

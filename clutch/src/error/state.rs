@@ -3,10 +3,11 @@
 use std::{fmt, io};
 
 /// Why the state of a world could not be copied, summed, saved or restored. The world is unchanged.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum StateError {
     /// A type in the world lacks a trait that the operation needs.
+    #[error("{subject} needs `{needs}`; {fix}")]
     #[non_exhaustive]
     MissingTrait {
         /// The type, and the system if it is a `Local`.
@@ -17,6 +18,11 @@ pub enum StateError {
         fix: &'static str,
     },
     /// Two types have the same stable name.
+    #[error(
+        "`{}` and `{}` share the stable name {name:?}; give one `name = \"..\"` in its attribute, \
+         or call `world.rename::<T>(\"..\")`",
+        .types[0], .types[1]
+    )]
     #[non_exhaustive]
     SharedName {
         /// The stable name.
@@ -25,6 +31,7 @@ pub enum StateError {
         types: [&'static str; 2],
     },
     /// A value's `Serialize` or `Deserialize` returned an error.
+    #[error("serde failed on {subject}: {message}")]
     #[non_exhaustive]
     Serde {
         /// The type, and the system if it is a `Local`.
@@ -33,49 +40,34 @@ pub enum StateError {
         message: String,
     },
     /// Commands are waiting in the queue.
+    #[error("commands are waiting in the queue; call `world.apply()` first")]
     UnappliedCommands,
     /// The snapshot was never filled, or filling it was cut short.
+    #[error("the snapshot is empty, or filling it was cut short; fill it with `snapshot_into`")]
     EmptySnapshot,
     /// The snapshot comes from a world with other systems; the text says where they part.
+    #[error(
+        "the snapshot comes from another set-up: {0}; add the same simulation systems in the same \
+         order, or use `save` and `load`"
+    )]
     OtherSetUp(String),
 }
 
-impl fmt::Display for StateError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::MissingTrait { subject, needs, fix } => write!(f, "{subject} needs `{needs}`; {fix}"),
-            Self::SharedName { name, types: [a, b] } => write!(
-                f,
-                "`{a}` and `{b}` share the stable name {name:?}; give one `name = \"..\"` in its \
-                 attribute, or call `world.rename::<T>(\"..\")`"
-            ),
-            Self::Serde { subject, message } => write!(f, "serde failed on {subject}: {message}"),
-            Self::UnappliedCommands => {
-                f.write_str("commands are waiting in the queue; call `world.apply()` first")
-            }
-            Self::EmptySnapshot => f.write_str(
-                "the snapshot is empty, or filling it was cut short; fill it with `snapshot_into`",
-            ),
-            Self::OtherSetUp(difference) => write!(
-                f,
-                "the snapshot comes from another set-up: {difference}; add the same simulation \
-                 systems in the same order, or use `save` and `load`"
-            ),
-        }
-    }
-}
-
-impl std::error::Error for StateError {}
-
 /// Why a save or a tape could not be read or written.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum FileError {
     /// The reader or writer failed.
-    Io(io::Error),
+    #[error("input or output failed: {0}")]
+    Io(#[source] io::Error),
     /// The data is not of this kind: `"save"` or `"tape"`.
+    #[error("this is not a clutch {0}")]
     Foreign(&'static str),
     /// A later release of clutch wrote it.
+    #[error(
+        "the file has the newer format version {found}, and this release reads up to {supported}; \
+         upgrade clutch"
+    )]
     #[non_exhaustive]
     NewerVersion {
         /// The version of the file.
@@ -84,10 +76,13 @@ pub enum FileError {
         supported: u32,
     },
     /// It ends too early.
+    #[error("the file is truncated: it ends before its data does")]
     Truncated,
     /// It fails its checksum, or contradicts itself; the text says how.
+    #[error("the file is corrupt: {0}")]
     Corrupt(String),
     /// The tape does not hold this tick.
+    #[error("the tape holds the ticks {ticks:?}, which do not reach tick {tick}")]
     #[non_exhaustive]
     NoSuchTick {
         /// The tick that was asked for.
@@ -96,6 +91,10 @@ pub enum FileError {
         ticks: std::ops::Range<u64>,
     },
     /// The world is not at the tick that the tape needs next.
+    #[error(
+        "the tape is at tick {expected} but the world is at tick {found}; run every tick through \
+         the recorder, or start a new tape"
+    )]
     #[non_exhaustive]
     OutOfStep {
         /// The tick that the tape is at.
@@ -104,45 +103,13 @@ pub enum FileError {
         found: u64,
     },
     /// An earlier failure left a gap in the tape, so nothing more can be recorded.
+    #[error("an earlier failure broke off this recording; start a new tape")]
     Broken,
 }
 
-impl fmt::Display for FileError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Io(error) => write!(f, "input or output failed: {error}"),
-            Self::Foreign(kind) => write!(f, "this is not a clutch {kind}"),
-            Self::NewerVersion { found, supported } => write!(
-                f,
-                "the file has the newer format version {found}, and this release reads up to \
-                 {supported}; upgrade clutch"
-            ),
-            Self::Truncated => f.write_str("the file is truncated: it ends before its data does"),
-            Self::Corrupt(cause) => write!(f, "the file is corrupt: {cause}"),
-            Self::NoSuchTick { tick, ticks } => {
-                write!(f, "the tape holds the ticks {ticks:?}, which do not reach tick {tick}")
-            }
-            Self::OutOfStep { expected, found } => write!(
-                f,
-                "the tape is at tick {expected} but the world is at tick {found}; run every tick \
-                 through the recorder, or start a new tape"
-            ),
-            Self::Broken => f.write_str("an earlier failure broke off this recording; start a new tape"),
-        }
-    }
-}
-
-impl std::error::Error for FileError {
-    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
-        match self {
-            Self::Io(error) => Some(error),
-            _ => None,
-        }
-    }
-}
-
 /// Running a tick again gave another world.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("desync in tick {tick}: {details}")]
 #[non_exhaustive]
 pub struct Desync {
     pub(crate) tick: u64,
@@ -156,19 +123,13 @@ impl Desync {
     }
 }
 
-impl fmt::Display for Desync {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "desync in tick {}: {}", self.tick, self.details)
-    }
-}
-
-impl std::error::Error for Desync {}
-
-/// What a `Serialize` or `Deserialize` impl had to say.
-#[derive(Debug)]
+/// The message of a `Serialize` or `Deserialize` impl that failed.
+#[derive(Debug, thiserror::Error)]
+#[error("{}", _0.0)]
 pub(crate) struct CodecError(Box<Message>);
 
-/// A second box keeps the error one word wide, in loops that are expected never to make one.
+/// The string is boxed so that the error is one word wide. That keeps `Result`s small in the hashing
+/// loops, which almost never fail.
 #[derive(Debug)]
 struct Message(String);
 
@@ -178,14 +139,6 @@ impl CodecError {
         Self(Box::new(Message(message.to_string())))
     }
 }
-
-impl fmt::Display for CodecError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0.0)
-    }
-}
-
-impl std::error::Error for CodecError {}
 
 impl serde::ser::Error for CodecError {
     fn custom<T: fmt::Display>(message: T) -> Self {
