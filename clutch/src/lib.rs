@@ -55,6 +55,7 @@ mod component;
 mod entity;
 mod error;
 mod hash;
+mod map;
 mod pool;
 mod session_id;
 mod sort;

@@ -4,9 +4,8 @@ use std::any::Any;
 use std::fmt;
 use std::iter::FusedIterator;
 
-use foldhash::HashMap;
-
 use crate::component::{Input, TypeInfo};
+use crate::map::Map;
 use crate::session_id::SessionId;
 
 /// One command, as a system sees it.
@@ -40,7 +39,7 @@ pub(super) struct Batch<T> {
     next: Vec<u32>,
     /// Sorted.
     sessions: Vec<SessionId>,
-    runs: HashMap<SessionId, Run>,
+    runs: Map<SessionId, Run>,
 }
 
 impl<T: Input> Batch<T> {
@@ -98,7 +97,7 @@ impl<T: Input> Batch<T> {
 
 impl<T> Default for Batch<T> {
     fn default() -> Self {
-        Self { commands: Vec::new(), next: Vec::new(), sessions: Vec::new(), runs: HashMap::default() }
+        Self { commands: Vec::new(), next: Vec::new(), sessions: Vec::new(), runs: Map::default() }
     }
 }
 

@@ -3,11 +3,10 @@
 use std::any::Any;
 use std::fmt;
 
-use foldhash::HashMap;
-
 use super::batch::{AnyBatch, Batch, ClientCommand, CommandBatch};
 use crate::component::Input;
 use crate::error::Error;
+use crate::map::Map;
 use crate::session_id::SessionId;
 use crate::store::Roster;
 
@@ -35,7 +34,7 @@ pub struct TickInput {
     pub(crate) leaves: Vec<SessionId>,
     pub(super) batches: Vec<Box<dyn AnyBatch>>,
     /// The `seq` of each session's next command.
-    pub(super) counts: HashMap<SessionId, u64>,
+    pub(super) counts: Map<SessionId, u64>,
     /// More of the same from a drain, which only a later `push` needs to look up.
     pub(super) counted: Vec<(SessionId, u64)>,
     /// Commands from a tape, whose types are known only once somebody asks for them.

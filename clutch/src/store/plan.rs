@@ -5,13 +5,13 @@ use std::ptr;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 
-use foldhash::HashMap;
 use parking_lot::Mutex;
 
 use super::registry::Registered;
 use super::tables::{Table, TableId};
 use super::{NONE, Store};
 use crate::access::{Access, Node, Role, by_type_id};
+use crate::map::Map;
 
 /// One term's column in one table.
 #[derive(Clone, Copy, Debug)]
@@ -158,7 +158,7 @@ fn may_match(node: &Node, table: &Table, store: &Store) -> bool {
 /// The plans of queries made outside systems, by the address of their node. Two copies of one
 /// node only cost a second plan.
 #[derive(Default)]
-pub(super) struct PlanCache(Mutex<HashMap<usize, Arc<Plan>>>);
+pub(super) struct PlanCache(Mutex<Map<usize, Arc<Plan>>>);
 
 impl Store {
     /// An up-to-date plan for `node`.

@@ -5,13 +5,12 @@ use std::any::TypeId;
 use std::cmp::Ordering;
 use std::ops::{Index, IndexMut, Range};
 
-use foldhash::HashMap;
-
 use super::NONE;
 use super::column::Column;
 use super::registry::{ComponentId, Components, Names};
 use super::rows::Rows;
 use crate::component::TypeInfo;
+use crate::map::Map;
 use crate::sort;
 
 pub(crate) type TableId = u32;
@@ -131,7 +130,7 @@ fn build_key(ty: &TypeInfo) -> (&'static str, TypeId) {
 pub(crate) struct Tables {
     tables: Vec<Table>,
     pages: Vec<Page>,
-    by_components: HashMap<Box<[ComponentId]>, TableId>,
+    by_components: Map<Box<[ComponentId]>, TableId>,
     /// In query order, every table that has rows, and a few that lately had.
     listed: Vec<TableId>,
     /// How often a table has become empty since the list was last swept.
@@ -148,7 +147,7 @@ impl Tables {
         let mut tables = Self {
             tables: Vec::new(),
             pages: Vec::new(),
-            by_components: HashMap::default(),
+            by_components: Map::default(),
             listed: Vec::new(),
             emptied: 0,
             version: 1,

@@ -1,9 +1,8 @@
 //! Differences in entities, order, the hierarchy, the allocator and the sessions.
 
-use foldhash::HashMap;
-
 use super::{Comparison, paired};
 use crate::entity::Entity;
+use crate::map::Map;
 use crate::sort;
 use crate::state::image::Image;
 
@@ -16,8 +15,8 @@ impl Comparison<'_> {
         let (diff, images) = (&mut *self.diff, self.images);
         diff.compare(format_args!("the tick"), images.map(|image| image.tick));
 
-        let slots = images
-            .map(|image| entities(image).map(|entity| (entity.index(), entity)).collect::<HashMap<_, _>>());
+        let slots =
+            images.map(|image| entities(image).map(|entity| (entity.index(), entity)).collect::<Map<_, _>>());
         for (entity, alive) in paired(images.map(|image| entities(image).map(|entity| (entity, ())))) {
             diff.compare(format_args!("entity {entity} is alive"), alive.map(|alive| alive.is_some()));
             if alive == [Some(()); 2] {
