@@ -1,17 +1,15 @@
 //! Running the queue, with whatever its commands and their hooks add to it.
 
-use super::bounds::{Bounds, is_gone};
-use super::command::Command;
 use super::core::Core;
 use super::queue::Queue;
-use super::view_mut::ScopeMut;
-use crate::error::{ApplyError, CommandError, Error, Failure};
+use crate::error::{ApplyError, CommandError, Failure};
 
-/// How many rounds of commands queueing commands one `apply` runs.
+/// The most rounds that one `apply` runs. Each round runs the commands that the last one queued.
 const CASCADE_DEPTH: usize = 1024;
 
-/// A cascade that doubles would exhaust memory long before that depth. So one `apply` also runs no
-/// more than this many commands, plus `CASCADE_WIDTH` for each entity and each first command.
+/// A cascade that doubles in each round would exhaust memory long before that depth. So one `apply`
+/// also runs no more than this many commands, plus `CASCADE_WIDTH` for each entity and for each
+/// command that was waiting at the start.
 const CASCADE_COMMANDS: usize = 1 << 20;
 const CASCADE_WIDTH: usize = 16;
 
@@ -32,7 +30,7 @@ impl Applied {
 /// The commands that are being applied, while new ones gather in the core's own queue.
 struct Round<'a> {
     core: &'a mut Core,
-    commands: Queue,
+    commands: Queue<Core>,
 }
 
 impl Drop for Round<'_> {
@@ -43,16 +41,6 @@ impl Drop for Round<'_> {
 }
 
 impl Core {
-    #[inline]
-    pub(crate) fn has_waiting(&mut self) -> bool {
-        !self.queue.get_mut().is_empty()
-    }
-
-    /// Drops the waiting commands, and releases the handles of their spawns.
-    pub(crate) fn discard_waiting(&mut self) {
-        self.queue.get_mut().discard(Some(&mut self.store.entities));
-    }
-
     #[inline]
     pub(crate) fn apply(&mut self) -> Result<Applied, ApplyError> {
         if self.has_waiting() { self.guarded(Self::apply_rounds) } else { Ok(Applied::default()) }
@@ -80,7 +68,8 @@ impl Core {
             }
             commands += waiting.len();
         }
-        // Each of the two queues keeps its rounds from one call to the next, so both stay warm.
+        // The two queues swap roles in every round. Put them back as they started, so that the next
+        // call gives each the same rounds, and neither has to grow again.
         if depth % 2 == 1 {
             std::mem::swap(&mut round.commands, round.core.queue.get_mut());
         }
@@ -90,20 +79,5 @@ impl Core {
         } else {
             Err(ApplyError { failures, skipped, system: None })
         }
-    }
-
-    #[inline(always)]
-    pub(super) fn apply_one<C: Command>(&mut self, bounds: Bounds, command: C) -> Result<(), Error> {
-        let Err(error) = bounds.check(&self.store, &mut self.last_nesting) else {
-            return command.apply(ScopeMut::for_command(self, bounds));
-        };
-        if let Some(entity) = command.reservation() {
-            self.store.entities.release(entity);
-        }
-        if !is_gone(error) && !C::NEVER_FAILS {
-            return Err(error.into());
-        }
-        self.skipped += 1;
-        Ok(())
     }
 }

@@ -4,17 +4,23 @@ use crate::entity::Entity;
 use crate::error::EntityAccessError;
 use crate::store::{Place, Store};
 
+/// The part of the world that a scope may read and change.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Bounds {
     /// The entity whose subtree this is, or none for the root scope.
     pub(crate) entity: Option<Entity>,
-    /// The scope that this one was narrowed from, and the first such scope below the root. It must
-    /// stay inside both.
+    /// The scope that this one was narrowed from, and the outermost one in that chain, not counting
+    /// the root. Queued commands are skipped unless `entity` is still inside both.
     outer: Option<[Entity; 2]>,
 }
 
 impl Bounds {
     pub(crate) const ROOT: Self = Self { entity: None, outer: None };
+
+    #[inline]
+    pub(super) fn is_root(self) -> bool {
+        self.entity.is_none()
+    }
 
     pub(super) fn narrowed_to(self, entity: Entity) -> Self {
         if self.entity == Some(entity) {
@@ -24,7 +30,7 @@ impl Bounds {
         Self { entity: Some(entity), outer }
     }
 
-    /// Where an entity is, if it is alive and inside.
+    /// Finds where an entity is stored, if it is alive and inside the scope.
     #[inline(always)]
     pub(super) fn find(self, store: &Store, entity: Entity) -> Result<Place, EntityAccessError> {
         let place = store.find(entity)?;
@@ -36,8 +42,8 @@ impl Bounds {
         }
     }
 
-    /// The same, for an entity that is to be moved or despawned.
-    #[inline(always)]
+    /// Like [`find`](Self::find), but refuses the scope's own entity, which it cannot move or despawn.
+    #[inline]
     pub(super) fn find_below(self, store: &Store, entity: Entity) -> Result<Place, EntityAccessError> {
         if self.entity == Some(entity) {
             Err(EntityAccessError::OwnsScope(entity))
@@ -46,7 +52,7 @@ impl Bounds {
         }
     }
 
-    /// Whether a queue of this scope takes a command for `entity`.
+    /// Like [`find`](Self::find), but also accepts a reserved handle, as a queue does.
     #[inline(always)]
     pub(super) fn admit(self, store: &Store, entity: Entity) -> Result<(), EntityAccessError> {
         match self.find(store, entity) {
@@ -55,7 +61,19 @@ impl Bounds {
         }
     }
 
-    /// Whether the scope itself still stands.
+    /// Whether a queue of this scope takes a command that targets `entity`.
+    #[inline]
+    pub(super) fn owns(self, store: &Store, entity: Entity) -> bool {
+        self.admit(store, entity).is_ok()
+    }
+
+    /// Whether a queue of this scope takes a command that gives `entity` another parent.
+    #[inline]
+    pub(super) fn may_move(self, store: &Store, entity: Entity) -> bool {
+        self.entity != Some(entity) && self.owns(store, entity)
+    }
+
+    /// Checks that the scope's entity is alive, and still inside the scopes that it was narrowed from.
     #[inline(always)]
     pub(super) fn check(self, store: &Store, last: &mut Option<Nesting>) -> Result<(), EntityAccessError> {
         let Some(entity) = self.entity else { return Ok(()) };
@@ -71,8 +89,10 @@ impl Bounds {
     }
 }
 
-/// One entity was found inside another, and still is unless a link has been cut. Remembering the
-/// last keeps a chain of ever narrower queues from climbing the whole chain for each command.
+/// Records that `inner` was found inside `outer`, which stays true until a link is cut.
+///
+/// [`Bounds::check`] keeps its latest finding. Without that, each command in a long chain of narrowed
+/// queues would climb the hierarchy all the way to the outermost scope.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Nesting {
     inner: Entity,
@@ -80,7 +100,8 @@ pub(super) struct Nesting {
     cuts: u64,
 }
 
-/// Whether a command that meets this is skipped, as ordinary gameplay, and does not fail.
+/// Whether the error means that the target has died or left the scope. That is ordinary gameplay, so
+/// the queue skips the command instead of reporting a failure.
 #[inline]
 pub(super) fn is_gone(error: EntityAccessError) -> bool {
     matches!(error, EntityAccessError::NotAlive(_) | EntityAccessError::OutsideScope(_))

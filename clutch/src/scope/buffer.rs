@@ -6,7 +6,7 @@ use std::panic::Location;
 
 use super::apply::Applied;
 use super::bounds::Bounds;
-use super::commands::{Commands, Licence};
+use super::commands::{Commands, QueuePermission};
 use super::core::Core;
 use super::queue::Queue;
 use crate::error::{ApplyError, CommandError, Failure};
@@ -29,8 +29,8 @@ use crate::store::{Store, WorldId};
 /// ```
 #[derive(Default)]
 pub struct CommandBuffer {
-    queue: RefCell<Queue>,
-    /// The world, and how often it had been restored.
+    queue: RefCell<Queue<Core>>,
+    /// The world that the commands are for, and how often it had been restored when they were queued.
     owner: Option<(WorldId, u64)>,
 }
 
@@ -57,8 +57,9 @@ impl CommandBuffer {
         if self.is_empty() {
             self.owner = Some((store.id.clone(), store.restores));
         }
-        let licence = if self.check(store).is_ok() { Licence::Anything } else { Licence::Nothing };
-        Commands { store, queue: &self.queue, bounds: Bounds::ROOT, licence }
+        let permission =
+            if self.check(store).is_ok() { QueuePermission::Anything } else { QueuePermission::Nothing };
+        Commands { store, queue: &self.queue, bounds: Bounds::ROOT, permission }
     }
 
     #[track_caller]
@@ -79,7 +80,8 @@ impl CommandBuffer {
     }
 
     pub(crate) fn discard_in(&mut self, store: &mut Store) {
-        // In any other world or timeline, the same handles may belong to somebody else.
+        // In another world, or after a restore, the same handles may have been issued again, so they
+        // must not be released there.
         let entities = self.check(store).is_ok().then_some(&mut store.entities);
         self.queue.get_mut().discard(entities);
     }

@@ -1,28 +1,29 @@
 //! The handle through which changes are queued.
 
-use std::any::type_name;
 use std::cell::RefCell;
 use std::fmt;
 use std::marker::PhantomData;
 use std::panic::Location;
 
 use super::bounds::Bounds;
-use super::command::{
-    Command, CommandErase, Despawn, Insert, Link, Refused, Remove, SendEvent, SetResource, Spawn, Unlink,
+use super::change::Change;
+use super::changes::{
+    Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, Spawn, Unlink,
 };
-use super::queue::{Origin, Queue};
+use super::core::Core;
+use super::queue::{Origin, Queue, Queued};
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
-use crate::error::{CommandError, EntityAccessError};
+use crate::error::{CommandError, EntityAccessError, Error};
 use crate::store::{Bundle, CheckedBundle, Store};
 
 /// What a queue handle may queue.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Licence {
+pub(super) enum QueuePermission {
     Anything,
-    /// It belongs to a transient system or hook.
+    /// The handle belongs to a transient system or hook.
     TransientOnly,
-    /// Its buffer is bound to another world, or to an earlier state of this one.
+    /// The handle's buffer is bound to another world, or to an earlier state of this one.
     Nothing,
 }
 
@@ -48,27 +49,27 @@ pub(super) enum Licence {
 #[derive(Clone)]
 pub struct Commands<'w> {
     pub(super) store: &'w Store,
-    pub(super) queue: &'w RefCell<Queue>,
+    pub(super) queue: &'w RefCell<Queue<Core>>,
     pub(super) bounds: Bounds,
-    pub(super) licence: Licence,
+    pub(super) permission: QueuePermission,
 }
 
 impl<'w> Commands<'w> {
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(super) fn origin(&self) -> Origin {
         Origin { bounds: self.bounds, location: Location::caller() }
     }
 
-    /// Whether a command may be queued. If not, its refusal is queued in its place.
+    /// Whether this handle may queue a `C`. If not, an error is queued in its place.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn permits(&self, transient: bool, what: &'static str) -> bool {
-        let refusal = match self.licence {
-            Licence::Anything => return true,
-            Licence::TransientOnly if transient => return true,
-            Licence::TransientOnly => CommandError::NotTransient(what),
-            Licence::Nothing => CommandError::OtherWorld,
+    pub(super) fn permits<C: Change>(&self) -> bool {
+        let refusal = match self.permission {
+            QueuePermission::Anything => return true,
+            QueuePermission::TransientOnly if C::TRANSIENT => return true,
+            QueuePermission::TransientOnly => CommandError::NotTransient(C::name()),
+            QueuePermission::Nothing => CommandError::OtherWorld,
         };
         self.refuse(refusal);
         false
@@ -77,27 +78,20 @@ impl<'w> Commands<'w> {
     #[cold]
     #[track_caller]
     fn refuse(&self, refusal: CommandError) {
-        self.queue.borrow_mut().push(Refused(refusal), Origin { bounds: Bounds::ROOT, ..self.origin() });
+        self.queue.borrow_mut().push(Refused(refusal), self.origin());
     }
 
-    /// Queues `command` if it is `owned` and permitted. It is dropped outside the borrow if not.
+    /// Queues `change` if the scope owns its targets and this handle permits it, and says if it did.
+    ///
+    /// A refused change is dropped while the queue is not borrowed, since its `Drop` may queue more.
     #[inline(always)]
     #[track_caller]
-    fn offer(&self, owned: bool, transient: bool, what: &'static str, command: impl Command) -> bool {
-        let taken = owned && self.permits(transient, what);
-        if taken {
-            self.queue.borrow_mut().push(command, self.origin());
+    pub(super) fn enqueue<C: Change>(&self, change: C) -> bool {
+        let accepted = change.in_scope(self.store, self.bounds) && self.permits::<C>();
+        if accepted {
+            self.queue.borrow_mut().push(change, self.origin());
         }
-        taken
-    }
-
-    #[inline(always)]
-    fn owns(&self, entity: Entity) -> bool {
-        self.bounds.admit(self.store, entity).is_ok()
-    }
-
-    fn may_move(&self, entity: Entity) -> bool {
-        self.bounds.entity != Some(entity) && self.owns(entity)
+        accepted
     }
 
     /// Queues a spawn, as a child of the scope's entity, and returns its handle at once.
@@ -105,7 +99,7 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, bundle: B) -> Entity {
         let () = CheckedBundle::<B>::VALID;
-        if !self.permits(false, "spawn") {
+        if !self.permits::<Spawn<B>>() {
             return Entity::DANGLING;
         }
         let entity = self.store.entities.reserve();
@@ -129,7 +123,7 @@ impl<'w> Commands<'w> {
     #[inline]
     #[track_caller]
     pub fn despawn(&self, entity: Entity) -> bool {
-        self.offer(self.owns(entity), false, "despawn", Despawn::new(entity))
+        self.enqueue(Despawn::new(entity))
     }
 
     /// Queues adding components to an entity, or replacing them.
@@ -137,62 +131,45 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn insert<B: Bundle>(&self, entity: Entity, bundle: B) -> bool {
         let () = CheckedBundle::<B>::VALID;
-        self.offer(self.owns(entity), const { !B::NODE.traits().simulated }, "insert", Insert(entity, bundle))
+        self.enqueue(Insert { entity, bundle })
     }
 
     /// Queues removing a component, if the entity then has it.
     #[inline(always)]
     #[track_caller]
     pub fn remove<C: Component>(&self, entity: Entity) -> bool {
-        self.offer(self.owns(entity), C::INFO.erased().transient, "remove", Remove::<C>(entity, PhantomData))
+        self.enqueue(Remove::<C>::new(entity))
     }
 
     /// Queues making `child` the last child of `parent`. A cycle fails when it is applied.
     #[track_caller]
     pub fn link(&self, child: Entity, parent: Entity) -> bool {
-        self.offer(self.may_move(child) && self.owns(parent), false, "link", Link::new(child, parent))
+        self.enqueue(Link::new(child, parent))
     }
 
     /// Queues moving `child` up to the scope's entity, or out of any tree in the root scope.
     #[track_caller]
     pub fn unlink(&self, child: Entity) -> bool {
-        self.offer(self.may_move(child), false, "unlink", Unlink::new(child))
+        self.enqueue(Unlink::new(child))
     }
 
     /// Queues inserting a resource. Only the root scope owns resources.
     #[track_caller]
     pub fn insert_resource<R: Resource>(&self, resource: R) -> bool {
-        self.offer(
-            self.bounds.entity.is_none(),
-            R::INFO.erased().transient,
-            "insert_resource",
-            SetResource(Some(resource)),
-        )
+        self.enqueue(InsertResource(resource))
     }
 
     /// Queues removing a resource. Only the root scope owns resources.
     #[track_caller]
     pub fn remove_resource<R: Resource>(&self) -> bool {
-        self.offer(
-            self.bounds.entity.is_none(),
-            R::INFO.erased().transient,
-            "remove_resource",
-            SetResource::<R>(None),
-        )
+        self.enqueue(RemoveResource::<R>(PhantomData))
     }
 
     /// Queues sending an event.
     #[inline]
     #[track_caller]
     pub fn send<E: Event>(&self, event: E) {
-        self.offer(true, E::INFO.erased().transient, "send", SendEvent(event));
-    }
-
-    /// Queues any command. It is checked only when it is applied.
-    #[inline]
-    #[track_caller]
-    pub fn push<C: CommandErase>(&self, command: C) {
-        self.offer(true, false, type_name::<C>(), command);
+        self.enqueue(SendEvent(event));
     }
 
     /// A queue for the subtree of `entity`, which may be a reserved handle. Its commands join the
@@ -206,5 +183,18 @@ impl<'w> Commands<'w> {
 impl fmt::Debug for Commands<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Commands").field("scope", &self.bounds.entity).finish_non_exhaustive()
+    }
+}
+
+/// Takes the place of a change that was not permitted, so that applying the queue reports it.
+struct Refused(CommandError);
+
+impl Queued<Core> for Refused {
+    fn execute(self, _: &mut Core, _: Bounds) -> Result<(), Error> {
+        Err(self.0.into())
+    }
+
+    fn handle_to_release(&self) -> Option<Entity> {
+        None
     }
 }

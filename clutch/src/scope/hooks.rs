@@ -1,83 +1,72 @@
 //! Functions that run when a component is added or removed.
 
-use std::any::TypeId;
-
-use super::core::Core;
-use super::view::Scope;
-use crate::component::TypeInfo;
 use crate::entity::Entity;
 use crate::sort;
-use crate::store::{ComponentId, Place};
+use crate::store::{ComponentId, Place, Store};
 
+/// When a hook runs.
 #[derive(Clone, Copy)]
 pub(crate) enum Moment {
     Added,
     Removing,
 }
 
-struct Hook {
-    component: ComponentId,
-    run: Box<dyn Fn(Scope<'_>, Entity) + Send>,
+type Callback<T> = Box<dyn Fn(&T, Entity) + Send>;
+
+pub(super) struct Hook<T> {
+    pub(super) component: ComponentId,
+    pub(super) callback: Callback<T>,
 }
 
-#[derive(Default)]
-pub(super) struct Hooks {
-    /// For each moment, by the component's stable name and then as added.
-    lists: [Vec<Hook>; 2],
-    /// During an insert: the hooked components that the entity had before.
-    pub(super) held: Vec<ComponentId>,
+/// The hooks of one world. `T` is their owner, which each of them is given to read.
+pub(super) struct Hooks<T> {
+    /// One list for each moment, sorted by the component's stable name and then in the order added.
+    lists: [Vec<Hook<T>>; 2],
+    /// The hooked components that the entity had before the current insert. The insert only replaces
+    /// those, so their hooks do not run.
+    held: Vec<ComponentId>,
 }
 
-impl Hooks {
-    #[inline(always)]
+impl<T> Hooks<T> {
+    #[inline]
+    pub(super) fn at(&self, moment: Moment) -> &[Hook<T>] {
+        &self.lists[moment as usize]
+    }
+
+    #[inline]
     pub(super) fn any(&self, moment: Moment) -> bool {
-        !self.lists[moment as usize].is_empty()
-    }
-}
-
-impl Core {
-    pub(crate) fn add_hook(
-        &mut self,
-        moment: Moment,
-        ty: &'static TypeInfo,
-        run: Box<dyn Fn(Scope<'_>, Entity) + Send>,
-    ) {
-        let component = self.store.component(ty).id;
-        self.hooks.lists[moment as usize].push(Hook { component, run });
-        self.sort_hooks();
+        !self.at(moment).is_empty()
     }
 
-    /// Gives a type another stable name, which tables and hooks are ordered by.
-    pub(crate) fn rename(&mut self, ty: TypeId, name: &'static str) {
-        self.store.rename(ty, name);
-        self.sort_hooks();
+    pub(super) fn add(&mut self, store: &Store, moment: Moment, hook: Hook<T>) {
+        self.lists[moment as usize].push(hook);
+        self.sort(store);
     }
 
-    fn sort_hooks(&mut self) {
-        for list in &mut self.hooks.lists {
+    pub(super) fn sort(&mut self, store: &Store) {
+        for list in &mut self.lists {
             sort::by_key(list, |hook| {
-                let ty = self.store.components[hook.component].ty;
-                (self.store.names.of(ty), ty.type_name())
+                let ty = store.components[hook.component].ty;
+                (store.names.of(ty), ty.type_name())
             });
         }
     }
 
-    pub(super) fn note_held(&mut self, entity: Entity, place: Place) {
-        let hooked = self.hooks.lists[Moment::Added as usize].iter().map(|hook| hook.component);
-        self.hooks.held.clear();
-        self.hooks.held.extend(hooked.filter(|&id| self.store.cell(entity, place, id).is_some()));
+    /// Remembers which hooked components an entity has, for [`was_held`](Self::was_held).
+    #[inline(never)]
+    pub(super) fn note_held(&mut self, store: &Store, entity: Entity, place: Place) {
+        let hooked = self.lists[Moment::Added as usize].iter().map(|hook| hook.component);
+        self.held.clear();
+        self.held.extend(hooked.filter(|&id| store.cell(entity, place, id).is_some()));
     }
 
-    /// Runs the hooks of the components that a live entity has and that are `wanted`.
-    #[inline(never)]
-    pub(super) fn run_hooks(&self, moment: Moment, entity: Entity, wanted: impl Fn(ComponentId) -> bool) {
-        let place = self.store.place_of(entity.index());
-        for hook in &self.hooks.lists[moment as usize] {
-            if wanted(hook.component) && self.store.cell(entity, place, hook.component).is_some() {
-                // Whether a transient component is there must not steer the simulation.
-                let transient = self.store.components[hook.component].ty.transient;
-                (hook.run)(Scope::root(self, transient), entity);
-            }
-        }
+    pub(super) fn was_held(&self, component: ComponentId) -> bool {
+        self.held.contains(&component)
+    }
+}
+
+impl<T> Default for Hooks<T> {
+    fn default() -> Self {
+        Self { lists: Default::default(), held: Vec::new() }
     }
 }

@@ -1,4 +1,12 @@
 //! Scopes, the command queue and hooks: every way to change the structure of a world.
+//!
+//! Each group of files imports only from the groups before it:
+//!
+//! 1. `bounds`, `queue` and `hooks` are containers that know nothing of the world that holds them.
+//! 2. `core` joins them to a store, and `apply` runs its queue.
+//! 3. `change` and `changes` hold the logic of each structural change.
+//! 4. `commands`, `view` and `view_mut` are the handles through which users make those changes.
+//! 5. `command`, `workers` and `buffer` build on those handles.
 
 /// Defines methods that call those of the same name on `$target`, which is a `$owner`.
 macro_rules! forward {
@@ -17,6 +25,8 @@ macro_rules! forward {
 mod apply;
 mod bounds;
 mod buffer;
+mod change;
+mod changes;
 mod command;
 mod commands;
 mod core;
@@ -28,7 +38,8 @@ mod workers;
 
 pub use apply::Applied;
 pub use buffer::CommandBuffer;
-pub use command::{Command, CommandErase, Despawn, Link, Spawn, Unlink};
+pub use changes::{Despawn, Link, Spawn, Unlink};
+pub use command::{Command, CommandErase};
 pub use commands::Commands;
 pub use view::Scope;
 pub use view_mut::ScopeMut;

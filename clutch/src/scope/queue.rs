@@ -1,18 +1,25 @@
 //! The memory that commands wait in.
 //!
-//! Commands lie end to end as bytes, and are moved out to an aligned place before they are used.
-//! Neighbours of one type, scope and source line share a header and one typed loop.
+//! Commands are packed end to end as bytes, and each is moved out to an aligned place before it is
+//! used. Consecutive commands with the same type, scope and source line form a group, which has one
+//! header and is applied by one loop that is compiled for that type.
 #![allow(unsafe_code)]
 
 use std::mem::MaybeUninit;
 use std::panic::Location;
 
 use super::bounds::Bounds;
-use super::command::Command;
-use super::core::Core;
 use crate::entity::Entity;
-use crate::error::Failure;
+use crate::error::{Error, Failure};
 use crate::store::Entities;
+
+/// A command that can wait in a queue, to be executed on a `T`.
+pub(super) trait Queued<T>: Sized + Send + 'static {
+    fn execute(self, target: &mut T, bounds: Bounds) -> Result<(), Error>;
+
+    /// The reserved handle to release if the command is dropped without being executed.
+    fn handle_to_release(&self) -> Option<Entity>;
+}
 
 /// Where a command was queued from.
 #[derive(Clone, Copy)]
@@ -21,27 +28,29 @@ pub(super) struct Origin {
     pub(super) location: &'static Location<'static>,
 }
 
-/// What can be done with the commands of one type. Both functions need the queue's current run to
-/// be of that type.
-struct Kind {
+/// The operations on the commands of one type. Both functions need the queue's current group to be
+/// of that type.
+struct Vtable<T: 'static> {
     size: usize,
-    apply_run: unsafe fn(&mut Queue, &mut Core, &mut Vec<Failure>),
-    discard_run: unsafe fn(&mut Queue, Option<&mut Entities>),
-    /// Its first eight bytes are an `Option<Entity>` for [`Queue::issue_handles`] to fill.
+    apply_group: unsafe fn(&mut Queue<T>, &mut T, &mut Vec<Failure>),
+    discard_group: unsafe fn(&mut Queue<T>, Option<&mut Entities>),
+    /// Whether each command starts with an `Option<Entity>` for [`Queue::issue_handles`] to fill.
     awaits_handle: bool,
 }
 
-struct Run {
-    kind: &'static Kind,
+/// The header of consecutive commands that have the same type and origin.
+struct Group<T: 'static> {
+    vtable: &'static Vtable<T>,
     origin: Origin,
-    /// Those that have not been taken out yet.
+    /// How many of its commands have not been taken out yet.
     count: usize,
 }
 
-/// From `offset` on, `bytes` holds exactly the commands that the runs from `current` on count.
-#[derive(Default)]
-pub(super) struct Queue {
-    runs: Vec<Run>,
+/// Commands that wait to be executed on a `T`.
+///
+/// Invariant: `bytes[offset..]` holds exactly the commands that `groups[current..]` count, in order.
+pub(super) struct Queue<T: 'static> {
+    groups: Vec<Group<T>>,
     bytes: Vec<MaybeUninit<u8>>,
     current: usize,
     offset: usize,
@@ -57,57 +66,58 @@ pub(super) struct AwaitingHandle<B> {
 /// A place in a queue that is being filled.
 #[derive(Clone, Copy)]
 pub(super) struct Bookmark {
-    run: usize,
-    /// The start of that run.
+    group: usize,
+    /// Where that group starts in `bytes`.
     offset: usize,
 }
 
-impl Queue {
+impl<T> Queue<T> {
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
-        self.runs.is_empty()
+        self.groups.is_empty()
     }
 
     pub(super) fn len(&self) -> usize {
-        self.runs.iter().map(|run| run.count).sum()
+        self.groups.iter().map(|group| group.count).sum()
     }
 
     /// Where the first command was queued.
     pub(super) fn first_location(&self) -> Option<&'static Location<'static>> {
-        Some(self.runs.first()?.origin.location)
+        Some(self.groups.first()?.origin.location)
     }
 
     #[inline(always)]
-    pub(super) fn push<C: Command>(&mut self, command: C, origin: Origin) {
-        // SAFETY: the kind is that of `C`.
-        unsafe { self.push_as(const { &kind::<C>(false) }, command, origin) }
+    pub(super) fn push<C: Queued<T>>(&mut self, command: C, origin: Origin) {
+        // SAFETY: the vtable is that of `C`.
+        unsafe { self.push_as(const { &vtable::<T, C>(false) }, command, origin) }
     }
 
     #[inline]
     pub(super) fn push_awaiting<B>(&mut self, bundle: B, origin: Origin)
     where
-        AwaitingHandle<B>: Command,
+        AwaitingHandle<B>: Queued<T>,
     {
         let command = AwaitingHandle { entity: None, bundle };
-        // SAFETY: the kind is that of the command, which starts with an `Option<Entity>`.
-        unsafe { self.push_as(const { &kind::<AwaitingHandle<B>>(true) }, command, origin) }
+        // SAFETY: the vtable is that of the command, which starts with an `Option<Entity>`.
+        unsafe { self.push_as(const { &vtable::<T, AwaitingHandle<B>>(true) }, command, origin) }
     }
 
     /// # Safety
-    /// `kind` must describe `C`.
+    /// `vtable` must describe `C`.
     #[inline(always)]
-    unsafe fn push_as<C>(&mut self, kind: &'static Kind, command: C, origin: Origin) {
+    unsafe fn push_as<C>(&mut self, vtable: &'static Vtable<T>, command: C, origin: Origin) {
         self.bytes.reserve(size_of::<C>());
-        match self.runs.last_mut() {
-            // Kinds at one address have the same contents, even if they were made for two types.
-            Some(run)
-                if std::ptr::eq(run.kind, kind)
-                    && std::ptr::eq(run.origin.location, origin.location)
-                    && run.origin.bounds == origin.bounds =>
+        match self.groups.last_mut() {
+            // The compiler may give two types one vtable, but only if the contents are identical. So
+            // equal addresses mean that the group's functions are right for `C` too.
+            Some(group)
+                if std::ptr::eq(group.vtable, vtable)
+                    && std::ptr::eq(group.origin.location, origin.location)
+                    && group.origin.bounds == origin.bounds =>
             {
-                run.count += 1;
+                group.count += 1;
             }
-            _ => self.runs.push(Run { kind, origin, count: 1 }),
+            _ => self.groups.push(Group { vtable, origin, count: 1 }),
         }
         let end = self.bytes.len();
         // SAFETY: room was reserved above, and `MaybeUninit` holds any bytes.
@@ -117,32 +127,32 @@ impl Queue {
         }
     }
 
-    /// Moves all of `other`, which must be untouched since it was filled, to the back.
+    /// Moves all the commands of `other` to the back. None may have been taken out of it yet.
     pub(super) fn append(&mut self, other: &mut Self) {
         assert!(other.offset == 0 && other.current == 0);
         self.bytes.reserve(other.bytes.len());
-        self.runs.append(&mut other.runs);
+        self.groups.append(&mut other.groups);
         self.bytes.append(&mut other.bytes);
     }
 
-    /// A place at or before the end of a queue that is being filled.
+    /// Marks the start of the last group, since commands that are pushed later may still join it.
     pub(super) fn bookmark(&self) -> Bookmark {
-        let last = self.runs.last().map_or(0, |run| run.count * run.kind.size);
-        Bookmark { run: self.runs.len().saturating_sub(1), offset: self.bytes.len() - last }
+        let last = self.groups.last().map_or(0, |group| group.count * group.vtable.size);
+        Bookmark { group: self.groups.len().saturating_sub(1), offset: self.bytes.len() - last }
     }
 
     /// Reserves a handle, in order, for each spawn from `from` on that has none.
     pub(super) fn issue_handles(&mut self, from: Bookmark, entities: &Entities) {
         let mut rest = &mut self.bytes[from.offset..];
-        for run in &self.runs[from.run..] {
+        for group in &self.groups[from.group..] {
             let commands;
-            (commands, rest) = rest.split_at_mut(run.count * run.kind.size);
-            if !run.kind.awaits_handle {
+            (commands, rest) = rest.split_at_mut(group.count * group.vtable.size);
+            if !group.vtable.awaits_handle {
                 continue;
             }
-            for command in commands.chunks_exact_mut(run.kind.size) {
+            for command in commands.chunks_exact_mut(group.vtable.size) {
                 let slot = command.as_mut_ptr().cast::<Option<Entity>>();
-                // SAFETY: a command of this kind starts with one.
+                // SAFETY: a command whose vtable has `awaits_handle` starts with an `Option<Entity>`.
                 unsafe {
                     slot.write_unaligned(Some(slot.read_unaligned().unwrap_or_else(|| entities.reserve())))
                 };
@@ -150,44 +160,45 @@ impl Queue {
         }
     }
 
-    /// Takes the next command of the current run out, so that a panic cannot see it twice.
+    /// Takes the next command of the current group out, so that a panic cannot see it twice.
     ///
     /// # Safety
-    /// The current run must be of type `C`.
+    /// The current group must be of type `C`.
     #[inline(always)]
     unsafe fn take<C>(&mut self) -> Option<C> {
-        let run = &mut self.runs[self.current];
-        run.count = run.count.checked_sub(1)?;
+        let group = &mut self.groups[self.current];
+        group.count = group.count.checked_sub(1)?;
         let offset = self.offset;
         self.offset += size_of::<C>();
-        // SAFETY: the run counted a `C` here, and no longer does.
+        // SAFETY: the group counted a `C` here, and no longer does.
         Some(unsafe { self.bytes.as_ptr().add(offset).cast::<C>().read_unaligned() })
     }
 
     /// Applies every command. After a panic, those that are left are still in the queue.
-    pub(super) fn apply(&mut self, core: &mut Core, failures: &mut Vec<Failure>) {
-        while let Some(run) = self.runs.get(self.current) {
-            // SAFETY: it is the current run's own function.
-            unsafe { (run.kind.apply_run)(self, core, failures) };
+    pub(super) fn apply(&mut self, target: &mut T, failures: &mut Vec<Failure>) {
+        while let Some(group) = self.groups.get(self.current) {
+            // SAFETY: it is the current group's own function.
+            unsafe { (group.vtable.apply_group)(self, target, failures) };
             self.current += 1;
         }
         self.reset();
     }
 
-    /// Drops every command, the rest too if one panics, and releases the handles of the spawns.
+    /// Drops every command, even if one of the drops panics, and releases the handles of the spawns.
     pub(super) fn discard(&mut self, entities: Option<&mut Entities>) {
-        struct Rest<'a>(&'a mut Queue, Option<&'a mut Entities>);
+        /// Discards the remaining commands if dropping one of them panics.
+        struct Rest<'a, T: 'static>(&'a mut Queue<T>, Option<&'a mut Entities>);
 
-        impl Drop for Rest<'_> {
+        impl<T> Drop for Rest<'_, T> {
             fn drop(&mut self) {
                 self.0.discard(self.1.take());
             }
         }
 
         let mut rest = Rest(self, entities);
-        while let Some(run) = rest.0.runs.get(rest.0.current) {
-            // SAFETY: it is the current run's own function.
-            unsafe { (run.kind.discard_run)(rest.0, rest.1.as_deref_mut()) };
+        while let Some(group) = rest.0.groups.get(rest.0.current) {
+            // SAFETY: it is the current group's own function.
+            unsafe { (group.vtable.discard_group)(rest.0, rest.1.as_deref_mut()) };
             rest.0.current += 1;
         }
         std::mem::forget(rest);
@@ -195,34 +206,40 @@ impl Queue {
     }
 
     fn reset(&mut self) {
-        self.runs.clear();
+        self.groups.clear();
         self.bytes.clear();
         (self.current, self.offset) = (0, 0);
     }
 }
 
-impl Drop for Queue {
+impl<T> Default for Queue<T> {
+    fn default() -> Self {
+        Self { groups: Vec::new(), bytes: Vec::new(), current: 0, offset: 0 }
+    }
+}
+
+impl<T> Drop for Queue<T> {
     fn drop(&mut self) {
         self.discard(None);
     }
 }
 
-const fn kind<C: Command>(awaits_handle: bool) -> Kind {
-    Kind {
+const fn vtable<T, C: Queued<T>>(awaits_handle: bool) -> Vtable<T> {
+    Vtable {
         size: size_of::<C>(),
-        apply_run: |queue, core, failures| {
-            let origin = queue.runs[queue.current].origin;
-            // SAFETY: the current run is of this kind.
+        apply_group: |queue, target, failures| {
+            let origin = queue.groups[queue.current].origin;
+            // SAFETY: the current group is of type `C`, as the callers of these functions promise.
             while let Some(command) = unsafe { queue.take::<C>() } {
-                if let Err(error) = core.apply_one(origin.bounds, command) {
+                if let Err(error) = command.execute(target, origin.bounds) {
                     failures.push(Failure { error, location: origin.location });
                 }
             }
         },
-        discard_run: |queue, mut entities| {
-            // SAFETY: the current run is of this kind.
+        discard_group: |queue, mut entities| {
+            // SAFETY: the current group is of type `C`, as the callers of these functions promise.
             while let Some(command) = unsafe { queue.take::<C>() } {
-                if let (Some(entities), Some(entity)) = (&mut entities, command.reservation()) {
+                if let (Some(entities), Some(entity)) = (&mut entities, command.handle_to_release()) {
                     entities.release(entity);
                 }
             }

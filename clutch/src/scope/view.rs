@@ -3,8 +3,9 @@
 use std::fmt;
 
 use super::bounds::Bounds;
-use super::commands::{Commands, Licence};
+use super::commands::{Commands, QueuePermission};
 use super::core::Core;
+use super::hooks::{Hook, Moment};
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
@@ -29,7 +30,7 @@ use crate::query::{Query, ReadOnlyQueryData};
 pub struct Scope<'w> {
     pub(super) core: &'w Core,
     pub(super) bounds: Bounds,
-    pub(super) licence: Licence,
+    pub(super) permission: QueuePermission,
 }
 
 impl<'w> Scope<'w> {
@@ -39,7 +40,7 @@ impl<'w> Scope<'w> {
         Self {
             core,
             bounds: Bounds::ROOT,
-            licence: if transient { Licence::TransientOnly } else { Licence::Anything },
+            permission: if transient { QueuePermission::TransientOnly } else { QueuePermission::Anything },
         }
     }
 
@@ -115,8 +116,24 @@ impl<'w> Scope<'w> {
             store: &self.core.store,
             queue: &self.core.queue,
             bounds: self.bounds,
-            licence: self.licence,
+            permission: self.permission,
         }
+    }
+}
+
+impl Core {
+    /// Adds a hook for `C`, which is given the root scope.
+    pub(crate) fn add_hook<C: Component>(
+        &mut self,
+        moment: Moment,
+        hook: impl Fn(Scope<'_>, Entity) + Send + 'static,
+    ) {
+        let ty = C::INFO.erased();
+        let component = self.store.component(ty).id;
+        // Peers may differ in their transient components, so the hooks of those must not be able to
+        // change the simulation.
+        let callback = Box::new(move |core: &Core, entity| hook(Scope::root(core, ty.transient), entity));
+        self.hooks.add(&self.store, moment, Hook { component, callback });
     }
 }
 

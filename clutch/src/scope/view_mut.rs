@@ -1,9 +1,12 @@
 //! The view through which a scope is changed at once.
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use super::bounds::Bounds;
-use super::commands::{Commands, Licence};
+use super::change::Change;
+use super::changes::{Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, Unlink};
+use super::commands::{Commands, QueuePermission};
 use super::core::Core;
 use super::view::Scope;
 use crate::component::{Component, Event, Resource};
@@ -32,19 +35,20 @@ use crate::store::{Bundle, CheckedBundle};
 /// ```
 pub struct ScopeMut<'w> {
     pub(super) core: &'w mut Core,
-    /// Its entity is alive.
+    /// The scope's entity stays alive for as long as this view exists.
     pub(super) bounds: Bounds,
-    /// No other view of this scope outlives this one, so a `Despawn` may consume it with its entity.
+    /// Whether no other view of this scope outlives this one. Only then may a `Despawn` command, which
+    /// consumes the view, despawn the scope's own entity.
     pub(super) outermost: bool,
 }
 
 impl<'w> ScopeMut<'w> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn root(core: &'w mut Core) -> Self {
         Self { core, bounds: Bounds::ROOT, outermost: false }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn for_command(core: &'w mut Core, bounds: Bounds) -> Self {
         Self { core, bounds, outermost: true }
     }
@@ -52,7 +56,7 @@ impl<'w> ScopeMut<'w> {
     /// The read-only view of the same scope.
     #[inline]
     pub fn as_scope(&self) -> Scope<'_> {
-        Scope { core: self.core, bounds: self.bounds, licence: Licence::Anything }
+        Scope { core: self.core, bounds: self.bounds, permission: QueuePermission::Anything }
     }
 
     /// A shorter-lived copy, to hand to something that consumes a scope.
@@ -89,9 +93,7 @@ impl<'w> ScopeMut<'w> {
     /// Despawns an entity and its subtree, children first.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityAccessError> {
-        let place = self.bounds.find_below(&self.core.store, entity)?;
-        self.core.despawn(entity, place);
-        Ok(())
+        Despawn::new(entity).apply(self.core, self.bounds)
     }
 
     /// Reserves a handle for a [`Spawn`](crate::Spawn) command.
@@ -110,13 +112,13 @@ impl<'w> ScopeMut<'w> {
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
         let () = CheckedBundle::<B>::VALID;
-        self.core.insert(self.bounds, entity, bundle)
+        Insert { entity, bundle }.apply(self.core, self.bounds)
     }
 
     /// Removes a component, and returns it if the entity had one.
     #[inline(always)]
     pub fn remove<C: Component>(&mut self, entity: Entity) -> Result<Option<C>, EntityAccessError> {
-        self.core.remove(self.bounds, entity)
+        Remove::new(entity).apply(self.core, self.bounds)
     }
 
     /// One component of one entity. This counts as a write.
@@ -142,27 +144,23 @@ impl<'w> ScopeMut<'w> {
     /// Makes `child` the last child of `parent`.
     #[inline]
     pub fn link(&mut self, child: Entity, parent: Entity) -> Result<(), EntityAccessError> {
-        self.core.link(self.bounds, child, parent)
+        Link::new(child, parent).apply(self.core, self.bounds)
     }
 
     /// Moves `child` up to the scope's entity, or out of any tree in the root scope.
     pub fn unlink(&mut self, child: Entity) -> Result<(), EntityAccessError> {
-        self.core.unlink(self.bounds, child)
+        Unlink::new(child).apply(self.core, self.bounds)
     }
 
     /// Inserts a resource, or replaces it. Outside the root scope it drops the value, changes
     /// nothing and returns `false`.
     pub fn insert_resource<R: Resource>(&mut self, resource: R) -> bool {
-        let root = self.bounds.entity.is_none();
-        if root {
-            self.core.store.resources.insert(resource);
-        }
-        root
+        InsertResource(resource).apply(self.core, self.bounds)
     }
 
     /// Removes a resource. Outside the root scope it changes nothing and returns `None`.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
-        if self.bounds.entity.is_none() { self.core.store.resources.remove() } else { None }
+        RemoveResource(PhantomData).apply(self.core, self.bounds)
     }
 
     /// A resource, to be changed. Only the root scope may.
@@ -178,7 +176,7 @@ impl<'w> ScopeMut<'w> {
     /// Sends an event.
     #[inline]
     pub fn send<E: Event>(&mut self, event: E) {
-        self.core.store.channels.send(event);
+        SendEvent(event).apply(self.core, self.bounds);
     }
 }
 

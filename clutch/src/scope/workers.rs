@@ -2,13 +2,18 @@
 
 use std::cell::RefCell;
 
+use super::bounds::Bounds;
+use super::change::Change;
+use super::changes::Spawn;
 use super::command::CommandErase;
 use super::commands::Commands;
+use super::core::Core;
+use super::queue::AwaitingHandle;
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
-use crate::error::EntityAccessError;
+use crate::error::{EntityAccessError, Error};
 use crate::query::{Query, QueryData, QueryFilter};
-use crate::store::{Bundle, CheckedBundle};
+use crate::store::{Bundle, CheckedBundle, Store};
 
 /// The queue that [`Query::par_for_each_with`] gives each worker: [`Commands`], except that a spawn
 /// returns no handle, since handles are issued in query order once the loop is over.
@@ -21,7 +26,7 @@ impl<'w> WorkerCommands<'w> {
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, bundle: B) {
         let () = CheckedBundle::<B>::VALID;
-        if self.0.permits(false, "spawn") {
+        if self.0.permits::<AwaitingHandle<B>>() {
             self.0.queue.borrow_mut().push_awaiting(bundle, self.0.origin());
         }
     }
@@ -54,6 +59,30 @@ impl<'w> WorkerCommands<'w> {
     }
 }
 
+impl<B: Bundle> Change for AwaitingHandle<B> {
+    type Output = Result<(), Error>;
+
+    fn name() -> &'static str {
+        Spawn::<B>::name()
+    }
+
+    #[inline]
+    fn in_scope(&self, _: &Store, _: Bounds) -> bool {
+        true
+    }
+
+    #[inline]
+    fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
+        // The handle is missing only if the loop that queued this panicked, and the caller went on.
+        let entity = self.entity.unwrap_or_else(|| core.store.entities.reserve());
+        Spawn::new(entity, self.bundle).apply(core, bounds)
+    }
+
+    fn reservation(&self) -> Option<Entity> {
+        self.entity
+    }
+}
+
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     /// Like [`par_for_each`](Self::par_for_each), with a queue for each worker. Their commands join
     /// `commands` in query order, so the outcome is that of a plain loop at any thread count.
@@ -75,13 +104,13 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
         commands: &Commands<'_>,
         f: impl Fn(D::Item<'q>, &WorkerCommands<'_>) + Sync,
     ) {
-        let Commands { store, queue, bounds, licence } = *commands;
+        let Commands { store, queue, bounds, permission } = *commands;
         let start = queue.borrow().bookmark();
-        let later = self.par_with_state(queue, RefCell::default, move |item, queue| {
-            f(item, &WorkerCommands(Commands { store, queue, bounds, licence }));
+        let worker_queues = self.par_with_state(queue, RefCell::default, move |item, queue| {
+            f(item, &WorkerCommands(Commands { store, queue, bounds, permission }));
         });
-        for later in later {
-            queue.borrow_mut().append(&mut later.into_inner());
+        for worker_queue in worker_queues {
+            queue.borrow_mut().append(&mut worker_queue.into_inner());
         }
         queue.borrow_mut().issue_handles(start, &store.entities);
     }

@@ -135,7 +135,7 @@ impl World {
     }
 
     /// The read-only view of the whole world.
-    #[inline(always)]
+    #[inline]
     pub fn root_scope(&self) -> Scope<'_> {
         Scope::root(&self.core, false)
     }
@@ -146,7 +146,7 @@ impl World {
     }
 
     /// The mutable view of the whole world.
-    #[inline(always)]
+    #[inline]
     pub fn root_scope_mut(&mut self) -> ScopeMut<'_> {
         ScopeMut::root(&mut self.core)
     }
@@ -185,12 +185,12 @@ impl World {
     /// # Ok::<(), clutch::Error>(())
     /// ```
     pub fn on_add<C: Component>(&mut self, hook: impl Fn(Scope<'_>, Entity) + Send + 'static) {
-        self.core.add_hook(Moment::Added, C::INFO.erased(), Box::new(hook));
+        self.core.add_hook::<C>(Moment::Added, hook);
     }
 
     /// Calls `hook` just before an entity loses a `C`, by removal or despawn. Otherwise it is like
     /// [`on_add`](Self::on_add).
     pub fn on_remove<C: Component>(&mut self, hook: impl Fn(Scope<'_>, Entity) + Send + 'static) {
-        self.core.add_hook(Moment::Removing, C::INFO.erased(), Box::new(hook));
+        self.core.add_hook::<C>(Moment::Removing, hook);
     }
 }

@@ -61,12 +61,12 @@ impl Default for World {
 impl World {
     /// Inserts a resource, or replaces it.
     pub fn insert_resource<R: Resource>(&mut self, resource: R) {
-        self.core.store.resources.insert(resource);
+        self.root_scope_mut().insert_resource(resource);
     }
 
     /// Removes a resource, and returns it if there was one.
     pub fn remove_resource<R: Resource>(&mut self) -> Option<R> {
-        self.core.store.resources.remove()
+        self.root_scope_mut().remove_resource()
     }
 
     /// A resource.
@@ -84,7 +84,7 @@ impl World {
     /// Sends an event, which each [`EventReader`](crate::EventReader) will see once.
     #[inline]
     pub fn send<E: Event>(&mut self, event: E) {
-        self.core.store.channels.send(event);
+        self.root_scope_mut().send(event);
     }
 
     /// The events sent since the last [`tick`](Self::tick) began, for code outside systems.

@@ -1,0 +1,84 @@
+//! Adding components to an entity, and removing them.
+
+use std::any::TypeId;
+use std::marker::PhantomData;
+
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::error::EntityAccessError;
+use crate::scope::bounds::Bounds;
+use crate::scope::change::Change;
+use crate::scope::core::Core;
+use crate::scope::hooks::Moment;
+use crate::store::{Bundle, Store};
+
+/// Adds the components of a bundle to an entity, or replaces them.
+pub(crate) struct Insert<B> {
+    pub(crate) entity: Entity,
+    pub(crate) bundle: B,
+}
+
+impl<B: Bundle> Change for Insert<B> {
+    type Output = Result<(), EntityAccessError>;
+    const TRANSIENT: bool = !B::NODE.traits().simulated;
+
+    fn name() -> &'static str {
+        "insert"
+    }
+
+    #[inline]
+    fn in_scope(&self, store: &Store, bounds: Bounds) -> bool {
+        bounds.owns(store, self.entity)
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
+        let Self { entity, bundle } = self;
+        let place = bounds.find(&core.store, entity)?;
+        let hooked = core.hooks.any(Moment::Added);
+        if hooked {
+            core.hooks.note_held(&core.store, entity, place);
+        }
+        drop(core.store.insert(entity, place, bundle));
+        if hooked {
+            core.guarded(|core| core.run_hooks(Moment::Added, entity, |id| !core.hooks.was_held(id)));
+        }
+        Ok(())
+    }
+}
+
+/// Removes a component from an entity, and returns it if there was one.
+pub(crate) struct Remove<C>(Entity, PhantomData<C>);
+
+impl<C> Remove<C> {
+    #[inline]
+    pub(crate) fn new(entity: Entity) -> Self {
+        Self(entity, PhantomData)
+    }
+}
+
+impl<C: Component> Change for Remove<C> {
+    type Output = Result<Option<C>, EntityAccessError>;
+    const TRANSIENT: bool = C::INFO.erased().transient;
+
+    fn name() -> &'static str {
+        "remove"
+    }
+
+    #[inline]
+    fn in_scope(&self, store: &Store, bounds: Bounds) -> bool {
+        bounds.owns(store, self.0)
+    }
+
+    #[inline(always)]
+    fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
+        let entity = self.0;
+        let place = bounds.find(&core.store, entity)?;
+        if core.hooks.any(Moment::Removing) {
+            let removed = core.store.components.get(TypeId::of::<C>()).map(|component| component.id);
+            core.guarded(|core| core.run_hooks(Moment::Removing, entity, |id| Some(id) == removed));
+        }
+        Ok(core.store.remove(entity, place))
+    }
+}

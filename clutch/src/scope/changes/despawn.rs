@@ -1,0 +1,95 @@
+//! Despawning an entity with its subtree.
+
+use crate::entity::Entity;
+use crate::error::{EntityAccessError, Error};
+use crate::scope::bounds::Bounds;
+use crate::scope::change::Change;
+use crate::scope::core::Core;
+use crate::scope::hooks::Moment;
+use crate::store::{Place, Store};
+
+/// Despawns an entity and its subtree. In a queue it never fails: it skips what is not there.
+#[derive(Clone, Copy, Debug)]
+pub struct Despawn(pub(in crate::scope) Entity);
+
+impl Despawn {
+    /// The entity is checked only when the command is applied.
+    #[inline]
+    pub fn new(entity: Entity) -> Self {
+        Self(entity)
+    }
+}
+
+impl Change for Despawn {
+    type Output = Result<(), EntityAccessError>;
+    const NEVER_FAILS: bool = true;
+
+    fn name() -> &'static str {
+        "despawn"
+    }
+
+    #[inline]
+    fn in_scope(&self, store: &Store, bounds: Bounds) -> bool {
+        bounds.owns(store, self.0)
+    }
+
+    #[inline]
+    fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
+        let place = bounds.find_below(&core.store, self.0)?;
+        core.despawn(self.0, place);
+        Ok(())
+    }
+
+    /// Unlike a direct despawn, a queued one may take the scope's own entity, and never fails.
+    #[inline]
+    fn apply_queued(self, core: &mut Core, bounds: Bounds) -> Result<(), Error> {
+        match bounds.find(&core.store, self.0) {
+            Ok(place) => core.despawn(self.0, place),
+            Err(_) => core.skipped += 1,
+        }
+        Ok(())
+    }
+}
+
+impl Core {
+    /// Despawns a live entity and its subtree.
+    #[inline]
+    fn despawn(&mut self, entity: Entity, place: Place) {
+        if self.hooks.any(Moment::Removing) || self.store.hierarchy.is_linked(entity.index()) {
+            self.despawn_subtree(entity.index());
+        } else {
+            self.store.despawn_unlinked(entity, place);
+        }
+    }
+
+    /// Despawns children before their parents, in link order. Each leaf is detached when it is
+    /// despawned, so the next one is always found by following first children, with no stack.
+    #[inline(never)]
+    fn despawn_subtree(&mut self, root: u32) {
+        let hooked = self.hooks.any(Moment::Removing);
+        let mut index = root;
+        loop {
+            while let Some(child) = self.store.hierarchy.first_child(index) {
+                index = child;
+            }
+            let place = self.store.place_of(index);
+            let (entity, parent) = (self.store.entity_at(place), self.store.hierarchy.parent(index));
+            let despawn = |core: &mut Self| {
+                if hooked {
+                    core.run_hooks(Moment::Removing, entity, |_| true);
+                }
+                core.store.hierarchy.detach(index);
+                core.store.despawn_unlinked(entity, place);
+            };
+            if hooked {
+                self.guarded(despawn)
+            } else {
+                despawn(self)
+            }
+            match parent {
+                Some(parent) if index != root => index = parent,
+                _ => return,
+            }
+        }
+    }
+}

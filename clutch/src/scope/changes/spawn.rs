@@ -1,0 +1,87 @@
+//! Spawning entities.
+//!
+//! A queued spawn fills a handle that was reserved earlier, while a direct one takes a fresh handle,
+//! which is cheaper. So they enter the store differently, and share everything that follows.
+
+use crate::entity::Entity;
+use crate::error::{CommandError, Error};
+use crate::scope::bounds::Bounds;
+use crate::scope::change::Change;
+use crate::scope::core::Core;
+use crate::scope::hooks::Moment;
+use crate::store::{Bundle, CheckedBundle, Store};
+
+/// Spawns a bundle on a reserved handle, as a child of the scope's entity.
+#[derive(Debug)]
+pub struct Spawn<B> {
+    entity: Entity,
+    bundle: B,
+}
+
+impl<B: Bundle> Spawn<B> {
+    /// The command fails, when it is applied, if `reserved` is not a reserved handle.
+    #[inline]
+    pub fn new(reserved: Entity, bundle: B) -> Self {
+        let () = CheckedBundle::<B>::VALID;
+        Self { entity: reserved, bundle }
+    }
+}
+
+impl<B: Bundle> Change for Spawn<B> {
+    type Output = Result<(), Error>;
+
+    fn name() -> &'static str {
+        "spawn"
+    }
+
+    #[inline]
+    fn in_scope(&self, _: &Store, _: Bounds) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
+        let spawned = core.store.spawn_reserved(self.entity, self.bundle);
+        spawned.map_err(|_| CommandError::NotReserved(self.entity))?;
+        core.after_spawn(bounds, self.entity);
+        Ok(())
+    }
+
+    #[inline]
+    fn reservation(&self) -> Option<Entity> {
+        Some(self.entity)
+    }
+}
+
+impl Core {
+    #[inline(always)]
+    #[track_caller]
+    pub(in crate::scope) fn spawn<B: Bundle>(&mut self, bounds: Bounds, bundle: B) -> Entity {
+        let entity = self.store.spawn(bundle);
+        self.after_spawn(bounds, entity);
+        entity
+    }
+
+    #[track_caller]
+    pub(in crate::scope) fn spawn_batch<B: Bundle>(
+        &mut self,
+        bounds: Bounds,
+        bundles: impl Iterator<Item = B>,
+    ) -> Vec<Entity> {
+        if bounds.entity.is_none() && !self.hooks.any(Moment::Added) {
+            return self.store.spawn_batch(bundles);
+        }
+        self.guarded(|core| bundles.map(|bundle| core.spawn(bounds, bundle)).collect())
+    }
+
+    /// Links a new entity into its scope, and runs its hooks.
+    #[inline(always)]
+    fn after_spawn(&mut self, bounds: Bounds, entity: Entity) {
+        if let Some(parent) = bounds.entity {
+            self.store.hierarchy.attach(entity.index(), parent.index());
+        }
+        if self.hooks.any(Moment::Added) {
+            self.guarded(|core| core.run_hooks(Moment::Added, entity, |_| true));
+        }
+    }
+}
