@@ -5,8 +5,8 @@ use std::io::Write;
 
 use serde::Serialize;
 
-use super::advance;
-use super::frame::{self, TickRecord, kind};
+use super::advance::advance;
+use super::format::{self, TickRecord, kind};
 use crate::component::cbor;
 use crate::error::{Error, FileError};
 use crate::session::{SavedInput, TickInput};
@@ -46,7 +46,7 @@ pub struct Recorder<W> {
     next_tick: u64,
     last_keyframe: u64,
     keyframe_interval: u64,
-    /// Set from when a tick has happened until its record is written.
+    /// Set while a tick has run but its record is not yet written. If it stays set, the tape has a gap.
     broken: bool,
 }
 
@@ -63,7 +63,7 @@ impl<W: Write> Recorder<W> {
             keyframe_interval: DEFAULT_KEYFRAME_INTERVAL,
             broken: false,
         };
-        frame::write_header(&mut recorder.buffer);
+        format::write_header(&mut recorder.buffer);
         recorder.keyframe(world)?;
         Ok(recorder)
     }
@@ -106,7 +106,7 @@ impl<W: Write> Recorder<W> {
     /// Writes a keyframe now. The world must be at the end of the last recorded tick.
     pub fn keyframe(&mut self, world: &mut World) -> Result<(), Error> {
         self.check(world)?;
-        let written = frame::write_record(&mut self.buffer, kind::KEYFRAME, |out| world.save(out));
+        let written = format::write_record(&mut self.buffer, kind::KEYFRAME, |out| world.save(out));
         written.inspect_err(|_| self.buffer.clear())?;
         self.last_keyframe = self.next_tick;
         self.send()
@@ -120,7 +120,7 @@ impl<W: Write> Recorder<W> {
 
     /// Marks the tape as whole, flushes it, and gives the writer back.
     pub fn finish(mut self) -> Result<W, Error> {
-        // What came before must be safe before the tape may claim to be whole.
+        // Flush the earlier records first, so that the end marker is never written after a failed one.
         self.flush()?;
         encode(&mut self.buffer, kind::END, &self.next_tick)?;
         self.send()?;
@@ -154,7 +154,7 @@ impl<W: Write> Recorder<W> {
 }
 
 fn encode(buffer: &mut Vec<u8>, kind: u8, payload: &impl Serialize) -> Result<(), Error> {
-    frame::write_record(buffer, kind, |out| cbor::encode(payload, out)).map_err(Error::other)
+    format::write_record(buffer, kind, |out| cbor::encode(payload, out)).map_err(Error::other)
 }
 
 impl<W> fmt::Debug for Recorder<W> {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 
-use super::advance;
+use super::advance::advance;
 use crate::error::{Desync, Error};
 use crate::session::TickInput;
 use crate::state::{Diff, Snapshot};
@@ -34,7 +34,7 @@ struct Frame {
 #[derive(Debug)]
 pub struct SyncTest {
     distance: usize,
-    /// Of consecutive ticks, the latest last.
+    /// The frames of consecutive ticks, oldest first.
     frames: VecDeque<Frame>,
 }
 
@@ -61,7 +61,8 @@ impl SyncTest {
         world.restore(&self.frames[0].snapshot)?;
         for frame in self.frames.iter().skip(1) {
             let tick = world.current_tick();
-            // Its own failure has been returned once already; the checksum shows if it was alike.
+            // A failure of this tick was reported when it first ran. If it fails differently now, the
+            // checksum shows that.
             let _outcome = advance(world, &frame.input)?;
             if world.checksum()? != frame.checksum {
                 let diff = frame.snapshot.diff(&world.snapshot()?);

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use serde::Deserialize;
 
-use super::advance;
-use super::frame::{self, TickRecord, kind};
+use super::advance::advance;
+use super::format::{self, TickRecord, kind};
 use crate::component::cbor;
 use crate::error::{Desync, Error, FileError};
 use crate::session::TickInput;
@@ -24,10 +24,10 @@ type Payload = Range<usize>;
 #[derive(Clone)]
 pub struct Tape {
     bytes: Vec<u8>,
-    /// By the tick that each is the state before. The first is the start.
+    /// Each save, with the number of the tick that follows it. The first is the starting state.
     keyframes: Vec<(u64, Payload)>,
     ticks: Vec<Payload>,
-    /// The names of the checksum's parts, one to a line, by the first tick that they are for.
+    /// Each list of the checksum's part names, one to a line, with the first tick that it applies to.
     parts: Vec<(u64, String)>,
     finished: bool,
 }
@@ -47,7 +47,7 @@ impl Tape {
     }
 
     fn read_from(reader: &mut dyn Read) -> Result<Self, FileError> {
-        frame::read_header(reader)?;
+        format::read_header(reader)?;
         let mut tape = Self {
             bytes: Vec::new(),
             keyframes: Vec::new(),
@@ -57,7 +57,7 @@ impl Tape {
         };
         while !tape.finished {
             let start = tape.bytes.len();
-            let Some(kind) = frame::read_record(reader, &mut tape.bytes)? else { break };
+            let Some(kind) = format::read_record(reader, &mut tape.bytes)? else { break };
             tape.index(kind, start..tape.bytes.len())?;
         }
         if tape.finished && read_exactly(reader, 1, &mut Vec::new())? {
@@ -157,7 +157,7 @@ impl Tape {
         let loaded = world.load(&self.bytes[keyframe.clone()])?;
         for tick in *start..end {
             let TickRecord(_, checksum, parts, input) = self.record(tick)?;
-            // A tick that failed was recorded as it ended; the checksum shows if this one was alike.
+            // Ticks that failed were recorded too, so a failure here matters only if the checksum differs.
             let outcome = advance(world, &input.into_input())?;
             if world.checksum()? != checksum {
                 let failure = outcome

@@ -1,10 +1,9 @@
 //! One tick's client commands of one type.
 
-use std::any::Any;
 use std::fmt;
 use std::iter::FusedIterator;
 
-use crate::component::{Input, TypeInfo};
+use crate::component::Input;
 use crate::map::Map;
 use crate::session_id::SessionId;
 
@@ -22,41 +21,59 @@ pub struct ClientCommand<T> {
     pub value: T,
 }
 
-/// The commands of one session: `len` of them, linked from `first` to `last`.
+/// A stretch of the linked list: `len` commands, from the index `first` to the index `last`.
 #[derive(Clone, Copy)]
-struct Run {
+struct Chain {
     first: u32,
     last: u32,
     len: u32,
 }
 
-const NO_RUN: Run = Run { first: 0, last: 0, len: 0 };
+const EMPTY_CHAIN: Chain = Chain { first: 0, last: 0, len: 0 };
 
-/// Commands lie in the order that they were added, and are linked in the order that they are read:
-/// by session, then arrival. So adding one for any session moves nothing.
+/// Commands are stored in the order that they were added. A linked list gives the order in which they
+/// are read, which is by session and then by arrival, so adding a command never moves another.
+#[derive(Clone)]
 pub(super) struct Batch<T> {
     commands: Vec<ClientCommand<T>>,
+    /// For each command, the index of the one that is read after it.
     next: Vec<u32>,
-    /// Sorted.
+    /// The sessions that have commands here, sorted.
     sessions: Vec<SessionId>,
-    runs: Map<SessionId, Run>,
+    chains: Map<SessionId, Chain>,
 }
 
 impl<T: Input> Batch<T> {
     pub(super) fn view(&self) -> CommandBatch<'_, T> {
-        let run = |session: Option<&SessionId>| session.map_or(NO_RUN, |session| self.runs[session]);
-        let (first, last) = (run(self.sessions.first()).first, run(self.sessions.last()).last);
+        let chain = |session: Option<&SessionId>| session.map_or(EMPTY_CHAIN, |session| self.chains[session]);
+        let (first, last) = (chain(self.sessions.first()).first, chain(self.sessions.last()).last);
         CommandBatch {
             batch: Some(self),
-            run: Run { first, last, len: self.commands.len() as u32 },
+            chain: Chain { first, last, len: self.commands.len() as u32 },
             only: None,
         }
     }
 
-    /// Adds one command, over the session's last one if only the latest counts.
+    pub(super) fn len(&self) -> usize {
+        self.commands.len()
+    }
+
+    /// The sessions that have commands here, sorted.
+    pub(super) fn sessions(&self) -> &[SessionId] {
+        &self.sessions
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.next.clear();
+        self.sessions.clear();
+        self.chains.clear();
+        self.commands.clear();
+    }
+
+    /// Adds one command. For a `latest_per_session` type, it replaces the session's earlier one.
     pub(super) fn push(&mut self, command: ClientCommand<T>) {
-        match self.runs.get(&command.session).filter(|_| T::PER_TICK.is_none()) {
-            Some(run) => self.commands[run.last as usize] = command,
+        match self.chains.get(&command.session).filter(|_| T::PER_TICK.is_none()) {
+            Some(chain) => self.commands[chain.last as usize] = command,
             None => {
                 self.commands.push(command);
                 self.link_from(self.commands.len() - 1);
@@ -77,74 +94,27 @@ impl<T: Input> Batch<T> {
         let end = u32::try_from(self.commands.len()).expect("too many commands in one tick");
         let (first, last) = (first as u32, end - 1);
         self.next.extend(first + 1..=end);
-        let run = self.runs.entry(session).or_insert(Run { first, ..NO_RUN });
-        let earlier = (run.len > 0).then_some(run.last);
-        (run.last, run.len) = (last, run.len + end - first);
+        let chain = self.chains.entry(session).or_insert(Chain { first, ..EMPTY_CHAIN });
+        let earlier = (chain.len > 0).then_some(chain.last);
+        (chain.last, chain.len) = (last, chain.len + end - first);
         let before = earlier.or_else(|| {
             let at = match self.sessions.last() {
                 Some(&latest) if latest > session => self.sessions.partition_point(|&other| other < session),
                 _ => self.sessions.len(),
             };
             self.sessions.insert(at, session);
-            Some(self.runs[&self.sessions[at.checked_sub(1)?]].last)
+            Some(self.chains[&self.sessions[at.checked_sub(1)?]].last)
         });
         self.next[last as usize] = match before {
             Some(before) => std::mem::replace(&mut self.next[before as usize], first),
-            None => self.sessions.get(1).map_or(0, |after| self.runs[after].first),
+            None => self.sessions.get(1).map_or(0, |after| self.chains[after].first),
         };
     }
 }
 
 impl<T> Default for Batch<T> {
     fn default() -> Self {
-        Self { commands: Vec::new(), next: Vec::new(), sessions: Vec::new(), runs: Map::default() }
-    }
-}
-
-/// A [`Batch`] of any type.
-pub(super) trait AnyBatch: Any + Send + Sync {
-    fn ty(&self) -> &'static TypeInfo;
-    fn len(&self) -> usize;
-    fn sessions(&self) -> &[SessionId];
-    fn clear(&mut self);
-    fn boxed_clone(&self) -> Box<dyn AnyBatch>;
-    #[cfg(feature = "save")]
-    fn encode(&self) -> Result<super::encoded::Commands<'static>, crate::error::StateError>;
-}
-
-impl<T: Input> AnyBatch for Batch<T> {
-    fn ty(&self) -> &'static TypeInfo {
-        T::INFO.erased()
-    }
-
-    fn len(&self) -> usize {
-        self.commands.len()
-    }
-
-    fn sessions(&self) -> &[SessionId] {
-        &self.sessions
-    }
-
-    fn clear(&mut self) {
-        self.next.clear();
-        self.sessions.clear();
-        self.runs.clear();
-        self.commands.clear();
-    }
-
-    fn boxed_clone(&self) -> Box<dyn AnyBatch> {
-        let Self { commands, next, sessions, runs } = self;
-        Box::new(Self {
-            commands: commands.clone(),
-            next: next.clone(),
-            sessions: sessions.clone(),
-            runs: runs.clone(),
-        })
-    }
-
-    #[cfg(feature = "save")]
-    fn encode(&self) -> Result<super::encoded::Commands<'static>, crate::error::StateError> {
-        super::encoded::encode(self.view())
+        Self { commands: Vec::new(), next: Vec::new(), sessions: Vec::new(), chains: Map::default() }
     }
 }
 
@@ -171,39 +141,39 @@ impl<T: Input> AnyBatch for Batch<T> {
 /// ```
 pub struct CommandBatch<'a, T> {
     batch: Option<&'a Batch<T>>,
-    run: Run,
+    chain: Chain,
     /// The session that it has been narrowed to.
     only: Option<SessionId>,
 }
 
 impl<'a, T> CommandBatch<'a, T> {
-    pub(crate) const EMPTY: Self = Self { batch: None, run: NO_RUN, only: None };
+    pub(crate) const EMPTY: Self = Self { batch: None, chain: EMPTY_CHAIN, only: None };
 
     /// The number of commands.
     #[inline]
     pub fn len(&self) -> usize {
-        self.run.len as usize
+        self.chain.len as usize
     }
 
     /// Whether there are none.
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.run.len == 0
+        self.chain.len == 0
     }
 
     /// Iterates over the commands.
     #[inline]
     pub fn iter(&self) -> BatchIter<'a, T> {
         let (commands, next) = self.batch.map_or((&[][..], &[][..]), |batch| (&batch.commands, &batch.next));
-        BatchIter { commands, next, at: self.run.first, left: self.run.len }
+        BatchIter { commands, next, at: self.chain.first, left: self.chain.len }
     }
 
     /// The commands of one session, in constant time. An unknown or stale id has none.
     #[inline]
     pub fn for_session(&self, session: SessionId) -> Self {
         let batch = self.batch.filter(|_| self.only.is_none_or(|only| only == session));
-        match batch.and_then(|batch| batch.runs.get(&session)) {
-            Some(&run) => Self { batch, run, only: Some(session) },
+        match batch.and_then(|batch| batch.chains.get(&session)) {
+            Some(&chain) => Self { batch, chain, only: Some(session) },
             None => Self::EMPTY,
         }
     }
@@ -211,8 +181,8 @@ impl<'a, T> CommandBatch<'a, T> {
     /// The last command of one session, in constant time.
     #[inline]
     pub fn latest(&self, session: SessionId) -> Option<&'a ClientCommand<T>> {
-        let Self { batch, run, .. } = self.for_session(session);
-        batch?.commands.get(run.last as usize)
+        let Self { batch, chain, .. } = self.for_session(session);
+        batch?.commands.get(chain.last as usize)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Where network threads leave client commands.
 //!
-//! Each session has a mailbox with a lock of its own, so senders do not wait for each other. A
-//! session flags its mailbox once between drains, so a drain passes 64 idle ones at a glance.
+//! Each session has a mailbox with a lock of its own, so senders do not wait for each other. The
+//! mailboxes are in groups of 64, with one flag each, so a drain skips an idle group with one load.
 
 use std::fmt;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 
 use super::input::TickInput;
 use super::mailbox::Mailbox;
-use super::rack::Rack;
+use super::mailbox_group::MailboxGroup;
 use crate::component::Input;
 use crate::error::{ConnectError, Error, SendError};
 use crate::session_id::SessionId;
@@ -20,13 +20,15 @@ use crate::store::Roster;
 
 const DEFAULT_SESSION_LIMIT: u32 = 65_536;
 
-struct Slots {
+/// Which session slots are in use, and their mailboxes.
+struct SessionTable {
     /// The mailboxes of the slots that have been used.
-    racks: Vec<Arc<Rack>>,
+    groups: Vec<Arc<MailboxGroup>>,
     /// The next id of each slot that is free again.
     free: Vec<SessionId>,
     /// How many slots have been used.
     used: u32,
+    /// How many sessions are connected, or have left since the last drain.
     open: u32,
     limit: u32,
     /// The generation that a new slot starts with.
@@ -36,8 +38,8 @@ struct Slots {
 }
 
 struct Shared {
-    /// Held for a whole drain, and taken before any mailbox's lock.
-    slots: Mutex<Slots>,
+    /// This lock is held for a whole drain. Whoever needs a mailbox's lock too must take this first.
+    table: Mutex<SessionTable>,
     command_limit: AtomicU32,
 }
 
@@ -70,8 +72,8 @@ impl Inbox {
 
     /// An inbox that takes over from the one whose sessions are in `roster`.
     pub(crate) fn after(roster: &Roster) -> Self {
-        let slots = Slots {
-            racks: Vec::new(),
+        let table = SessionTable {
+            groups: Vec::new(),
             free: Vec::new(),
             used: 0,
             open: 0,
@@ -79,13 +81,13 @@ impl Inbox {
             generation: roster.generations,
             orphans: roster.members.clone(),
         };
-        Self(Arc::new(Shared { slots: Mutex::new(slots), command_limit: AtomicU32::new(u32::MAX) }))
+        Self(Arc::new(Shared { table: Mutex::new(table), command_limit: AtomicU32::new(u32::MAX) }))
     }
 
     /// Sets how many sessions may be connected at once. The default is 65,536, and those that are
     /// not used cost nothing.
     pub fn set_session_limit(&self, sessions: u32) {
-        self.0.slots.lock().limit = sessions;
+        self.0.table.lock().limit = sessions;
     }
 
     /// Sets how many commands one session may send between drains, over all types but the
@@ -106,39 +108,39 @@ impl Inbox {
         Ok(session)
     }
 
-    /// No drain comes between the join and `greet`.
+    /// Opens a session and calls `greet` on its mailbox, under one lock so that no drain comes between.
     fn open<R>(&self, greet: impl FnOnce(&mut Mailbox) -> R) -> Result<(Session, R), ConnectError> {
-        let mut slots = self.0.slots.lock();
-        let full = ConnectError { limit: slots.limit };
-        if slots.open >= slots.limit {
+        let mut table = self.0.table.lock();
+        let full = ConnectError { limit: table.limit };
+        if table.open >= table.limit {
             return Err(full);
         }
-        let id = match slots.free.pop() {
+        let id = match table.free.pop() {
             Some(id) => id,
             None => {
                 let id =
-                    SessionId::with_generation(slots.used, slots.generation.try_into().map_err(|_| full)?);
-                slots.used = slots.used.checked_add(1).ok_or(full)?;
+                    SessionId::with_generation(table.used, table.generation.try_into().map_err(|_| full)?);
+                table.used = table.used.checked_add(1).ok_or(full)?;
                 id
             }
         };
-        slots.open += 1;
-        let racks = slots.used.div_ceil(Rack::SLOTS) as usize;
-        slots.racks.resize_with(racks, Arc::default);
-        let rack = Arc::clone(&slots.racks[(id.slot() / Rack::SLOTS) as usize]);
-        let greeted = rack.change(id.slot(), |mailbox| {
+        table.open += 1;
+        let groups = table.used.div_ceil(MailboxGroup::SLOTS) as usize;
+        table.groups.resize_with(groups, Arc::default);
+        let group = Arc::clone(&table.groups[(id.slot() / MailboxGroup::SLOTS) as usize]);
+        let greeted = group.change(id.slot(), |mailbox| {
             *mailbox = Mailbox::joining(id);
             greet(mailbox)
         });
-        Ok((Session { id, rack, inbox: self.clone() }, greeted))
+        Ok((Session { id, group, inbox: self.clone() }, greeted))
     }
 
     /// Replaces the contents of `input` with all that has arrived since the last drain.
     pub fn drain(&self, input: &mut TickInput) {
         input.clear();
-        let Slots { racks, free, open, orphans, .. } = &mut *self.0.slots.lock();
+        let SessionTable { groups, free, open, orphans, .. } = &mut *self.0.table.lock();
         input.leaves.append(orphans);
-        for mut mailbox in racks.iter().flat_map(|rack| rack.take_flagged()) {
+        for mut mailbox in groups.iter().flat_map(|group| group.take_flagged()) {
             if let Some(left) = mailbox.drain_into(input) {
                 *open -= 1;
                 // A slot whose generations have run out is not used again.
@@ -157,7 +159,7 @@ impl Default for Inbox {
 
 impl fmt::Debug for Inbox {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let open = self.0.slots.lock().open;
+        let open = self.0.table.lock().open;
         f.debug_struct("Inbox").field("sessions", &open).finish_non_exhaustive()
     }
 }
@@ -166,7 +168,7 @@ impl fmt::Debug for Inbox {
 #[must_use = "dropping a session disconnects it"]
 pub struct Session {
     id: SessionId,
-    rack: Arc<Rack>,
+    group: Arc<MailboxGroup>,
     inbox: Inbox,
 }
 
@@ -198,7 +200,7 @@ impl Session {
 
     #[inline]
     fn change<R>(&mut self, change: impl FnOnce(&mut Mailbox) -> R) -> R {
-        self.rack.change(self.id.slot(), change)
+        self.group.change(self.id.slot(), change)
     }
 }
 

@@ -3,7 +3,10 @@
 use std::any::Any;
 use std::fmt;
 
-use super::batch::{AnyBatch, Batch, ClientCommand, CommandBatch};
+use super::any_batch::{AnyBatch, downcast};
+use super::batch::{Batch, ClientCommand, CommandBatch};
+#[cfg(feature = "save")]
+use super::encoded::EncodedBatch;
 use crate::component::Input;
 use crate::error::Error;
 use crate::map::Map;
@@ -35,11 +38,12 @@ pub struct TickInput {
     pub(super) batches: Vec<Box<dyn AnyBatch>>,
     /// The `seq` of each session's next command.
     pub(super) counts: Map<SessionId, u64>,
-    /// More of the same from a drain, which only a later `push` needs to look up.
+    /// Entries for `counts` that a drain has left. Only `push` needs them, so it moves them over, and
+    /// a drain does not pay for that.
     pub(super) counted: Vec<(SessionId, u64)>,
     /// Commands from a tape, whose types are known only once somebody asks for them.
     #[cfg(feature = "save")]
-    pub(super) encoded: Vec<super::encoded::EncodedBatch>,
+    pub(super) encoded: Vec<EncodedBatch>,
 }
 
 impl TickInput {
@@ -104,6 +108,14 @@ impl TickInput {
         (&mut *self.batches[at] as &mut dyn Any).downcast_mut().expect("its type was just checked")
     }
 
+    /// Takes the recorded commands of `T` out, so that more can be added to them.
+    #[cfg(feature = "save")]
+    fn take_encoded<T: Input>(&mut self) -> Option<Box<dyn AnyBatch>> {
+        let at =
+            self.encoded.iter().position(|encoded| encoded.decoded::<T>(T::INFO.erased().name).is_some())?;
+        self.encoded.remove(at).into_decoded()
+    }
+
     /// Refuses commands from a session that is not in `roster` and does not join now.
     pub(crate) fn check_senders(&self, roster: &Roster) -> Result<(), Error> {
         let senders = self.batches.iter().map(|batch| (batch.ty().type_name(), batch.sessions()));
@@ -121,10 +133,6 @@ impl TickInput {
         }
         Ok(())
     }
-}
-
-pub(super) fn downcast<T: Input>(batch: &dyn AnyBatch) -> Option<&Batch<T>> {
-    (batch as &dyn Any).downcast_ref()
 }
 
 impl Clone for TickInput {

@@ -29,7 +29,7 @@ pub(super) struct Mailbox {
     waiting: u32,
     joining: bool,
     pub(super) leaving: bool,
-    /// Whether its rack already knows that there is something here.
+    /// Whether this mailbox's flag in its group is already raised.
     pub(super) flagged: bool,
 }
 
@@ -71,7 +71,7 @@ impl Mailbox {
         Ok((seq, replaced))
     }
 
-    /// Gives the session if this was the last of it.
+    /// Moves the contents into `input`. Returns the session if it has left, which frees its slot.
     pub(super) fn drain_into(&mut self, input: &mut TickInput) -> Option<SessionId> {
         if std::mem::take(&mut self.joining) {
             input.join(self.session);
@@ -87,7 +87,7 @@ impl Mailbox {
 }
 
 impl Default for Mailbox {
-    /// That of a slot with no session.
+    /// The mailbox of a slot that has no session.
     fn default() -> Self {
         Self {
             session: SessionId::new(0),

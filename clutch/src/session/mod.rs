@@ -1,17 +1,23 @@
 //! Client commands, from the network threads to the systems.
 //!
-//! Timing ends at [`Inbox::drain`]. The [`TickInput`] that it fills is plain data.
+//! Thread timing decides only which commands [`Inbox::drain`] finds. The [`TickInput`] that it fills is
+//! plain data, so everything after it is deterministic.
 
+mod any_batch;
 mod batch;
+#[cfg(feature = "save")]
+mod codec;
 #[cfg(feature = "save")]
 mod encoded;
 mod inbox;
 mod input;
 mod mailbox;
-mod rack;
+mod mailbox_group;
+#[cfg(feature = "save")]
+mod saved;
 
 pub use batch::{BatchIter, ClientCommand, CommandBatch};
-#[cfg(feature = "save")]
-pub(crate) use encoded::SavedInput;
 pub use inbox::{Inbox, Session};
 pub use input::TickInput;
+#[cfg(feature = "save")]
+pub(crate) use saved::SavedInput;

@@ -1,8 +1,8 @@
 //! The [`World`]: a facade over the layers below, with no logic of its own.
 
-mod companions;
 mod debug;
 mod entities;
+mod methods_taking_world;
 mod running;
 mod state;
 

@@ -1,4 +1,5 @@
-//! The methods of lower layers' types that take a [`World`].
+//! The methods of other types that take a [`World`]. Those types are in lower layers, which may not
+//! import it.
 
 use super::World;
 use crate::error::ApplyError;

@@ -12,7 +12,7 @@ use crate::state::save::{check_version, read_exactly};
 const MAGIC: &[u8] = b"clutch tape\0";
 const VERSION: u32 = 1;
 
-/// A record's kind and length, and a check of those two.
+/// The size of a record's head: its kind, its length, and a checksum of those two.
 const HEAD: usize = 1 + 8 + 4;
 
 pub(super) mod kind {
@@ -22,7 +22,7 @@ pub(super) mod kind {
     pub(crate) const TICK: u8 = 2;
     /// The names of the checksum's parts, for the ticks that follow.
     pub(crate) const PARTS: u8 = 3;
-    /// The number of the next tick, which says that the recording ended in order.
+    /// The number of the next tick, which marks a recording that was finished properly.
     pub(crate) const END: u8 = 4;
 }
 
@@ -58,7 +58,7 @@ pub(super) fn write_record<E>(
     Ok(())
 }
 
-/// Without it, a damaged length would pass for a tape that was cut short.
+/// The head has a checksum of its own, or a damaged length would look like a tape that was cut short.
 fn head_check(described: &[u8]) -> [u8; 4] {
     (xxh3(described) as u32).to_le_bytes()
 }

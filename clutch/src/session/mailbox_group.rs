@@ -1,4 +1,4 @@
-//! The mailboxes of 64 slots in a row, and which of them hold something.
+//! The mailboxes of 64 consecutive session slots, with a flag for each that has changed.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -7,21 +7,22 @@ use parking_lot::{Mutex, MutexGuard};
 
 use super::mailbox::Mailbox;
 
-/// A cache line of its own, so that senders on different cores share nothing.
+/// Gives a value a cache line of its own, so that senders on different cores do not slow each other.
 #[derive(Default)]
 #[repr(align(64))]
-struct Line<T>(T);
+struct CacheLine<T>(T);
 
-/// A flag only says where to look. The mailbox's own lock orders what is found there.
-pub(super) struct Rack {
-    flags: Line<AtomicU64>,
-    mailboxes: [Line<Mutex<Mailbox>>; Self::SLOTS as usize],
+/// The flags can use relaxed ordering, because they only tell a drain which mailboxes to lock. Each
+/// mailbox's own lock synchronises its contents.
+pub(super) struct MailboxGroup {
+    flags: CacheLine<AtomicU64>,
+    mailboxes: [CacheLine<Mutex<Mailbox>>; Self::SLOTS as usize],
 }
 
-impl Rack {
+impl MailboxGroup {
     pub(super) const SLOTS: u32 = u64::BITS;
 
-    /// Changes the mailbox of a slot, and sees to it that the next drain looks at it.
+    /// Changes the mailbox of a slot, and flags it for the next drain.
     #[inline]
     pub(super) fn change<R>(&self, slot: u32, change: impl FnOnce(&mut Mailbox) -> R) -> R {
         let at = slot % Self::SLOTS;
@@ -45,8 +46,8 @@ impl Rack {
     }
 }
 
-impl Default for Rack {
+impl Default for MailboxGroup {
     fn default() -> Self {
-        Self { flags: Line::default(), mailboxes: std::array::from_fn(|_| Line::default()) }
+        Self { flags: CacheLine::default(), mailboxes: std::array::from_fn(|_| CacheLine::default()) }
     }
 }
