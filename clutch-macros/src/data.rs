@@ -11,14 +11,14 @@ use crate::probe;
 const DEFAULT_PER_TICK: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Kind {
+pub(crate) enum DataKind {
     Component,
     Resource,
     Event,
     Input,
 }
 
-impl Kind {
+impl DataKind {
     fn name(self) -> &'static str {
         match self {
             Self::Component => "Component",
@@ -39,7 +39,7 @@ impl Kind {
 
 /// After a mistake in the options it still implements the trait, so that uses of the type add no
 /// errors of their own.
-pub(crate) fn derive(input: &DeriveInput, kind: Kind) -> TokenStream {
+pub(crate) fn derive(input: &DeriveInput, kind: DataKind) -> TokenStream {
     if let Some(lifetime) = input.generics.lifetimes().next() {
         let message = format!(
             "a world keeps its data, so `{}` cannot borrow; use owned fields, or `'static`",
@@ -56,7 +56,7 @@ pub(crate) fn derive(input: &DeriveInput, kind: Kind) -> TokenStream {
     output
 }
 
-fn expand(input: &DeriveInput, kind: Kind, options: &Options) -> TokenStream {
+fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream {
     let (krate, ident, trait_name) = (options.krate(), &input.ident, format_ident!("{}", kind.name()));
     let generic = !input.generics.params.is_empty();
 
@@ -65,7 +65,7 @@ fn expand(input: &DeriveInput, kind: Kind, options: &Options) -> TokenStream {
     if generic {
         bounds.push(parse_quote!(Self: ::core::marker::Send + ::core::marker::Sync + 'static));
     }
-    if options.has("clone") || generic && kind == Kind::Input {
+    if options.has("clone") || generic && kind == DataKind::Input {
         bounds.push(parse_quote!(Self: ::core::clone::Clone));
     }
     if options.has("serde") {
@@ -83,7 +83,7 @@ fn expand(input: &DeriveInput, kind: Kind, options: &Options) -> TokenStream {
         .into_iter()
         .filter(|flag| options.has(flag))
         .map(|flag| format_ident!("{flag}"));
-    let per_tick = (kind == Kind::Input).then(|| {
+    let per_tick = (kind == DataKind::Input).then(|| {
         let count = options.per_tick.unwrap_or(DEFAULT_PER_TICK);
         let limit = if options.has("latest_per_session") { quote!(None) } else { quote!(Some(#count)) };
         quote!(const PER_TICK: ::core::option::Option<::core::primitive::u32> = ::core::option::Option::#limit;)

@@ -46,7 +46,7 @@ fn derive(
 /// ```
 #[proc_macro_derive(Component, attributes(component))]
 pub fn component(input: TokenStream) -> TokenStream {
-    derive(input, |input| Ok(data::derive(input, data::Kind::Component)))
+    derive(input, |input| Ok(data::derive(input, data::DataKind::Component)))
 }
 
 /// Makes a type a resource.
@@ -62,7 +62,7 @@ pub fn component(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(Resource, attributes(resource))]
 pub fn resource(input: TokenStream) -> TokenStream {
-    derive(input, |input| Ok(data::derive(input, data::Kind::Resource)))
+    derive(input, |input| Ok(data::derive(input, data::DataKind::Resource)))
 }
 
 /// Makes a type an event.
@@ -77,7 +77,7 @@ pub fn resource(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(Event, attributes(event))]
 pub fn event(input: TokenStream) -> TokenStream {
-    derive(input, |input| Ok(data::derive(input, data::Kind::Event)))
+    derive(input, |input| Ok(data::derive(input, data::DataKind::Event)))
 }
 
 /// Makes a type a client command. It must be `Clone`, and tapes need serde.
@@ -98,7 +98,7 @@ pub fn event(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(Input, attributes(input))]
 pub fn input(input: TokenStream) -> TokenStream {
-    derive(input, |input| Ok(data::derive(input, data::Kind::Input)))
+    derive(input, |input| Ok(data::derive(input, data::DataKind::Input)))
 }
 
 /// Makes a struct of components, or of other bundles, a bundle. `#[bundle(crate = path)]` says

@@ -90,7 +90,7 @@ fn expand(group: &Group<'_>) -> TokenStream {
                 }
 
                 #[inline(always)]
-                unsafe fn matches(#fetch: &Self::Fetch, #at: #private::At) -> ::core::primitive::bool {
+                unsafe fn matches(#fetch: &Self::Fetch, #at: #private::RowRef) -> ::core::primitive::bool {
                     unsafe { #term::matches(&#fetch.0, #at) }
                 }
             }
@@ -102,22 +102,22 @@ fn expand(group: &Group<'_>) -> TokenStream {
                 type Mode = #mode;
 
                 #[inline(always)]
-                unsafe fn mark(#fetch: &Self::Fetch, #at: #private::At) {
+                unsafe fn mark(#fetch: &Self::Fetch, #at: #private::RowRef) {
                     unsafe { #data::mark(&#fetch.0, #at) }
                 }
 
                 #[inline(always)]
-                unsafe fn mark_all(#fetch: &Self::Fetch, #at: #private::At, #rows: ::core::ops::Range<::core::primitive::usize>) {
+                unsafe fn mark_all(#fetch: &Self::Fetch, #at: #private::RowRef, #rows: ::core::ops::Range<::core::primitive::usize>) {
                     unsafe { #data::mark_all(&#fetch.0, #at, #rows) }
                 }
 
                 #[inline(always)]
-                unsafe fn item<'__world>(#fetch: &Self::Fetch, #at: #private::At) -> Self::Item<'__world> {
+                unsafe fn item<'__world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::Item<'__world> {
                     <__ClutchFetch #type_generics>::item(unsafe { #data::item(&#fetch.0, #at) })
                 }
 
                 #[inline(always)]
-                unsafe fn read<'__world>(#fetch: &Self::Fetch, #at: #private::At) -> Self::ReadItem<'__world> {
+                unsafe fn read<'__world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::ReadItem<'__world> {
                     <Self::Mode as #private::Mode>::pick::<#item, #twin_type>(
                         || unsafe { <Self as #krate::QueryData>::item(#fetch, #at) },
                         || <__ClutchFetch #type_generics>::twin(unsafe { #data::read(&#fetch.0, #at) }),

@@ -122,8 +122,8 @@ impl System {
         // The attributes at the top of the body now stand before the function.
         let attrs = attrs.map(|attr| syn::Attribute { style: syn::AttrStyle::Outer, ..attr.clone() });
         let where_clause = &generics.where_clause;
-        let kind = tokens::over(&output, quote!(<#output as #krate::__private::Output>::Kind));
-        let system = tokens::over(&output, quote!(#krate::__private::System<#kind>));
+        let marker = tokens::over(&output, quote!(<#output as #krate::__private::Output>::Marker));
+        let system = tokens::over(&output, quote!(#krate::__private::System<#marker>));
         quote! {
             #(#attrs)*
             #[allow(private_interfaces, private_bounds)]

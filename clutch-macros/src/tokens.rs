@@ -26,10 +26,10 @@ fn map(tokens: TokenStream, change: &mut impl FnMut(TokenTree) -> TokenTree) -> 
 
 /// Replaces each of the lifetimes `from` with the one named `to`.
 pub(crate) fn replace_lifetimes(tokens: &impl ToTokens, from: &[&Ident], to: &str) -> TokenStream {
-    let mut after_tick = false;
+    let mut after_apostrophe = false;
     map(tokens.to_token_stream(), &mut |token| {
         let is_lifetime = std::mem::replace(
-            &mut after_tick,
+            &mut after_apostrophe,
             matches!(&token, TokenTree::Punct(punct) if punct.as_char() == '\''),
         );
         match token {

@@ -147,7 +147,7 @@ pub mod __private {
 
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
     pub use crate::component::{Abilities, Info, Key, Lacking, Probe, RecordsChanges};
-    pub use crate::query::{At, Mode, Source, Term, Writes};
+    pub use crate::query::{Mode, RowRef, Source, Term, Writes};
     pub use crate::schedule::{Side, StageLabel};
     pub use crate::store::Writer;
     pub use crate::system::{Output, Params, System};

@@ -1,10 +1,11 @@
 //! Decides whether two accesses can alias.
 //!
 //! The rules are written once and compiled twice. [`by_key`] runs in consts, where it cannot tell
-//! the instances of a generic type apart and so gives them the benefit of the doubt. [`by_type_id`]
+//! the instances of a generic type apart and so assumes that they do not conflict. [`by_type_id`]
 //! runs before any access is granted, and is the one that memory safety rests on.
 
-use super::{Access, Node, Role};
+use super::node::{Node, Role};
+use super::param::Access;
 use crate::component::TypeInfo;
 
 /// Why two accesses cannot be held together.
@@ -16,12 +17,12 @@ pub(crate) enum Clash {
     Queries(&'static TypeInfo),
     Resource(&'static TypeInfo),
     Events(&'static TypeInfo),
-    /// A `ScopeMut` beside anything else.
+    /// A `ScopeMut` is held together with another parameter.
     Exclusive,
 }
 
-/// The first `Some` that the body gives. A loop, because consts have no iterators, and recursion
-/// along a list would meet their frame limit.
+/// Gives the first `Some` that the body returns. It is a loop because consts have no iterators, and
+/// because recursing along a list would exceed the compiler's limit on const stack frames.
 macro_rules! first {
     ($item:ident in $list:expr => $body:expr) => {{
         let (list, mut at, mut found) = ($list, 0, None);
@@ -61,7 +62,7 @@ macro_rules! rules {
                     Some(ty) => Some(Clash::Items(ty)),
                     None => None,
                 },
-                // It could move the rows that the plans of the other members point at.
+                // A `ScopeMut` could move the rows that the plans of the other members point at.
                 Access::Set(_) if access.is_exclusive() => Some(Clash::Exclusive),
                 Access::Set(members) => first!(member in members => within(member)),
                 Access::Group(members) => match first!(member in members => within(member)) {
@@ -104,16 +105,17 @@ macro_rules! rules {
             }
         }
 
-        /// A type that one side writes and the other reads. With `ticks`, a change filter reads.
-        $($constness)? fn shared(a: &Node, b: &Node, ticks: bool) -> Option<&'static TypeInfo> {
+        /// A type that one side writes and the other reads. With `filters_read`, a change
+        /// filter counts as a read.
+        $($constness)? fn shared(a: &Node, b: &Node, filters_read: bool) -> Option<&'static TypeInfo> {
             match (*a, *b) {
                 (Node::Term(ty, Role::Write), Node::Term(other, role))
                 | (Node::Term(other, role), Node::Term(ty, Role::Write)) => {
-                    let reads = matches!(role, Role::Read | Role::Write) || ticks && role.watches();
+                    let reads = matches!(role, Role::Read | Role::Write) || filters_read && role.watches();
                     if reads && same(ty, other) { Some(ty) } else { None }
                 }
-                (Node::Term(..), _) => first!(branch in b.branches() => shared(a, branch, ticks)),
-                _ => first!(branch in a.branches() => shared(branch, b, ticks)),
+                (Node::Term(..), _) => first!(branch in b.branches() => shared(a, branch, filters_read)),
+                _ => first!(branch in a.branches() => shared(branch, b, filters_read)),
             }
         }
 

@@ -1,12 +1,13 @@
-//! The compile-time checks, and the words for a clash.
+//! The compile-time checks, and the message that describes each kind of clash.
 
 use std::fmt;
 
 use super::conflict::{Clash, by_key};
-use super::{Access, Node};
+use super::node::Node;
+use super::param::Access;
 use crate::component::TypeInfo;
 
-/// The outcome of a compile-time check: a message, built where there is no allocator.
+/// The outcome of a compile-time check: a message in a fixed buffer, since consts cannot allocate.
 #[derive(Debug)]
 pub struct Verdict {
     text: [u8; 640],
@@ -40,7 +41,7 @@ impl Verdict {
 }
 
 impl Clash {
-    /// The type that is fought over, and the words before and after its name.
+    /// The type that both sides use, and the parts of the message before and after its name.
     const fn words(self) -> (&'static str, Option<&'static TypeInfo>, &'static str) {
         match self {
             Self::Items(ty) => (
@@ -77,7 +78,7 @@ impl Clash {
         Verdict::of(&[a, b, c, d, e, before, name, after])
     }
 
-    /// The name of the type that is fought over.
+    /// The name of the type that both sides use.
     pub(crate) fn subject(self) -> Option<&'static str> {
         self.words().1.map(|ty| ty.ident)
     }

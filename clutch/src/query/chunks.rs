@@ -4,8 +4,8 @@
 use std::ops::Range;
 use std::slice;
 
-use super::cells::{At, Cells, Term};
 use super::data::{Has, QueryData};
+use super::fetch::{ColumnFetch, RowRef, Term};
 use super::filter::QueryFilter;
 use super::view::Query;
 use super::walk::{Span, Walk};
@@ -15,7 +15,7 @@ use crate::entity::Entity;
 /// Rows of one table that all match.
 #[derive(Clone, Debug)]
 pub struct Chunk {
-    first: At,
+    first: RowRef,
     entities: *const Entity,
     rows: Range<usize>,
 }
@@ -73,15 +73,15 @@ macro_rules! chunk_data {
 }
 
 /// # Safety
-/// The cells must be valid, for `C`, and hold the chunk's rows.
-unsafe fn values<C: Component>(cells: &Cells, chunk: &Chunk) -> *mut [C] {
+/// The column must be valid, for `C`, and hold the chunk's rows.
+unsafe fn values<C: Component>(column: &ColumnFetch, chunk: &Chunk) -> *mut [C] {
     // SAFETY: passed on to the caller.
-    std::ptr::slice_from_raw_parts_mut(unsafe { cells.value(chunk.rows.start) }, chunk.rows.len())
+    std::ptr::slice_from_raw_parts_mut(unsafe { column.value(chunk.rows.start) }, chunk.rows.len())
 }
 
-chunk_data!([C: Component] &C, |cells, chunk| &'w [C] = &*values(cells, chunk));
-chunk_data!([C: Component] &mut C, |cells, chunk| &'w mut [C] = &mut *values(cells, chunk), &'w [C] = &*values(cells, chunk));
-chunk_data!([C: Component] Has<C>, |cells, chunk| bool = cells.in_table());
+chunk_data!([C: Component] &C, |column, chunk| &'w [C] = &*values(column, chunk));
+chunk_data!([C: Component] &mut C, |column, chunk| &'w mut [C] = &mut *values(column, chunk), &'w [C] = &*values(column, chunk));
+chunk_data!([C: Component] Has<C>, |column, chunk| bool = column.in_table());
 chunk_data!([] Entity, |fetch, chunk| &'w [Entity] = slice::from_raw_parts(chunk.entities.add(chunk.rows.start), chunk.rows.len()));
 chunk_data!(
     [D: ChunkData] Option<D>, |fetch, chunk|
@@ -133,12 +133,12 @@ impl<D: ChunkData, F: QueryFilter> Query<'_, D, F> {
     fn spans(&self) -> impl Iterator<Item = (D::Fetch, Chunk)> {
         const {
             assert!(
-                !<(D, F)>::NODE.traits().per_row(),
+                !<(D, F)>::NODE.summary().per_row(),
                 "chunks are whole runs of a table, so the query cannot have a sparse component, \
                  `Added` or `Changed`. Use `iter` or `for_each`"
             );
         };
-        let mut walk = Walk::new(self.ground);
+        let mut walk = Walk::new(self.context);
         std::iter::from_fn(move || walk.next::<(D, F)>(false)).map(|span: Span<'_>| {
             // SAFETY: the plan is that of `(D, F)`.
             let (fetch, _) = unsafe { span.open::<(D, F)>() };

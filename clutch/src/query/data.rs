@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
 use std::sync::atomic::AtomicU8;
 
-use super::cells::{At, Cells, Source, Term, leaf_term};
+use super::fetch::{ColumnFetch, RowRef, Source, Term, leaf_term};
 use super::mode::{Mode, ReadOnly, Writes};
 use crate::access::{Node, Role};
 use crate::component::Component;
@@ -39,7 +39,7 @@ pub unsafe trait QueryData: Term {
     /// The fetch must be valid, and `at` must match.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn mark(_fetch: &Self::Fetch, _at: At) {}
+    unsafe fn mark(_fetch: &Self::Fetch, _at: RowRef) {}
 
     /// The same for all of `rows`, of which `first` is the first.
     ///
@@ -47,18 +47,18 @@ pub unsafe trait QueryData: Term {
     /// The fetch must be valid, no term may be sparse, and the table must match.
     #[doc(hidden)]
     #[inline(always)]
-    unsafe fn mark_all(_fetch: &Self::Fetch, _first: At, _rows: Range<usize>) {}
+    unsafe fn mark_all(_fetch: &Self::Fetch, _first: RowRef, _rows: Range<usize>) {}
 
     /// # Safety
     /// The fetch must be valid and `at` must match. For `'w`, nothing else may touch what the item
     /// writes, or write what it reads.
     #[doc(hidden)]
-    unsafe fn item<'w>(fetch: &Self::Fetch, at: At) -> Self::Item<'w>;
+    unsafe fn item<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::Item<'w>;
 
     /// # Safety
     /// As for `item`, with nothing written.
     #[doc(hidden)]
-    unsafe fn read<'w>(fetch: &Self::Fetch, at: At) -> Self::ReadItem<'w>;
+    unsafe fn read<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::ReadItem<'w>;
 }
 
 /// Query items that only read, as [`World::query`](crate::World::query) needs.
@@ -66,9 +66,9 @@ pub trait ReadOnlyQueryData: QueryData<Mode: ReadOnly> {}
 
 impl<D: QueryData<Mode: ReadOnly>> ReadOnlyQueryData for D {}
 
-leaf_term!(&C where C: Component, Read, |cells, at| cells.find::<C>(at).is_some());
-leaf_term!(&mut C where C: Component, Write, |cells, at| cells.find::<C>(at).is_some());
-leaf_term!(Mut<'_, C> where C: Component, Write, |cells, at| cells.find::<C>(at).is_some());
+leaf_term!(&C where C: Component, Read, |column, at| column.find::<C>(at).is_some());
+leaf_term!(&mut C where C: Component, Write, |column, at| column.find::<C>(at).is_some());
+leaf_term!(Mut<'_, C> where C: Component, Write, |column, at| column.find::<C>(at).is_some());
 leaf_term!(Has<C> where C: Component, Has, |_cells, _at| true);
 
 // SAFETY: it only reads.
@@ -78,15 +78,15 @@ unsafe impl<C: Component> QueryData for &C {
     type Mode = Writes<false>;
 
     #[inline(always)]
-    unsafe fn item<'w>(cells: &Cells, at: At) -> &'w C {
+    unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: the entity has a value, which nothing writes for `'w`.
-        unsafe { &*cells.value(cells.row::<C>(at)) }
+        unsafe { &*column.value(column.row::<C>(at)) }
     }
 
     #[inline(always)]
-    unsafe fn read<'w>(cells: &Cells, at: At) -> &'w C {
+    unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: the same contract.
-        unsafe { Self::item(cells, at) }
+        unsafe { Self::item(column, at) }
     }
 }
 
@@ -97,27 +97,27 @@ unsafe impl<C: Component> QueryData for &mut C {
     type Mode = Writes<true>;
 
     #[inline(always)]
-    unsafe fn mark(cells: &Cells, at: At) {
+    unsafe fn mark(column: &ColumnFetch, at: RowRef) {
         // SAFETY: the entity has a value.
-        unsafe { cells.mark::<C>(cells.row::<C>(at)) }
+        unsafe { column.mark::<C>(column.row::<C>(at)) }
     }
 
     #[inline(always)]
-    unsafe fn mark_all(cells: &Cells, _: At, rows: Range<usize>) {
+    unsafe fn mark_all(column: &ColumnFetch, _: RowRef, rows: Range<usize>) {
         // SAFETY: the table has the column, and the rows start with a real one.
-        unsafe { cells.mark_all::<C>(rows) }
+        unsafe { column.mark_all::<C>(rows) }
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(cells: &Cells, at: At) -> &'w mut C {
+    unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> &'w mut C {
         // SAFETY: the entity has a value, which nothing else touches for `'w`.
-        unsafe { &mut *cells.value(cells.row::<C>(at)) }
+        unsafe { &mut *column.value(column.row::<C>(at)) }
     }
 
     #[inline(always)]
-    unsafe fn read<'w>(cells: &Cells, at: At) -> &'w C {
+    unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: the same contract.
-        unsafe { <&C>::item(cells, at) }
+        unsafe { <&C>::item(column, at) }
     }
 }
 
@@ -189,19 +189,19 @@ unsafe impl<C: Component> QueryData for Mut<'_, C> {
     type Mode = Writes<true>;
 
     #[inline(always)]
-    unsafe fn item<'w>(cells: &Cells, at: At) -> Mut<'w, C> {
+    unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Mut<'w, C> {
         // SAFETY: the entity has a value, which nothing else touches for `'w`.
         unsafe {
-            let row = cells.row::<C>(at);
-            let (flag, changes) = cells.ledger::<C>(row);
-            Mut { value: &mut *cells.value(row), flag, changes, row, tick: cells.ticks.this_run }
+            let row = column.row::<C>(at);
+            let (flag, changes) = column.ledger::<C>(row);
+            Mut { value: &mut *column.value(row), flag, changes, row, tick: column.stamps.this_run }
         }
     }
 
     #[inline(always)]
-    unsafe fn read<'w>(cells: &Cells, at: At) -> &'w C {
+    unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: the same contract.
-        unsafe { <&C>::item(cells, at) }
+        unsafe { <&C>::item(column, at) }
     }
 }
 
@@ -247,15 +247,15 @@ unsafe impl<C: Component> QueryData for Has<C> {
     type Mode = Writes<false>;
 
     #[inline(always)]
-    unsafe fn item<'w>(cells: &Cells, at: At) -> Self::Item<'w> {
-        // SAFETY: the cells are valid.
-        unsafe { cells.find::<C>(at).is_some() }
+    unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Self::Item<'w> {
+        // SAFETY: the column are valid.
+        unsafe { column.find::<C>(at).is_some() }
     }
 
     #[inline(always)]
-    unsafe fn read<'w>(cells: &Cells, at: At) -> Self::ReadItem<'w> {
+    unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> Self::ReadItem<'w> {
         // SAFETY: the same contract.
-        unsafe { Self::item(cells, at) }
+        unsafe { Self::item(column, at) }
     }
 }
 
@@ -268,7 +268,7 @@ unsafe impl Term for Entity {
     unsafe fn open(_: &mut Source<'_>) {}
 
     #[inline(always)]
-    unsafe fn matches((): &(), _: At) -> bool {
+    unsafe fn matches((): &(), _: RowRef) -> bool {
         true
     }
 }
@@ -280,12 +280,12 @@ unsafe impl QueryData for Entity {
     type Mode = Writes<false>;
 
     #[inline(always)]
-    unsafe fn item<'w>((): &(), at: At) -> Self::Item<'w> {
+    unsafe fn item<'w>((): &(), at: RowRef) -> Self::Item<'w> {
         at.entity
     }
 
     #[inline(always)]
-    unsafe fn read<'w>((): &(), at: At) -> Self::ReadItem<'w> {
+    unsafe fn read<'w>((): &(), at: RowRef) -> Self::ReadItem<'w> {
         at.entity
     }
 }
@@ -302,7 +302,7 @@ unsafe impl<D: QueryData> Term for Option<D> {
     }
 
     #[inline(always)]
-    unsafe fn matches(_: &D::Fetch, _: At) -> bool {
+    unsafe fn matches(_: &D::Fetch, _: RowRef) -> bool {
         true
     }
 }
@@ -314,25 +314,25 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     type Mode = D::Mode;
 
     #[inline(always)]
-    unsafe fn mark(fetch: &D::Fetch, at: At) {
+    unsafe fn mark(fetch: &D::Fetch, at: RowRef) {
         // SAFETY: the same contract, once `D` matches.
         unsafe { D::matches(fetch, at).then(|| D::mark(fetch, at)) };
     }
 
     #[inline(always)]
-    unsafe fn mark_all(fetch: &D::Fetch, first: At, rows: Range<usize>) {
+    unsafe fn mark_all(fetch: &D::Fetch, first: RowRef, rows: Range<usize>) {
         // SAFETY: with no sparse term, `D` matches every row of a table or none.
         unsafe { D::matches(fetch, first).then(|| D::mark_all(fetch, first, rows)) };
     }
 
     #[inline(always)]
-    unsafe fn item<'w>(fetch: &D::Fetch, at: At) -> Self::Item<'w> {
+    unsafe fn item<'w>(fetch: &D::Fetch, at: RowRef) -> Self::Item<'w> {
         // SAFETY: the same contract, once `D` matches.
         unsafe { D::matches(fetch, at).then(|| D::item(fetch, at)) }
     }
 
     #[inline(always)]
-    unsafe fn read<'w>(fetch: &D::Fetch, at: At) -> Self::ReadItem<'w> {
+    unsafe fn read<'w>(fetch: &D::Fetch, at: RowRef) -> Self::ReadItem<'w> {
         // SAFETY: the same contract, once `D` matches.
         unsafe { D::matches(fetch, at).then(|| D::read(fetch, at)) }
     }
@@ -353,25 +353,25 @@ macro_rules! tuple_data {
             type Mode = any_writes!($($part)*);
 
             #[inline(always)]
-            unsafe fn mark(fetch: &Self::Fetch, at: At) {
+            unsafe fn mark(fetch: &Self::Fetch, at: RowRef) {
                 // SAFETY: the same contract.
                 $(unsafe { $part::mark(&fetch.$index, at) };)*
             }
 
             #[inline(always)]
-            unsafe fn mark_all(fetch: &Self::Fetch, first: At, rows: Range<usize>) {
+            unsafe fn mark_all(fetch: &Self::Fetch, first: RowRef, rows: Range<usize>) {
                 // SAFETY: the same contract.
                 $(unsafe { $part::mark_all(&fetch.$index, first, rows.clone()) };)*
             }
 
             #[inline(always)]
-            unsafe fn item<'w>(fetch: &Self::Fetch, at: At) -> Self::Item<'w> {
+            unsafe fn item<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::Item<'w> {
                 // SAFETY: the same contract; a plan is made only for parts that do not alias.
                 ($(unsafe { $part::item(&fetch.$index, at) },)*)
             }
 
             #[inline(always)]
-            unsafe fn read<'w>(fetch: &Self::Fetch, at: At) -> Self::ReadItem<'w> {
+            unsafe fn read<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::ReadItem<'w> {
                 // SAFETY: the same contract.
                 ($(unsafe { $part::read(&fetch.$index, at) },)*)
             }

@@ -5,7 +5,7 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::cells::{At, Cells, Source, Term, leaf_term};
+use super::fetch::{ColumnFetch, RowRef, Source, Term, leaf_term};
 use crate::access::{Node, Role};
 use crate::component::{Component, Tracked};
 
@@ -54,10 +54,10 @@ markers! {
     Or<F>;
 }
 
-leaf_term!(With<C> where C: Component, With, |cells, at| cells.find::<C>(at).is_some());
-leaf_term!(Without<C> where C: Component, Without, |cells, at| cells.find::<C>(at).is_none());
-leaf_term!(Added<C> where C: Tracked, Added, |cells, at| cells.is_new::<C>(at, Role::Added));
-leaf_term!(Changed<C> where C: Tracked, Changed, |cells, at| cells.is_new::<C>(at, Role::Changed));
+leaf_term!(With<C> where C: Component, With, |column, at| column.find::<C>(at).is_some());
+leaf_term!(Without<C> where C: Component, Without, |column, at| column.find::<C>(at).is_none());
+leaf_term!(Added<C> where C: Tracked, Added, |column, at| column.is_new::<C>(at, Role::Added));
+leaf_term!(Changed<C> where C: Tracked, Changed, |column, at| column.is_new::<C>(at, Role::Changed));
 
 macro_rules! tuple_filter {
     ($($part:ident $index:tt),*) => {
@@ -78,7 +78,7 @@ macro_rules! tuple_filter {
             }
 
             #[inline(always)]
-            unsafe fn matches(fetch: &Self::Fetch, at: At) -> bool {
+            unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool {
                 // SAFETY: the same contract.
                 false $(|| unsafe { $part::matches(&fetch.$index, at) })*
             }

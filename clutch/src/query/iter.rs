@@ -7,44 +7,44 @@ use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 
-use super::cells::{At, Term};
 use super::data::QueryData;
+use super::fetch::{RowRef, Term};
 use super::filter::QueryFilter;
 use super::walk::{Walk, at};
-use crate::access::Traits;
+use crate::access::NodeSummary;
 use crate::entity::Entity;
 use crate::store::NONE;
 
 /// Which of a query's two kinds of item a loop yields.
-pub(super) trait Lend<'w, D: QueryData> {
+pub(super) trait ItemMode<'w, D: QueryData> {
     type Item;
     const WRITES: bool;
 
     /// # Safety
     /// As for [`QueryData::item`].
-    unsafe fn lend(fetch: &D::Fetch, at: At) -> Self::Item;
+    unsafe fn lend(fetch: &D::Fetch, at: RowRef) -> Self::Item;
 }
 
 pub(super) struct Reading;
 pub(super) struct Writing;
 
-impl<'w, D: QueryData> Lend<'w, D> for Reading {
+impl<'w, D: QueryData> ItemMode<'w, D> for Reading {
     type Item = D::ReadItem<'w>;
     const WRITES: bool = false;
 
     #[inline(always)]
-    unsafe fn lend(fetch: &D::Fetch, at: At) -> Self::Item {
+    unsafe fn lend(fetch: &D::Fetch, at: RowRef) -> Self::Item {
         // SAFETY: the same contract.
         unsafe { D::read(fetch, at) }
     }
 }
 
-impl<'w, D: QueryData> Lend<'w, D> for Writing {
+impl<'w, D: QueryData> ItemMode<'w, D> for Writing {
     type Item = D::Item<'w>;
-    const WRITES: bool = D::NODE.traits().writes;
+    const WRITES: bool = D::NODE.summary().writes;
 
     #[inline(always)]
-    unsafe fn lend(fetch: &D::Fetch, at: At) -> Self::Item {
+    unsafe fn lend(fetch: &D::Fetch, at: RowRef) -> Self::Item {
         // SAFETY: the same contract.
         unsafe { D::item(fetch, at) }
     }
@@ -53,7 +53,7 @@ impl<'w, D: QueryData> Lend<'w, D> for Writing {
 type Fetch<D, F> = <(D, F) as Term>::Fetch;
 
 /// A walk with the right to lend the items of its rows, each once.
-pub(super) struct Loan<'w, D: QueryData, F: QueryFilter, L> {
+pub(super) struct RawIter<'w, D: QueryData, F: QueryFilter, L> {
     walk: Walk<'w>,
     /// What is left of the current span. The next two are set while it has rows.
     rows: Range<usize>,
@@ -63,15 +63,15 @@ pub(super) struct Loan<'w, D: QueryData, F: QueryFilter, L> {
 }
 
 // SAFETY: it stands for references to components, which are `Send` and `Sync`.
-unsafe impl<D: QueryData, F: QueryFilter, L> Send for Loan<'_, D, F, L> {}
+unsafe impl<D: QueryData, F: QueryFilter, L> Send for RawIter<'_, D, F, L> {}
 // SAFETY: nothing is lent through `&self`.
-unsafe impl<D: QueryData, F: QueryFilter, L> Sync for Loan<'_, D, F, L> {}
+unsafe impl<D: QueryData, F: QueryFilter, L> Sync for RawIter<'_, D, F, L> {}
 
-impl<'w, D: QueryData, F: QueryFilter, L: Lend<'w, D>> Loan<'w, D, F, L> {
-    const TRAITS: Traits = <(D, F)>::NODE.traits();
-    const FILTERS_ROWS: bool = Self::TRAITS.per_row();
+impl<'w, D: QueryData, F: QueryFilter, L: ItemMode<'w, D>> RawIter<'w, D, F, L> {
+    const SUMMARY: NodeSummary = <(D, F)>::NODE.summary();
+    const FILTERS_ROWS: bool = Self::SUMMARY.per_row();
     /// An iterator may be dropped halfway, so it must not mark a tracked row before it gets there.
-    const STEPS_MARK: bool = Self::FILTERS_ROWS || Self::TRAITS.writes_tracked;
+    const STEPS_MARK: bool = Self::FILTERS_ROWS || Self::SUMMARY.writes_tracked;
 
     /// # Safety
     /// The walk's plan must be that of `(D, F)`, and for `'w` the caller must hold the access that
@@ -125,7 +125,7 @@ impl<'w, D: QueryData, F: QueryFilter, L: Lend<'w, D>> Loan<'w, D, F, L> {
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        if self.walk.ground.root != NONE {
+        if self.walk.context.root != NONE {
             return (0, None);
         }
         let candidates = self.candidates();
@@ -195,7 +195,7 @@ impl<'w, D: QueryData, F: QueryFilter, L: Lend<'w, D>> Loan<'w, D, F, L> {
         #[cfg(all(target_arch = "x86_64", not(target_feature = "avx2")))]
         if L::WRITES
             && !Self::FILTERS_ROWS
-            && self.walk.ground.store.vector_dispatch
+            && self.walk.context.store.vector_dispatch
             && std::arch::is_x86_feature_detected!("avx2")
         {
             // SAFETY: the processor has AVX2.
@@ -211,7 +211,7 @@ impl<'w, D: QueryData, F: QueryFilter, L: Lend<'w, D>> Loan<'w, D, F, L> {
     }
 
     pub(super) fn may_share(&self) -> bool {
-        self.walk.ground.store.parallel
+        self.walk.context.store.parallel
     }
 }
 
@@ -219,7 +219,7 @@ macro_rules! iterator {
     ($(#[$doc:meta])* $name:ident, $lend:ident, $item:ident) => {
         $(#[$doc])*
         #[must_use = "iterators do nothing unless consumed"]
-        pub struct $name<'w, D: QueryData, F: QueryFilter = ()>(pub(super) Loan<'w, D, F, $lend>);
+        pub struct $name<'w, D: QueryData, F: QueryFilter = ()>(pub(super) RawIter<'w, D, F, $lend>);
 
         impl<'w, D: QueryData, F: QueryFilter> Iterator for $name<'w, D, F> {
             type Item = D::$item<'w>;
@@ -261,6 +261,6 @@ iterator! {
 
 impl<D: QueryData, F: QueryFilter> Clone for QueryIter<'_, D, F> {
     fn clone(&self) -> Self {
-        Self(Loan { rows: self.0.rows.clone(), ..self.0 })
+        Self(RawIter { rows: self.0.rows.clone(), ..self.0 })
     }
 }

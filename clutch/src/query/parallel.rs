@@ -1,4 +1,4 @@
-//! Sharing a query's rows between threads.
+//! ParallelSegment a query's rows between threads.
 //!
 //! How the rows are shared depends on timing, so nothing that is computed may depend on it.
 
@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::data::QueryData;
 use super::filter::QueryFilter;
-use super::iter::{Loan, Writing};
+use super::iter::{RawIter, Writing};
 use super::view::Query;
 use crate::pool;
 
@@ -16,7 +16,7 @@ const GROUP: usize = 256;
 /// Pieces for each thread, so that one that finishes early finds more to do.
 const PIECES_PER_THREAD: usize = 8;
 
-type Piece<'q, D, F> = Loan<'q, D, F, Writing>;
+type Piece<'q, D, F> = RawIter<'q, D, F, Writing>;
 
 /// Runs ever larger pieces through `here` until the rows are done, or those that are left would
 /// clearly repay waking the pool. Returns those, in order. Each piece but the last is a multiple

@@ -6,11 +6,11 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use super::ReadOnlyQueryData;
-use super::cells::{At, Term, Ticks};
 use super::data::QueryData;
+use super::fetch::{RowRef, RunStamps, Term};
 use super::filter::QueryFilter;
-use super::iter::{Loan, QueryIter, QueryIterMut, Writing};
-use super::walk::{Ground, Walk};
+use super::iter::{QueryIter, QueryIterMut, RawIter, Writing};
+use super::walk::{QueryContext, Walk};
 use crate::access::{Node, check_query};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, SingleError};
@@ -38,8 +38,8 @@ use crate::store::{Directory, NONE, Place, Plan, Store, ViewsByTable};
 /// ```
 #[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, D, F = ()> {
-    pub(super) ground: Ground<'w>,
-    /// These two repeat what the ground leads to, to save each look-up its loads.
+    pub(super) context: QueryContext<'w>,
+    /// These two repeat what the context leads to, to save each look-up its loads.
     directory: Directory<'w>,
     views: ViewsByTable<'w>,
     /// Invariant, because the plan is for exactly these types.
@@ -60,16 +60,16 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The plan must be that of `NODE` and up to date, its items must not alias, and for `'w`
     /// nothing else may touch what the query writes, or write what it reads.
     #[inline(always)]
-    pub(crate) unsafe fn new(store: &'w Store, plan: &'w Plan, ticks: Ticks) -> Self {
-        Self::on(Ground { store, plan, ticks, root: NONE })
+    pub(crate) unsafe fn new(store: &'w Store, plan: &'w Plan, stamps: RunStamps) -> Self {
+        Self::on(QueryContext { store, plan, stamps, root: NONE })
     }
 
     #[inline(always)]
-    fn on(ground: Ground<'w>) -> Self {
+    fn on(context: QueryContext<'w>) -> Self {
         Self {
-            ground,
-            directory: ground.store.directory(),
-            views: ground.plan.views_by_table(),
+            context,
+            directory: context.store.directory(),
+            views: context.plan.views_by_table(),
             marker: PhantomData,
         }
     }
@@ -78,21 +78,21 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The caller must hold the query's access for `'w`, and `root` must be alive or `NONE`.
     #[inline]
     #[track_caller]
-    unsafe fn cached(store: &'w Store, ticks: Ticks, root: u32) -> Self {
-        Self::on(Ground { store, plan: store.plan(Self::NODE), ticks, root })
+    unsafe fn cached(store: &'w Store, stamps: RunStamps, root: u32) -> Self {
+        Self::on(QueryContext { store, plan: store.plan(Self::NODE), stamps, root })
     }
 
     #[inline(always)]
-    pub(super) fn loan(&mut self) -> Loan<'_, D, F, Writing> {
+    pub(super) fn loan(&mut self) -> RawIter<'_, D, F, Writing> {
         // SAFETY: the query's access is borrowed exclusively.
-        unsafe { Loan::new(Walk::new(self.ground)) }
+        unsafe { RawIter::new(Walk::new(self.context)) }
     }
 
     /// Iterates over the read-only items.
     #[inline(always)]
     pub fn iter(&self) -> QueryIter<'_, D, F> {
         // SAFETY: the query's access is borrowed, so nothing writes meanwhile.
-        QueryIter(unsafe { Loan::new(Walk::new(self.ground)) })
+        QueryIter(unsafe { RawIter::new(Walk::new(self.context)) })
     }
 
     /// Iterates over the items.
@@ -129,20 +129,20 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
 
     #[inline(always)]
     fn place(&self, entity: Entity) -> Option<Place> {
-        let Ground { store, root, .. } = self.ground;
+        let QueryContext { store, root, .. } = self.context;
         let place = self.directory.locate(entity)?;
         (root == NONE || store.hierarchy.is_within(entity.index(), root)).then_some(place)
     }
 
     /// The fetch of an entity that matches.
     #[inline(always)]
-    fn find(&self, entity: Entity) -> Option<(D::Fetch, At)> {
+    fn find(&self, entity: Entity) -> Option<(D::Fetch, RowRef)> {
         let place = self.place(entity)?;
-        let at = At { row: place.row as usize, entity };
+        let at = RowRef { row: place.row as usize, entity };
         // SAFETY: the table has the entity's row, and the views are of an up-to-date plan of `(D, F)`.
         unsafe {
-            let fetch = <(D, F)>::open(&mut self.ground.source(place.table, self.views.get(place.table)?));
-            (!const { Self::NODE.traits().per_row() } || <(D, F)>::matches(&fetch, at))
+            let fetch = <(D, F)>::open(&mut self.context.source(place.table, self.views.get(place.table)?));
+            (!const { Self::NODE.summary().per_row() } || <(D, F)>::matches(&fetch, at))
                 .then_some((fetch.0, at))
         }
     }
@@ -226,7 +226,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// parents before children, in link order. It costs what that scope holds.
     pub fn within(mut self, entity: Entity) -> Result<Self, EntityAccessError> {
         self.place(entity).ok_or_else(|| self.refusal(entity))?;
-        self.ground.root = entity.index();
+        self.context.root = entity.index();
         Ok(self)
     }
 }
@@ -247,7 +247,7 @@ impl<'w, D: QueryData> Query<'w, D> {
     where
         D: ReadOnlyQueryData,
     {
-        const { assert!(!Self::NODE.traits().writes) };
+        const { assert!(!Self::NODE.summary().writes) };
         // SAFETY: it only reads, as just checked. Writes through a shared store come only from the parameters of a
         // running system, and no caller of this is reachable from those.
         unsafe { Self::direct(store, scope) }
@@ -258,9 +258,9 @@ impl<'w, D: QueryData> Query<'w, D> {
     #[inline]
     #[track_caller]
     unsafe fn direct(store: &'w Store, scope: Option<Entity>) -> Self {
-        let ticks = Ticks { last_run: 0, this_run: store.clock, simulating: false };
+        let stamps = RunStamps { last_run: 0, this_run: store.clock, simulating: false };
         // SAFETY: passed on to the callers above.
-        unsafe { Self::cached(store, ticks, scope.map_or(NONE, Entity::index)) }
+        unsafe { Self::cached(store, stamps, scope.map_or(NONE, Entity::index)) }
     }
 
     /// Narrows the query by [`With`](super::With), [`Without`](super::Without) and
@@ -284,19 +284,19 @@ impl<'w, D: QueryData> Query<'w, D> {
     pub fn filtered<F: QueryFilter>(self) -> Query<'w, D, F> {
         const {
             assert!(
-                !F::NODE.traits().watches,
+                !F::NODE.summary().watches,
                 "`filtered` cannot take `Added` or `Changed`, which compare with a system's last run. \
                  Write the filter in the system's parameter: `Query<Items, Changed<T>>`"
             );
         };
-        let Ground { store, ticks, root, .. } = self.ground;
+        let QueryContext { store, stamps, root, .. } = self.context;
         assert!(
-            !(ticks.simulating && const { F::NODE.traits().transient }),
+            !(stamps.simulating && const { F::NODE.summary().transient }),
             "a simulation system cannot filter by a transient component, as `{}` does; move it to a `.transient()` schedule",
             type_name::<F>()
         );
         // SAFETY: the access passes on from this query, and the filter touches no value.
-        unsafe { Query::cached(store, ticks, root) }
+        unsafe { Query::cached(store, stamps, root) }
     }
 }
 
@@ -307,7 +307,7 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
     #[inline(always)]
     fn into_iter(self) -> Self::IntoIter {
         // SAFETY: the query gives up its access.
-        QueryIterMut(unsafe { Loan::new(Walk::new(self.ground)) })
+        QueryIterMut(unsafe { RawIter::new(Walk::new(self.context)) })
     }
 }
 

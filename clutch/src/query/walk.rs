@@ -6,25 +6,25 @@
 
 use std::ops::Range;
 
-use super::cells::{At, Source, Term, Ticks};
-use crate::access::Traits;
+use super::fetch::{RowRef, RunStamps, Source, Term};
+use crate::access::NodeSummary;
 use crate::entity::Entity;
 use crate::store::{BLOCK, Column, NONE, Plan, SparseSet, Store, TableId, View};
 
 /// What is fixed for the life of a query. The plan is up to date for the store.
 #[derive(Clone, Copy)]
-pub(super) struct Ground<'w> {
+pub(super) struct QueryContext<'w> {
     pub(super) store: &'w Store,
     pub(super) plan: &'w Plan,
-    pub(super) ticks: Ticks,
+    pub(super) stamps: RunStamps,
     /// The slot whose subtree the query is confined to, or `NONE`.
     pub(super) root: u32,
 }
 
-impl<'w> Ground<'w> {
+impl<'w> QueryContext<'w> {
     #[inline(always)]
     pub(super) fn source(&self, table: TableId, views: *const View) -> Source<'w> {
-        Source { store: self.store, table, views, ticks: self.ticks }
+        Source { store: self.store, table, views, stamps: self.stamps }
     }
 
     #[inline(always)]
@@ -46,7 +46,7 @@ impl<'w> Ground<'w> {
     }
 }
 
-/// At least one row of a table that may match.
+/// RowRef least one row of a table that may match.
 pub(super) struct Span<'w> {
     source: Source<'w>,
     pub(super) entities: *const Entity,
@@ -63,7 +63,7 @@ impl Span<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn first(&self) -> At {
+    pub(super) fn first(&self) -> RowRef {
         // SAFETY: a span is not empty.
         unsafe { at(self.entities, self.rows.start) }
     }
@@ -72,15 +72,15 @@ impl Span<'_> {
 /// # Safety
 /// `row` must be one of a span with these `entities`.
 #[inline(always)]
-pub(super) unsafe fn at(entities: *const Entity, row: usize) -> At {
+pub(super) unsafe fn at(entities: *const Entity, row: usize) -> RowRef {
     // SAFETY: a span's rows are within its entities.
-    At { row, entity: unsafe { *entities.add(row) } }
+    RowRef { row, entity: unsafe { *entities.add(row) } }
 }
 
 /// The part of a query that is still to be visited.
 #[derive(Clone, Copy)]
 pub(super) struct Walk<'w> {
-    pub(super) ground: Ground<'w>,
+    pub(super) context: QueryContext<'w>,
     /// The tables that are left, as positions in the plan.
     table: usize,
     tables_end: usize,
@@ -92,28 +92,28 @@ pub(super) struct Walk<'w> {
 
 impl<'w> Walk<'w> {
     #[inline(always)]
-    pub(super) fn new(ground: Ground<'w>) -> Self {
-        let next = if ground.root == NONE { 0 } else { ground.root as usize };
-        Self { ground, table: 0, tables_end: ground.plan.tables.len(), next, limit: usize::MAX }
+    pub(super) fn new(context: QueryContext<'w>) -> Self {
+        let next = if context.root == NONE { 0 } else { context.root as usize };
+        Self { context, table: 0, tables_end: context.plan.tables.len(), next, limit: usize::MAX }
     }
 
     /// The next span for the query `Q`. With `gradual`, no span is longer than what came before it
     /// in its table, so that a loop that stops early has not stamped much that it did not visit.
     #[inline(always)]
     pub(super) fn next<Q: Term>(&mut self, gradual: bool) -> Option<Span<'w>> {
-        let traits = const { Q::NODE.traits() };
-        if self.ground.root != NONE {
+        let summary = const { Q::NODE.summary() };
+        if self.context.root != NONE {
             loop {
                 let slot = self.next_slot()?;
-                if let Some(span) = self.ground.one_row(slot) {
+                if let Some(span) = self.context.one_row(slot) {
                     return Some(span);
                 }
             }
         }
-        if traits.requires_sparse {
-            return self.next_in_set(traits);
+        if summary.requires_sparse {
+            return self.next_in_set(summary);
         }
-        let Ground { store, plan, .. } = self.ground;
+        let QueryContext { store, plan, .. } = self.context;
         while self.table < self.tables_end {
             // SAFETY: `tables_end` is within the plan's tables, which are all in the store.
             let (id, table) = unsafe {
@@ -123,7 +123,7 @@ impl<'w> Walk<'w> {
             let views = (self.table + 1) * const { Q::NODE.terms() };
             let end = self.cut(table.rows.len());
             let mut rows = self.next..end;
-            if traits.watches
+            if summary.watches
                 && let Some(term) = plan.watch
             {
                 rows =
@@ -135,7 +135,7 @@ impl<'w> Walk<'w> {
                 if rows.end < end { (self.table, rows.end) } else { (self.table + 1, 0) };
             if !rows.is_empty() {
                 return Some(Span {
-                    source: self.ground.source(id, plan.views.as_ptr().wrapping_add(views)),
+                    source: self.context.source(id, plan.views.as_ptr().wrapping_add(views)),
                     entities: table.rows.entities().as_ptr(),
                     rows,
                 });
@@ -153,32 +153,32 @@ impl<'w> Walk<'w> {
     #[inline(always)]
     fn skip_unchanged(&self, column: &Column, rows: Range<usize>) -> Range<usize> {
         let Some(changes) = column.changes() else { return rows };
-        changes.next_run(rows.clone(), self.ground.ticks.last_run).unwrap_or(rows.end..rows.end)
+        changes.next_run(rows.clone(), self.context.stamps.last_run).unwrap_or(rows.end..rows.end)
     }
 
     #[inline(always)]
-    fn next_in_set(&mut self, traits: Traits) -> Option<Span<'w>> {
-        let set = self.ground.driver()?;
+    fn next_in_set(&mut self, summary: NodeSummary) -> Option<Span<'w>> {
+        let set = self.context.driver()?;
         let entities = set.rows.entities();
         loop {
             let mut rows = self.next..entities.len().min(self.limit);
-            if traits.watches && self.ground.plan.watch.is_some() {
+            if summary.watches && self.context.plan.watch.is_some() {
                 rows = self.skip_unchanged(set.column(), rows);
             }
             if rows.is_empty() {
                 return None;
             }
             // Sparse terms find their values by entity, so without other terms no table is needed.
-            if !traits.tables {
+            if !summary.tables {
                 self.next = rows.end;
                 return Some(Span {
-                    source: self.ground.source(NONE, self.ground.plan.views.as_ptr()),
+                    source: self.context.source(NONE, self.context.plan.views.as_ptr()),
                     entities: entities.as_ptr(),
                     rows,
                 });
             }
             self.next = rows.start + 1;
-            if let Some(span) = self.ground.one_row(entities[rows.start].index()) {
+            if let Some(span) = self.context.one_row(entities[rows.start].index()) {
                 return Some(span);
             }
         }
@@ -188,7 +188,7 @@ impl<'w> Walk<'w> {
     fn next_slot(&mut self) -> Option<u32> {
         self.limit = self.limit.checked_sub(1)?;
         let slot = self.next as u32;
-        match self.ground.store.hierarchy.next_within(self.ground.root, slot) {
+        match self.context.store.hierarchy.next_within(self.context.root, slot) {
             Some(next) => self.next = next as usize,
             None => self.limit = 0,
         }
@@ -199,18 +199,19 @@ impl<'w> Walk<'w> {
     /// rows of matching tables, of the driving set or of the scope, before any row is filtered out.
     pub(super) fn split_off(&mut self, count: usize) -> (Self, usize) {
         let (mut front, mut taken) = (*self, 0);
-        if self.ground.root != NONE {
+        if self.context.root != NONE {
             taken = (0..count).map_while(|_| self.next_slot()).count();
             front.limit = taken;
-        } else if self.ground.plan.driver.is_some() {
-            let end = self.ground.driver().map_or(0, |set| set.rows.len().min(self.limit));
+        } else if self.context.plan.driver.is_some() {
+            let end = self.context.driver().map_or(0, |set| set.rows.len().min(self.limit));
             taken = count.min(end - self.next);
             self.next += taken;
             front.limit = self.next;
         } else {
             front.tables_end = self.table;
             while taken < count && self.table < self.tables_end {
-                let end = self.cut(self.ground.store.tables[self.ground.plan.tables[self.table]].rows.len());
+                let end =
+                    self.cut(self.context.store.tables[self.context.plan.tables[self.table]].rows.len());
                 let step = (count - taken).min(end - self.next);
                 taken += step;
                 self.next += step;

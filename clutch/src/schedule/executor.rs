@@ -12,7 +12,7 @@ use crate::error::{BoxedError, Error, ScheduleError, SystemError};
 use crate::scope::Core;
 use crate::session::TickInput;
 use crate::store::{Memory, Store};
-use crate::system::{Duty, Prepared};
+use crate::system::{Prepared, SystemKind};
 
 /// One call of `tick`, `run_stage` or `run_system`.
 pub(super) struct Pass<'a> {
@@ -100,7 +100,7 @@ pub(super) struct Segment {
     pub(super) steps: Range<usize>,
     pub(super) transient: bool,
     #[cfg(feature = "parallel")]
-    pub(super) sharing: super::sharing::Sharing,
+    pub(super) sharing: super::sharing::ParallelSegment,
 }
 
 /// The systems of one stage. They all belong to one world.
@@ -113,30 +113,30 @@ pub(super) struct Sequence {
 /// Systems that have passed their checks, and have not been added yet.
 pub(super) struct Checked {
     systems: Vec<(Prepared, Memory, Option<usize>)>,
-    duty: Duty,
+    kind: SystemKind,
 }
 
 impl Checked {
     pub(super) fn new(
         systems: &Systems,
-        duty: Duty,
+        kind: SystemKind,
         stage: &str,
         store: &mut Store,
     ) -> Result<Self, ScheduleError> {
         let valid: Vec<_> =
-            systems.0.iter().map(|listed| listed.definition.checked(duty)).collect::<Result<_, _>>()?;
+            systems.0.iter().map(|listed| listed.definition.checked(kind)).collect::<Result<_, _>>()?;
         let stage = Arc::from(stage);
         let systems = valid.into_iter().zip(&systems.0).map(|(valid, listed)| {
             let (system, memory) = valid.prepare(&stage, store);
             (system, memory, listed.guard)
         });
-        Ok(Self { systems: systems.collect(), duty })
+        Ok(Self { systems: systems.collect(), kind })
     }
 }
 
 impl Sequence {
-    pub(super) fn extend(&mut self, Checked { systems, duty }: Checked, store: &mut Store) {
-        let (transient, first) = (duty == Duty::Transient, self.steps.len());
+    pub(super) fn extend(&mut self, Checked { systems, kind }: Checked, store: &mut Store) {
+        let (transient, first) = (kind == SystemKind::Transient, self.steps.len());
         for (system, memory, distance) in systems {
             let at = self.steps.len();
             let joins = match self.segments.last() {
@@ -152,7 +152,7 @@ impl Sequence {
                 sharing: Default::default(),
             });
             self.steps.push(Step {
-                home: if duty == Duty::OneOff {
+                home: if kind == SystemKind::OneOff {
                     Home::Own(Box::new(memory))
                 } else {
                     Home::Store(store.memories.add(memory))

@@ -66,7 +66,7 @@ struct Node {
 }
 
 #[derive(Default)]
-pub(super) struct Sharing {
+pub(super) struct ParallelSegment {
     /// The runs that are left before the next timed one.
     untimed: u32,
     costs: Vec<Cost>,
@@ -74,7 +74,7 @@ pub(super) struct Sharing {
     nodes: Vec<Node>,
 }
 
-impl Sharing {
+impl ParallelSegment {
     /// Whether this run should go through [`run`](Self::run).
     #[inline]
     pub(super) fn is_due(&mut self) -> bool {
@@ -180,7 +180,7 @@ struct Shared<'a> {
     steps: &'a [Step],
     first: usize,
     first_run: u64,
-    sharing: &'a Sharing,
+    sharing: &'a ParallelSegment,
     /// Only the last step can fail.
     error: Mutex<Option<BoxedError>>,
     #[cfg(feature = "tracing")]
@@ -196,7 +196,7 @@ impl<'a> Shared<'a> {
     fn run_from(&'a self, first: usize, scope: &rayon::Scope<'a>) {
         #[cfg(feature = "tracing")]
         let _span = self.span.enter();
-        let Sharing { costs, nodes, .. } = self.sharing;
+        let ParallelSegment { costs, nodes, .. } = self.sharing;
         let mut next = Some(first);
         while let Some(offset) = next.take() {
             let step = &self.steps[self.first + offset];

@@ -9,9 +9,9 @@ use super::systems::{Schedule, Systems};
 use crate::error::{Error, ScheduleError};
 use crate::scope::Core;
 use crate::session::TickInput;
-use crate::system::Duty;
+use crate::system::SystemKind;
 
-pub(super) struct StageNode {
+pub(super) struct StageEntry {
     pub(super) label: StageLabel<'static>,
     pub(super) anchor: Option<(Side, usize)>,
     /// The stages that are attached to it, in order.
@@ -22,11 +22,11 @@ pub(super) struct StageNode {
 }
 
 /// The built-in stages come first.
-pub(crate) struct Stages(pub(super) Vec<StageNode>);
+pub(crate) struct Stages(pub(super) Vec<StageEntry>);
 
 impl Stages {
     pub(crate) fn new() -> Self {
-        Self(BUILT_IN.into_iter().map(StageNode::new).collect())
+        Self(BUILT_IN.into_iter().map(StageEntry::new).collect())
     }
 
     fn find(&self, label: &StageLabel<'_>) -> Option<usize> {
@@ -50,16 +50,16 @@ impl Stages {
     }
 
     pub(crate) fn add(&mut self, schedule: Schedule, core: &mut Core) -> Result<(), ScheduleError> {
-        let duty = if schedule.transient { Duty::Transient } else { Duty::Simulation };
+        let kind = if schedule.transient { SystemKind::Transient } else { SystemKind::Simulation };
         let lineage = Self::lineage(schedule.stage)?;
-        let systems = Checked::new(&schedule.systems, duty, &lineage[0].name, &mut core.store)?;
+        let systems = Checked::new(&schedule.systems, kind, &lineage[0].name, &mut core.store)?;
         let mut at = 0;
         for label in lineage.into_iter().rev() {
             let anchor = label.anchor.map(|(side, _)| (side, at));
             let known = self.find(&label);
             at = known.unwrap_or(self.0.len());
             if known.is_none() {
-                self.0.push(StageNode { anchor, ..StageNode::new(label) });
+                self.0.push(StageEntry { anchor, ..StageEntry::new(label) });
             }
             // A stage takes its place among its siblings with its first simulation system, so that
             // their order does not depend on transient schedules.
@@ -111,7 +111,7 @@ impl Stages {
     }
 
     pub(crate) fn run_once(systems: &Systems, core: &mut Core) -> Result<(), Error> {
-        let systems = Checked::new(systems, Duty::OneOff, "run_system", &mut core.store)?;
+        let systems = Checked::new(systems, SystemKind::OneOff, "run_system", &mut core.store)?;
         let mut sequence = Sequence::default();
         sequence.extend(systems, &mut core.store);
         core.apply()?;
@@ -140,8 +140,8 @@ impl Stages {
     }
 
     /// Every stage, each tree of them in the order in which it runs.
-    pub(super) fn in_order(&self) -> Vec<&StageNode> {
-        fn visit<'a>(stages: &'a [StageNode], stage: &'a StageNode, order: &mut Vec<&'a StageNode>) {
+    pub(super) fn in_order(&self) -> Vec<&StageEntry> {
+        fn visit<'a>(stages: &'a [StageEntry], stage: &'a StageEntry, order: &mut Vec<&'a StageEntry>) {
             let attached = |side| {
                 stage
                     .attached
@@ -185,7 +185,7 @@ impl Stages {
     }
 }
 
-impl StageNode {
+impl StageEntry {
     fn new(label: StageLabel<'static>) -> Self {
         Self { label, anchor: None, attached: Vec::new(), simulates: false, sequence: Sequence::default() }
     }

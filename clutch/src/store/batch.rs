@@ -31,7 +31,7 @@ impl Store {
     #[track_caller]
     pub(crate) fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Vec<Entity> {
         let mut spawned = Vec::new();
-        if const { B::NODE.traits().sparse } {
+        if const { B::NODE.summary().sparse } {
             bundles.for_each(|bundle| spawned.push(self.spawn(bundle)));
             return spawned;
         }

@@ -34,7 +34,7 @@ mod sealed {
 )]
 #[allow(missing_docs)]
 pub trait Output: sealed::Sealed {
-    type Kind;
+    type Marker;
     const CONDITION: bool = false;
     const FALLIBLE: bool = false;
 
@@ -42,7 +42,7 @@ pub trait Output: sealed::Sealed {
 }
 
 impl Output for () {
-    type Kind = Action;
+    type Marker = Action;
 
     #[inline(always)]
     fn outcome(self) -> Outcome {
@@ -51,7 +51,7 @@ impl Output for () {
 }
 
 impl Output for bool {
-    type Kind = Condition;
+    type Marker = Condition;
     const CONDITION: bool = true;
 
     #[inline(always)]
@@ -62,7 +62,7 @@ impl Output for bool {
 
 #[diagnostic::do_not_recommend]
 impl<E: Into<BoxedError>> Output for Result<(), E> {
-    type Kind = Action;
+    type Marker = Action;
     const FALLIBLE: bool = true;
 
     #[inline(always)]
@@ -97,7 +97,7 @@ impl<K> fmt::Debug for System<K> {
 
 /// What a system is run for, which decides what it may touch.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Duty {
+pub(crate) enum SystemKind {
     Simulation,
     Transient,
     /// It is run once, by hand, and may do what its caller could.
@@ -113,21 +113,23 @@ pub(crate) struct Definition {
 }
 
 impl Definition {
-    pub(super) fn validate(&self, duty: Duty) -> Result<(), ScheduleError> {
+    pub(super) fn validate(&self, kind: SystemKind) -> Result<(), ScheduleError> {
         let mut reason = by_type_id::within(&self.access).map(|clash| clash.to_string());
         let mut refuse = |why: String| _ = reason.get_or_insert(why);
-        self.for_each_use(&mut |ty, how| match (duty, how) {
-            (Duty::Simulation, Use::Query(_) | Use::Follow) if ty.transient => refuse(format!(
+        self.for_each_use(&mut |ty, how| match (kind, how) {
+            (SystemKind::Simulation, Use::Query(_) | Use::Follow) if ty.transient => refuse(format!(
                 "it reads `{ty:?}`, which is transient and so may differ between peers; move the \
                  system to a `.transient()` schedule, or make the type simulation state"
             )),
-            (Duty::Transient, Use::Query(Role::Write) | Use::Write) if !ty.transient => refuse(format!(
-                "it is in a transient schedule but writes `{ty:?}`, which is simulation state; \
+            (SystemKind::Transient, Use::Query(Role::Write) | Use::Write) if !ty.transient => {
+                refuse(format!(
+                    "it is in a transient schedule but writes `{ty:?}`, which is simulation state; \
                  only read the type, or mark it `transient`"
-            )),
+                ))
+            }
             _ => {}
         });
-        if duty == Duty::Transient && self.access.is_exclusive() {
+        if kind == SystemKind::Transient && self.access.is_exclusive() {
             refuse("it is in a transient schedule, where a `ScopeMut` could change simulation state; take queries and resources".into());
         }
         reason.map_or(Ok(()), |reason| Err(ScheduleError::InvalidSystem { system: self.name, reason }))

@@ -20,7 +20,7 @@ use crate::access::Access;
 /// }
 /// ```
 pub struct ParamSet<'w, P> {
-    /// At the first binding of the first member.
+    /// RowRef the first binding of the first member.
     params: Params<'w>,
     marker: PhantomData<fn(P) -> P>,
 }

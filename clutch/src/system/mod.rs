@@ -17,5 +17,5 @@ pub use param::{Params, SystemParam};
 pub use resource::{Local, Res, ResMut};
 pub use tick::{Sessions, Tick};
 
-pub(crate) use definition::{Definition, Duty};
+pub(crate) use definition::{Definition, SystemKind};
 pub(crate) use prepared::Prepared;

@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU8;
 
 use crate::access::Access;
 use crate::component::Input;
-use crate::query::{Query, QueryData, QueryFilter, Ticks};
+use crate::query::{Query, QueryData, QueryFilter, RunStamps};
 use crate::scope::{Commands, Core, Scope, ScopeMut};
 use crate::session::{CommandBatch, TickInput};
 use crate::store::{Memory, Plan, Store};
@@ -79,7 +79,7 @@ pub(super) struct Context<'w> {
     pub(super) memory: &'w Memory,
     pub(super) plans: &'w [Plan],
     pub(super) input: Option<&'w TickInput>,
-    pub(super) ticks: Ticks,
+    pub(super) stamps: RunStamps,
 }
 
 /// The parameters of a running system that are still to be fetched.
@@ -154,7 +154,7 @@ param!([D: QueryData, F: QueryFilter] Query<'_, D, F> => Query<'w, D, F>, Access
     let plan = &params.context.plans[params.next() as usize];
     // SAFETY: the binding is this query's plan, which `ready` has refreshed. `validate` has found
     // that it aliases neither itself nor another parameter.
-    unsafe { Query::new(params.store(), plan, params.context.ticks) }
+    unsafe { Query::new(params.store(), plan, params.context.stamps) }
 });
 
 param!([] Commands<'_> => Commands<'w>, Access::Commands, |params| {

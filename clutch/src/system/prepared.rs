@@ -5,18 +5,18 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::definition::{Definition, Duty, Outcome};
+use super::definition::{Definition, Outcome, SystemKind};
 use super::param::{Binding, Context, Params};
 use crate::access::Access;
 use crate::error::{Error, ScheduleError};
-use crate::query::Ticks;
+use crate::query::RunStamps;
 use crate::scope::Core;
 use crate::session::TickInput;
 use crate::store::{Column, Cursor, Memory, Plan, Store, SystemKey, Watch};
 
 pub(crate) struct Prepared {
     pub(crate) definition: Definition,
-    duty: Duty,
+    kind: SystemKind,
     /// One for each leaf of its access.
     bindings: Box<[Binding]>,
     plans: Box<[Plan]>,
@@ -27,21 +27,21 @@ pub(crate) struct Prepared {
 }
 
 /// A system that has passed its checks.
-pub(crate) struct Valid(Definition, Duty);
+pub(crate) struct Valid(Definition, SystemKind);
 
 impl Definition {
-    pub(crate) fn checked(self, duty: Duty) -> Result<Valid, ScheduleError> {
-        self.validate(duty).map(|()| Valid(self, duty))
+    pub(crate) fn checked(self, kind: SystemKind) -> Result<Valid, ScheduleError> {
+        self.validate(kind).map(|()| Valid(self, kind))
     }
 }
 
 impl Valid {
     /// Registers the types that the system names, and gives it a fresh memory.
     pub(crate) fn prepare(self, stage: &Arc<str>, store: &mut Store) -> (Prepared, Memory) {
-        let Self(definition, duty) = self;
+        let Self(definition, kind) = self;
         let mut memory = Memory {
             key: SystemKey { stage: Arc::clone(stage), name: definition.name, occurrence: 0 },
-            transient: duty == Duty::Transient,
+            transient: kind == SystemKind::Transient,
             last_run: 0.into(),
             locals: Vec::new(),
             cursors: Vec::new(),
@@ -85,7 +85,7 @@ impl Valid {
         (
             Prepared {
                 definition,
-                duty,
+                kind,
                 bindings: indices.into_iter().map(Binding::new).collect(),
                 plans: plans.into(),
                 versions: [0; 2],
@@ -152,13 +152,13 @@ impl Prepared {
         input: Option<&TickInput>,
         this_run: u64,
     ) -> Outcome {
-        let mut ticks = Ticks { last_run: 0, this_run, simulating: self.duty == Duty::Simulation };
+        let mut stamps = RunStamps { last_run: 0, this_run, simulating: self.kind == SystemKind::Simulation };
         if self.watches {
-            ticks.last_run = memory.last_run();
+            stamps.last_run = memory.last_run();
             memory.last_run.store(this_run, Relaxed);
         }
 
-        let context = Context { core, memory, plans: &self.plans, input, ticks };
+        let context = Context { core, memory, plans: &self.plans, input, stamps };
         (self.definition.run)(Params::new(&context, &self.bindings))
     }
 }

@@ -20,7 +20,7 @@ pub(crate) struct Insert<B> {
 
 impl<B: Bundle> Change for Insert<B> {
     type Output = Result<(), EntityAccessError>;
-    const TRANSIENT: bool = !B::NODE.traits().simulated;
+    const TRANSIENT: bool = !B::NODE.summary().simulated;
 
     fn name() -> &'static str {
         "insert"

@@ -11,9 +11,9 @@ use crate::component::Component;
 use crate::entity::Entity;
 use crate::store::{BLOCK, Changes, Column, NONE, Store, TableId, View, raise};
 
-/// The change ticks that a query runs between.
+/// The change stamps that a query runs between.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Ticks {
+pub(crate) struct RunStamps {
     pub(crate) last_run: u64,
     pub(crate) this_run: u64,
     /// It belongs to a scheduled simulation system.
@@ -26,7 +26,7 @@ pub struct Source<'w> {
     pub(super) store: &'w Store,
     pub(super) table: TableId,
     pub(super) views: *const View,
-    pub(super) ticks: Ticks,
+    pub(super) stamps: RunStamps,
 }
 
 impl fmt::Debug for Source<'_> {
@@ -37,7 +37,7 @@ impl fmt::Debug for Source<'_> {
 
 /// A live entity, and its row in the table that was opened.
 #[derive(Clone, Copy, Debug)]
-pub struct At {
+pub struct RowRef {
     pub(super) row: usize,
     pub(super) entity: Entity,
 }
@@ -62,7 +62,7 @@ pub unsafe trait Term {
 
     /// # Safety
     /// The fetch must be valid, and `at` must be in its table.
-    unsafe fn matches(fetch: &Self::Fetch, at: At) -> bool;
+    unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool;
 }
 
 macro_rules! tuple_term {
@@ -80,7 +80,7 @@ macro_rules! tuple_term {
             }
 
             #[inline(always)]
-            unsafe fn matches(fetch: &Self::Fetch, at: At) -> bool {
+            unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool {
                 // SAFETY: the same contract.
                 true $(&& unsafe { $part::matches(&fetch.$index, at) })*
             }
@@ -93,17 +93,17 @@ for_each_tuple!(tuple_term);
 /// The values of one component in one table, or in its sparse set. The fields that a type has no
 /// use for are compiled away.
 ///
-/// Every unsafe method needs the cells to be valid and to have been opened for the same `C`.
+/// Every unsafe method needs the column to be valid and to have been opened for the same `C`.
 #[derive(Clone, Copy, Debug)]
-pub struct Cells {
+pub struct ColumnFetch {
     values: *mut u8,
     flags: *const AtomicU8,
     changes: *const Changes,
     index: *const [u32],
-    pub(super) ticks: Ticks,
+    pub(super) stamps: RunStamps,
 }
 
-impl Cells {
+impl ColumnFetch {
     /// # Safety
     /// As for [`Term::open`], with a term of `C`.
     #[inline(always)]
@@ -112,24 +112,24 @@ impl Cells {
         let view = unsafe { *source.views };
         source.views = source.views.wrapping_add(1);
         let changes = |column: &Column| column.changes().map_or(ptr::null(), ptr::from_ref);
-        let mut cells = Self {
+        let mut fetch = Self {
             values: view.values,
             flags: view.flags,
             changes: ptr::null(),
             index: &[],
-            ticks: source.ticks,
+            stamps: source.stamps,
         };
         if const { C::INFO.erased().sparse } {
             if let Some(set) = source.store.sets.get(view.index as usize) {
                 // SAFETY: a sparse set has one column.
                 let column = unsafe { set.rows.columns.get_unchecked(0) };
-                (cells.values, cells.flags) = (column.values().data(), column.flags().as_ptr());
-                (cells.changes, cells.index) = (changes(column), set.index());
+                (fetch.values, fetch.flags) = (column.values().data(), column.flags().as_ptr());
+                (fetch.changes, fetch.index) = (changes(column), set.index());
             }
         } else if const { C::INFO.erased().tracked } && !view.values.is_null() {
-            cells.changes = changes(&source.store.tables[source.table].rows.columns[view.index as usize]);
+            fetch.changes = changes(&source.store.tables[source.table].rows.columns[view.index as usize]);
         }
-        cells
+        fetch
     }
 
     /// Whether the table has the component, which must not be sparse.
@@ -140,7 +140,7 @@ impl Cells {
 
     /// The row of the entity's value, if it has one.
     #[inline(always)]
-    pub(super) unsafe fn find<C: Component>(&self, at: At) -> Option<usize> {
+    pub(super) unsafe fn find<C: Component>(&self, at: RowRef) -> Option<usize> {
         if const { C::INFO.erased().sparse } {
             // SAFETY: the index is borrowed from the store.
             let index = unsafe { &*self.index };
@@ -152,7 +152,7 @@ impl Cells {
 
     /// The row of the entity's value, which it must have.
     #[inline(always)]
-    pub(super) unsafe fn row<C: Component>(&self, at: At) -> usize {
+    pub(super) unsafe fn row<C: Component>(&self, at: RowRef) -> usize {
         if const { C::INFO.erased().sparse } {
             // SAFETY: the entity has a value.
             unsafe { self.find::<C>(at).unwrap_unchecked() }
@@ -188,7 +188,7 @@ impl Cells {
         let (flag, changes) = unsafe { self.ledger::<C>(row) };
         raise(flag);
         if let Some(changes) = changes {
-            changes.touch(row, self.ticks.this_run);
+            changes.touch(row, self.stamps.this_run);
         }
     }
 
@@ -206,37 +206,37 @@ impl Cells {
         }
         // SAFETY: the same contract.
         if let Some(changes) = unsafe { self.changes::<C>() } {
-            changes.touch_all(rows, self.ticks.this_run);
+            changes.touch_all(rows, self.stamps.this_run);
         }
     }
 
     /// Whether the entity has a value that was added, or changed, since the last run.
     #[inline(always)]
-    pub(super) unsafe fn is_new<C: Component>(&self, at: At, role: Role) -> bool {
+    pub(super) unsafe fn is_new<C: Component>(&self, at: RowRef, role: Role) -> bool {
         // SAFETY: the same contract.
         let found = unsafe { self.find::<C>(at).zip(self.changes::<C>()) };
-        found.is_some_and(|(row, changes)| changes.is_unseen(row, role, self.ticks.last_run))
+        found.is_some_and(|(row, changes)| changes.is_unseen(row, role, self.stamps.last_run))
     }
 }
 
 /// Implements [`Term`] for a type that stands for one component `C`.
 macro_rules! leaf_term {
-    ($ty:ty where C: $bound:ident, $role:ident, |$cells:ident, $at:ident| $matches:expr) => {
+    ($ty:ty where C: $bound:ident, $role:ident, |$column:ident, $at:ident| $matches:expr) => {
         // SAFETY: one term, one view.
         unsafe impl<C: $bound> Term for $ty {
             const NODE: Node = Node::Term(<C as Component>::INFO.erased(), Role::$role);
-            type Fetch = Cells;
+            type Fetch = ColumnFetch;
 
             #[inline(always)]
-            unsafe fn open(source: &mut Source<'_>) -> Cells {
+            unsafe fn open(source: &mut Source<'_>) -> ColumnFetch {
                 // SAFETY: the same contract.
-                unsafe { Cells::open::<C>(source) }
+                unsafe { ColumnFetch::open::<C>(source) }
             }
 
             #[inline(always)]
             #[allow(unused_unsafe)]
-            unsafe fn matches($cells: &Cells, $at: At) -> bool {
-                // SAFETY: the cells are valid, and were opened for `C` above.
+            unsafe fn matches($column: &ColumnFetch, $at: RowRef) -> bool {
+                // SAFETY: the column are valid, and were opened for `C` above.
                 unsafe { $matches }
             }
         }

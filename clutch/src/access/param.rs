@@ -1,0 +1,96 @@
+//! What a system parameter touches.
+
+use super::node::Node;
+use crate::component::{Info, TypeInfo};
+
+/// What a system parameter touches.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs)]
+pub enum Access {
+    Query(&'static Node),
+    Resource {
+        ty: &'static TypeInfo,
+        write: bool,
+        required: bool,
+    },
+    Events {
+        ty: &'static TypeInfo,
+        write: bool,
+    },
+    Removed(&'static TypeInfo),
+    Input(&'static TypeInfo),
+    Local(&'static TypeInfo),
+    Commands,
+    Exclusive,
+    /// Parameters that are held together.
+    Group(&'static [Access]),
+    /// Parameters that are lent one at a time.
+    Set(&'static [Access]),
+}
+
+impl Access {
+    /// The access of a parameter that cannot conflict with any other.
+    pub(crate) const NONE: Self = Self::Group(&[]);
+
+    /// If this is a `Local`, replaces its type information with `info`. Only a macro sees the concrete
+    /// type, so only a macro can find out whether that type can be cloned and serialized.
+    pub const fn probed<T: Send + 'static>(self, info: &'static Info<T>) -> Self {
+        match self {
+            Self::Local(_) => Self::Local(info.erased()),
+            other => other,
+        }
+    }
+
+    pub(crate) const fn members(&self) -> Option<&'static [Access]> {
+        match *self {
+            Self::Group(members) | Self::Set(members) => Some(members),
+            _ => None,
+        }
+    }
+
+    /// The number of leaves, which are the parameters that are neither a group nor a set.
+    pub(crate) const fn leaves(&self) -> usize {
+        let Some(members) = self.members() else { return 1 };
+        let (mut count, mut index) = (0, 0);
+        while index < members.len() {
+            count += members[index].leaves();
+            index += 1;
+        }
+        count
+    }
+
+    /// Whether it can change anything but the system's own memory.
+    pub(crate) const fn writes(&self) -> bool {
+        match *self {
+            Self::Query(node) => node.summary().writes,
+            Self::Resource { write, .. } | Self::Events { write, .. } => write,
+            Self::Removed(_) | Self::Input(_) | Self::Local(_) => false,
+            Self::Commands | Self::Exclusive => true,
+            Self::Group(members) | Self::Set(members) => {
+                let mut index = 0;
+                while index < members.len() && !members[index].writes() {
+                    index += 1;
+                }
+                index < members.len()
+            }
+        }
+    }
+
+    /// Whether it is, or holds, a `ScopeMut`.
+    pub(crate) const fn is_exclusive(&self) -> bool {
+        let Some(members) = self.members() else { return matches!(self, Self::Exclusive) };
+        let mut index = 0;
+        while index < members.len() && !members[index].is_exclusive() {
+            index += 1;
+        }
+        index < members.len()
+    }
+
+    /// Calls `visit` with each leaf in order.
+    pub(crate) fn for_each_leaf(&self, visit: &mut dyn FnMut(Access)) {
+        match self.members() {
+            Some(members) => members.iter().for_each(|member| member.for_each_leaf(visit)),
+            None => visit(*self),
+        }
+    }
+}
