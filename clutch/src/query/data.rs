@@ -1,17 +1,15 @@
-//! The items that a query yields.
+//! What a query yields for one row, and for a chunk of rows.
 #![allow(unsafe_code)]
 
-use std::fmt;
-use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut, Range};
-use std::sync::atomic::AtomicU8;
+use std::ops::Range;
+use std::{ptr, slice};
 
 use super::fetch::{ColumnFetch, RowRef, Source, Term, leaf_term};
+use super::items::{Has, Mut};
 use super::mode::{Mode, ReadOnly, Writes};
 use crate::access::{Node, Role};
 use crate::component::Component;
 use crate::entity::Entity;
-use crate::store::{Changes, raise};
 
 /// What a [`Query`](super::Query) can yield: `&T`, `&mut T`, [`Mut<T>`], `Option<_>`, [`Has<T>`],
 /// [`Entity`], a tuple of these, or a struct with [`#[derive(QueryData)]`](macro@crate::QueryData).
@@ -41,7 +39,7 @@ pub unsafe trait QueryData: Term {
     #[inline(always)]
     unsafe fn mark(_fetch: &Self::Fetch, _at: RowRef) {}
 
-    /// The same for all of `rows`, of which `first` is the first.
+    /// Does what `mark` does for all of `rows`, which begin at `first`.
     ///
     /// # Safety
     /// The fetch must be valid, no term may be sparse, and the table must match.
@@ -49,14 +47,18 @@ pub unsafe trait QueryData: Term {
     #[inline(always)]
     unsafe fn mark_all(_fetch: &Self::Fetch, _first: RowRef, _rows: Range<usize>) {}
 
+    /// The item of one entity. It does not count as written until `mark` is called.
+    ///
     /// # Safety
     /// The fetch must be valid and `at` must match. For `'w`, nothing else may touch what the item
     /// writes, or write what it reads.
     #[doc(hidden)]
     unsafe fn item<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::Item<'w>;
 
+    /// The read-only item of one entity.
+    ///
     /// # Safety
-    /// As for `item`, with nothing written.
+    /// As for `item`, except that others may read the same values meanwhile.
     #[doc(hidden)]
     unsafe fn read<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::ReadItem<'w>;
 }
@@ -71,7 +73,7 @@ leaf_term!(&mut C where C: Component, Write, |column, at| column.find::<C>(at).i
 leaf_term!(Mut<'_, C> where C: Component, Write, |column, at| column.find::<C>(at).is_some());
 leaf_term!(Has<C> where C: Component, Has, |_cells, _at| true);
 
-// SAFETY: it only reads.
+// SAFETY: both items are shared references.
 unsafe impl<C: Component> QueryData for &C {
     type Item<'w> = &'w C;
     type ReadItem<'w> = &'w C;
@@ -79,13 +81,13 @@ unsafe impl<C: Component> QueryData for &C {
 
     #[inline(always)]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
-        // SAFETY: the entity has a value, which nothing writes for `'w`.
+        // SAFETY: the entity matches, so it has a value, which nothing writes for `'w`.
         unsafe { &*column.value(column.row::<C>(at)) }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
-        // SAFETY: the same contract.
+        // SAFETY: `item` writes nothing for this type, so the promises made to `read` are enough.
         unsafe { Self::item(column, at) }
     }
 }
@@ -98,87 +100,26 @@ unsafe impl<C: Component> QueryData for &mut C {
 
     #[inline(always)]
     unsafe fn mark(column: &ColumnFetch, at: RowRef) {
-        // SAFETY: the entity has a value.
-        unsafe { column.mark::<C>(column.row::<C>(at)) }
+        // SAFETY: the entity matches, so it has a value.
+        unsafe { column.marker::<C>(column.row::<C>(at)).mark() }
     }
 
     #[inline(always)]
     unsafe fn mark_all(column: &ColumnFetch, _: RowRef, rows: Range<usize>) {
-        // SAFETY: the table has the column, and the rows start with a real one.
+        // SAFETY: the table matches, so it has the column, and `first` shows that there is a row.
         unsafe { column.mark_all::<C>(rows) }
     }
 
     #[inline(always)]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> &'w mut C {
-        // SAFETY: the entity has a value, which nothing else touches for `'w`.
+        // SAFETY: the entity matches, so it has a value, which nothing else touches for `'w`.
         unsafe { &mut *column.value(column.row::<C>(at)) }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
-        // SAFETY: the same contract.
+        // SAFETY: the fetch is for `C`, and the caller promises that nothing writes the value.
         unsafe { <&C>::item(column, at) }
-    }
-}
-
-/// A mutable query item that counts as a write only when it is written through.
-///
-/// `&mut T` counts as a write to every row that it visits. Use `Mut<T>` where few of them change,
-/// so that [`Changed`](super::Changed) filters, snapshots and checksums skip the others.
-///
-/// ```
-/// # use clutch::prelude::*;
-/// # #[derive(Component)] struct Health(u32);
-/// #[system]
-/// fn heal(mut units: Query<Mut<Health>>) {
-///     units.for_each(|mut health| if health.0 < 100 { health.0 += 1 });
-/// }
-/// ```
-pub struct Mut<'w, C> {
-    value: &'w mut C,
-    flag: &'w AtomicU8,
-    changes: Option<&'w Changes>,
-    row: usize,
-    tick: u64,
-}
-
-impl<'w, C> Mut<'w, C> {
-    /// Counts as a write, and gives a plain reference.
-    #[inline]
-    pub fn into_inner(mut self) -> &'w mut C {
-        self.mark();
-        self.value
-    }
-
-    #[inline(always)]
-    fn mark(&mut self) {
-        raise(self.flag);
-        if let Some(changes) = self.changes.take() {
-            changes.touch(self.row, self.tick);
-        }
-    }
-}
-
-impl<C> Deref for Mut<'_, C> {
-    type Target = C;
-
-    #[inline(always)]
-    fn deref(&self) -> &C {
-        self.value
-    }
-}
-
-impl<C> DerefMut for Mut<'_, C> {
-    #[inline(always)]
-    fn deref_mut(&mut self) -> &mut C {
-        self.mark();
-        self.value
-    }
-}
-
-impl<C: fmt::Debug> fmt::Debug for Mut<'_, C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.value.fmt(f)
     }
 }
 
@@ -190,53 +131,17 @@ unsafe impl<C: Component> QueryData for Mut<'_, C> {
 
     #[inline(always)]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Mut<'w, C> {
-        // SAFETY: the entity has a value, which nothing else touches for `'w`.
+        // SAFETY: the entity matches, so it has a value, which nothing else touches for `'w`.
         unsafe {
             let row = column.row::<C>(at);
-            let (flag, changes) = column.ledger::<C>(row);
-            Mut { value: &mut *column.value(row), flag, changes, row, tick: column.stamps.this_run }
+            Mut::new(&mut *column.value(row), column.marker::<C>(row))
         }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
-        // SAFETY: the same contract.
+        // SAFETY: the fetch is for `C`, and the caller promises that nothing writes the value.
         unsafe { <&C>::item(column, at) }
-    }
-}
-
-/// A query item that yields whether the entity has a `C`, as a `bool`, without borrowing it.
-///
-/// As a field of a [`QueryData`](macro@crate::QueryData) struct it holds that `bool`, and derefs to it.
-pub struct Has<C>(bool, PhantomData<fn() -> C>);
-
-impl<C> From<bool> for Has<C> {
-    #[inline]
-    fn from(has: bool) -> Self {
-        Self(has, PhantomData)
-    }
-}
-
-impl<C> Deref for Has<C> {
-    type Target = bool;
-
-    #[inline]
-    fn deref(&self) -> &bool {
-        &self.0
-    }
-}
-
-impl<C> Clone for Has<C> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<C> Copy for Has<C> {}
-
-impl<C> fmt::Debug for Has<C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
     }
 }
 
@@ -248,18 +153,18 @@ unsafe impl<C: Component> QueryData for Has<C> {
 
     #[inline(always)]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Self::Item<'w> {
-        // SAFETY: the column are valid.
+        // SAFETY: the caller promises that the fetch is valid, and it was opened for `C`.
         unsafe { column.find::<C>(at).is_some() }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> Self::ReadItem<'w> {
-        // SAFETY: the same contract.
+        // SAFETY: `item` writes nothing for this type, so the promises made to `read` are enough.
         unsafe { Self::item(column, at) }
     }
 }
 
-// SAFETY: no terms, no views.
+// SAFETY: the node has no terms, and `open` takes no views.
 unsafe impl Term for Entity {
     const NODE: Node = Node::All(&[]);
     type Fetch = ();
@@ -297,7 +202,7 @@ unsafe impl<D: QueryData> Term for Option<D> {
 
     #[inline(always)]
     unsafe fn open(source: &mut Source<'_>) -> D::Fetch {
-        // SAFETY: the same contract.
+        // SAFETY: the views of this node are those of `D`.
         unsafe { D::open(source) }
     }
 
@@ -315,7 +220,7 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
 
     #[inline(always)]
     unsafe fn mark(fetch: &D::Fetch, at: RowRef) {
-        // SAFETY: the same contract, once `D` matches.
+        // SAFETY: the caller's promises hold for `D` too, once it is known to match.
         unsafe { D::matches(fetch, at).then(|| D::mark(fetch, at)) };
     }
 
@@ -327,13 +232,13 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
 
     #[inline(always)]
     unsafe fn item<'w>(fetch: &D::Fetch, at: RowRef) -> Self::Item<'w> {
-        // SAFETY: the same contract, once `D` matches.
+        // SAFETY: the caller's promises hold for `D` too, once it is known to match.
         unsafe { D::matches(fetch, at).then(|| D::item(fetch, at)) }
     }
 
     #[inline(always)]
     unsafe fn read<'w>(fetch: &D::Fetch, at: RowRef) -> Self::ReadItem<'w> {
-        // SAFETY: the same contract, once `D` matches.
+        // SAFETY: the caller's promises hold for `D` too, once it is known to match.
         unsafe { D::matches(fetch, at).then(|| D::read(fetch, at)) }
     }
 }
@@ -354,25 +259,25 @@ macro_rules! tuple_data {
 
             #[inline(always)]
             unsafe fn mark(fetch: &Self::Fetch, at: RowRef) {
-                // SAFETY: the same contract.
+                // SAFETY: the caller's promises cover each part.
                 $(unsafe { $part::mark(&fetch.$index, at) };)*
             }
 
             #[inline(always)]
             unsafe fn mark_all(fetch: &Self::Fetch, first: RowRef, rows: Range<usize>) {
-                // SAFETY: the same contract.
+                // SAFETY: the caller's promises cover each part.
                 $(unsafe { $part::mark_all(&fetch.$index, first, rows.clone()) };)*
             }
 
             #[inline(always)]
             unsafe fn item<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::Item<'w> {
-                // SAFETY: the same contract; a plan is made only for parts that do not alias.
+                // SAFETY: the caller's promises cover each part, and no query is run whose parts alias.
                 ($(unsafe { $part::item(&fetch.$index, at) },)*)
             }
 
             #[inline(always)]
             unsafe fn read<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::ReadItem<'w> {
-                // SAFETY: the same contract.
+                // SAFETY: the caller's promises cover each part.
                 ($(unsafe { $part::read(&fetch.$index, at) },)*)
             }
         }
@@ -380,3 +285,93 @@ macro_rules! tuple_data {
 }
 
 for_each_tuple!(tuple_data);
+
+/// Rows of one table that all match.
+#[derive(Clone, Debug)]
+pub struct Chunk {
+    pub(super) first: RowRef,
+    /// The entity of row zero of the table, and not of the chunk.
+    pub(super) entities: *const Entity,
+    pub(super) rows: Range<usize>,
+}
+
+/// Query items that [`Query::chunks`](super::Query::chunks) can yield as slices: `&T`, `&mut T`, [`Entity`], `Option<_>`,
+/// [`Has<T>`] and tuples of these.
+///
+/// # Safety
+/// It is not for users to implement. `read_slices` must yield nothing that can write.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be yielded as slices",
+    note = "chunks hold `&T`, `&mut T`, `Entity`, `Option<_>`, `Has<T>` and tuples of them"
+)]
+pub unsafe trait ChunkData: QueryData {
+    /// What `chunks_mut` yields: `&mut [T]` for `&mut T`, and so on.
+    type Slices<'w>;
+    /// What `chunks` yields.
+    type ReadSlices<'w>;
+
+    /// # Safety
+    /// As for [`QueryData::item`], for each row; no term may be sparse.
+    #[doc(hidden)]
+    unsafe fn slices<'w>(fetch: &Self::Fetch, chunk: &Chunk) -> Self::Slices<'w>;
+
+    /// # Safety
+    /// As for `slices`, except that others may read the same values meanwhile.
+    #[doc(hidden)]
+    unsafe fn read_slices<'w>(fetch: &Self::Fetch, chunk: &Chunk) -> Self::ReadSlices<'w>;
+}
+
+macro_rules! chunk_data {
+    ([$($generics:tt)*] $ty:ty, |$fetch:ident, $chunk:ident| $slices:ty = $write:expr, $read_slices:ty = $read:expr) => {
+        // SAFETY: in each use below, `ReadSlices` holds only shared slices.
+        #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
+        unsafe impl<$($generics)*> ChunkData for $ty {
+            type Slices<'w> = $slices;
+            type ReadSlices<'w> = $read_slices;
+
+            #[inline]
+            unsafe fn slices<'w>($fetch: &Self::Fetch, $chunk: &Chunk) -> Self::Slices<'w> {
+                // SAFETY: the rows are in the table, and the caller holds the access to them.
+                unsafe { $write }
+            }
+
+            #[inline]
+            unsafe fn read_slices<'w>($fetch: &Self::Fetch, $chunk: &Chunk) -> Self::ReadSlices<'w> {
+                // SAFETY: the rows are in the table, and the caller promises that nothing writes them.
+                unsafe { $read }
+            }
+        }
+    };
+    ([$($generics:tt)*] $ty:ty, |$fetch:ident, $chunk:ident| $slices:ty = $read:expr) => {
+        chunk_data!([$($generics)*] $ty, |$fetch, $chunk| $slices = $read, $slices = $read);
+    };
+}
+
+/// # Safety
+/// The fetch must be valid, have been opened for `C`, and hold the chunk's rows.
+unsafe fn values<C: Component>(column: &ColumnFetch, chunk: &Chunk) -> *mut [C] {
+    // SAFETY: the caller promises that the column holds the chunk's first row.
+    ptr::slice_from_raw_parts_mut(unsafe { column.value(chunk.rows.start) }, chunk.rows.len())
+}
+
+chunk_data!([C: Component] &C, |column, chunk| &'w [C] = &*values(column, chunk));
+chunk_data!([C: Component] &mut C, |column, chunk| &'w mut [C] = &mut *values(column, chunk), &'w [C] = &*values(column, chunk));
+chunk_data!([C: Component] Has<C>, |column, chunk| bool = column.in_table());
+chunk_data!([] Entity, |fetch, chunk| &'w [Entity] = slice::from_raw_parts(chunk.entities.add(chunk.rows.start), chunk.rows.len()));
+chunk_data!(
+    [D: ChunkData] Option<D>, |fetch, chunk|
+    Option<D::Slices<'w>> = D::matches(fetch, chunk.first).then(|| D::slices(fetch, chunk)),
+    Option<D::ReadSlices<'w>> = D::matches(fetch, chunk.first).then(|| D::read_slices(fetch, chunk))
+);
+
+macro_rules! tuple_chunks {
+    ($($part:ident $index:tt),*) => {
+        chunk_data!(
+            [$($part: ChunkData),*] ($($part,)*), |fetch, chunk|
+            ($($part::Slices<'w>,)*) = ($($part::slices(&fetch.$index, chunk),)*),
+            ($($part::ReadSlices<'w>,)*) = ($($part::read_slices(&fetch.$index, chunk),)*)
+        );
+    };
+}
+
+for_each_tuple!(tuple_chunks);

@@ -1,4 +1,6 @@
-//! What every part of a query has in common, and the raw access to one component's values.
+//! How the terms of a query find their values in a table, and decide whether a row matches.
+//!
+//! This is the only file of the queries that touches a column's pointers, write flags and stamps.
 #![allow(unsafe_code)]
 
 use std::fmt;
@@ -6,17 +8,20 @@ use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::AtomicU8;
 
+use super::filter::{Added, Changed, Or, With, Without};
 use crate::access::{Node, Role};
-use crate::component::Component;
+use crate::component::{Component, Tracked};
 use crate::entity::Entity;
 use crate::store::{BLOCK, Changes, Column, NONE, Store, TableId, View, raise};
 
 /// The change stamps that a query runs between.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RunStamps {
+    /// Change filters match the rows whose stamp is later than this.
     pub(crate) last_run: u64,
+    /// The stamp that the query's writes get.
     pub(crate) this_run: u64,
-    /// It belongs to a scheduled simulation system.
+    /// Whether the query belongs to a scheduled simulation system.
     pub(crate) simulating: bool,
 }
 
@@ -49,17 +54,21 @@ pub struct RowRef {
 /// component in a way that `NODE` does not declare.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be part of a query")]
 pub unsafe trait Term {
-    /// What it requires and touches.
+    /// The components that the term requires and touches.
     const NODE: Node;
 
-    /// Its pointers into one table.
+    /// The term's pointers into one table.
     type Fetch: Copy;
 
+    /// Finds the term's columns in the source's table.
+    ///
     /// # Safety
     /// The source's next views must be those of `NODE`, from a plan that is up to date. The fetch
     /// is valid for as long as the store is borrowed.
     unsafe fn open(source: &mut Source<'_>) -> Self::Fetch;
 
+    /// Whether the entity satisfies the term.
+    ///
     /// # Safety
     /// The fetch must be valid, and `at` must be in its table.
     unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool;
@@ -75,13 +84,13 @@ macro_rules! tuple_term {
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> Self::Fetch {
-                // SAFETY: each part finds its own views next.
+                // SAFETY: each part takes exactly its own views, so those of the next part come next.
                 ($(unsafe { $part::open(source) },)*)
             }
 
             #[inline(always)]
             unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool {
-                // SAFETY: the same contract.
+                // SAFETY: the caller's promise about the tuple's fetch covers the fetch of each part.
                 true $(&& unsafe { $part::matches(&fetch.$index, at) })*
             }
         }
@@ -93,14 +102,18 @@ for_each_tuple!(tuple_term);
 /// The values of one component in one table, or in its sparse set. The fields that a type has no
 /// use for are compiled away.
 ///
-/// Every unsafe method needs the column to be valid and to have been opened for the same `C`.
+/// Every unsafe method needs the store to be still borrowed, and `C` to be the type that was opened.
 #[derive(Clone, Copy, Debug)]
 pub struct ColumnFetch {
+    /// Null if the component is not there.
     values: *mut u8,
+    /// The write flag of each block of rows.
     flags: *const AtomicU8,
+    /// Null unless the component is tracked.
     changes: *const Changes,
+    /// For a sparse component: the row of each entity's value.
     index: *const [u32],
-    pub(super) stamps: RunStamps,
+    stamps: RunStamps,
 }
 
 impl ColumnFetch {
@@ -108,7 +121,7 @@ impl ColumnFetch {
     /// As for [`Term::open`], with a term of `C`.
     #[inline(always)]
     pub(super) unsafe fn open<C: Component>(source: &mut Source<'_>) -> Self {
-        // SAFETY: a view is left for this term.
+        // SAFETY: the caller promises that the source's next view exists and belongs to this term.
         let view = unsafe { *source.views };
         source.views = source.views.wrapping_add(1);
         let changes = |column: &Column| column.changes().map_or(ptr::null(), ptr::from_ref);
@@ -142,7 +155,7 @@ impl ColumnFetch {
     #[inline(always)]
     pub(super) unsafe fn find<C: Component>(&self, at: RowRef) -> Option<usize> {
         if const { C::INFO.erased().sparse } {
-            // SAFETY: the index is borrowed from the store.
+            // SAFETY: the index is empty or belongs to the store, which is still borrowed.
             let index = unsafe { &*self.index };
             index.get(at.entity.index() as usize).filter(|&&row| row != NONE).map(|&row| row as usize)
         } else {
@@ -154,42 +167,32 @@ impl ColumnFetch {
     #[inline(always)]
     pub(super) unsafe fn row<C: Component>(&self, at: RowRef) -> usize {
         if const { C::INFO.erased().sparse } {
-            // SAFETY: the entity has a value.
+            // SAFETY: the caller promises that the entity has a value.
             unsafe { self.find::<C>(at).unwrap_unchecked() }
         } else {
             at.row
         }
     }
 
-    /// `row` must be at most the number of values.
+    /// The address of the value in `row`, which must be at most the number of values.
     #[inline(always)]
     pub(super) unsafe fn value<C: Component>(&self, row: usize) -> *mut C {
-        // SAFETY: the row is within the column.
+        // SAFETY: the caller promises that the row is within the column or just past its end.
         unsafe { self.values.cast::<C>().add(row) }
     }
 
-    /// What a write to `row`, which must hold a value, has to update.
+    /// Prepares to record a write to `row`, which must hold a value.
     #[inline(always)]
-    pub(super) unsafe fn ledger<'w, C: Component>(&self, row: usize) -> (&'w AtomicU8, Option<&'w Changes>) {
-        // SAFETY: the flags cover every row.
-        unsafe { (&*self.flags.add(row / BLOCK), self.changes::<C>()) }
+    pub(super) unsafe fn marker<'w, C: Component>(&self, row: usize) -> WriteMarker<'w> {
+        // SAFETY: the flags cover every row that holds a value, and the store is still borrowed.
+        let (flag, changes) = unsafe { (&*self.flags.add(row / BLOCK), self.changes::<C>()) };
+        WriteMarker { flag, changes, row, stamp: self.stamps.this_run }
     }
 
     #[inline(always)]
     unsafe fn changes<'w, C: Component>(&self) -> Option<&'w Changes> {
-        // SAFETY: it is null, or borrowed from the store.
+        // SAFETY: the pointer is null or leads into the store, which is still borrowed.
         if const { C::INFO.erased().tracked } { unsafe { self.changes.as_ref() } } else { None }
-    }
-
-    /// Counts one row, which must hold a value, as written.
-    #[inline(always)]
-    pub(super) unsafe fn mark<C: Component>(&self, row: usize) {
-        // SAFETY: the same contract.
-        let (flag, changes) = unsafe { self.ledger::<C>(row) };
-        raise(flag);
-        if let Some(changes) = changes {
-            changes.touch(row, self.stamps.this_run);
-        }
     }
 
     /// Counts `rows` as written. There must be at least one, and all must hold values.
@@ -197,14 +200,14 @@ impl ColumnFetch {
     pub(super) unsafe fn mark_all<C: Component>(&self, rows: Range<usize>) {
         let mut block = rows.start / BLOCK;
         loop {
-            // SAFETY: the flags cover every row.
+            // SAFETY: the block holds one of `rows`, and the flags cover every row that holds a value.
             raise(unsafe { &*self.flags.add(block) });
             block += 1;
             if block * BLOCK >= rows.end {
                 break;
             }
         }
-        // SAFETY: the same contract.
+        // SAFETY: the caller promises that the store is still borrowed.
         if let Some(changes) = unsafe { self.changes::<C>() } {
             changes.touch_all(rows, self.stamps.this_run);
         }
@@ -213,30 +216,49 @@ impl ColumnFetch {
     /// Whether the entity has a value that was added, or changed, since the last run.
     #[inline(always)]
     pub(super) unsafe fn is_new<C: Component>(&self, at: RowRef, role: Role) -> bool {
-        // SAFETY: the same contract.
+        // SAFETY: the caller promises that the store is still borrowed, and that `C` was opened.
         let found = unsafe { self.find::<C>(at).zip(self.changes::<C>()) };
         found.is_some_and(|(row, changes)| changes.is_unseen(row, role, self.stamps.last_run))
+    }
+}
+
+/// Records a write to one row, so that snapshots, checksums and change filters notice it.
+pub(super) struct WriteMarker<'w> {
+    flag: &'w AtomicU8,
+    /// Set for a tracked component, until the row has been stamped.
+    changes: Option<&'w Changes>,
+    row: usize,
+    stamp: u64,
+}
+
+impl WriteMarker<'_> {
+    #[inline(always)]
+    pub(super) fn mark(&mut self) {
+        raise(self.flag);
+        if let Some(changes) = self.changes.take() {
+            changes.touch(self.row, self.stamp);
+        }
     }
 }
 
 /// Implements [`Term`] for a type that stands for one component `C`.
 macro_rules! leaf_term {
     ($ty:ty where C: $bound:ident, $role:ident, |$column:ident, $at:ident| $matches:expr) => {
-        // SAFETY: one term, one view.
+        // SAFETY: the node is one term, `open` takes one view, and `matches` touches no value.
         unsafe impl<C: $bound> Term for $ty {
             const NODE: Node = Node::Term(<C as Component>::INFO.erased(), Role::$role);
             type Fetch = ColumnFetch;
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> ColumnFetch {
-                // SAFETY: the same contract.
+                // SAFETY: the caller promises that the next view is that of `NODE`, a term of `C`.
                 unsafe { ColumnFetch::open::<C>(source) }
             }
 
             #[inline(always)]
             #[allow(unused_unsafe)]
             unsafe fn matches($column: &ColumnFetch, $at: RowRef) -> bool {
-                // SAFETY: the column are valid, and were opened for `C` above.
+                // SAFETY: the caller promises that the fetch is valid, and it was opened for `C` above.
                 unsafe { $matches }
             }
         }
@@ -244,3 +266,61 @@ macro_rules! leaf_term {
 }
 
 pub(super) use leaf_term;
+
+mod sealed {
+    pub trait Sealed {}
+}
+
+/// What can narrow a [`Query`](super::Query): [`With`], [`Without`], [`Or`], [`Added`],
+/// [`Changed`], or a tuple of filters that must all hold. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a query filter",
+    label = "not a filter",
+    note = "use `With<T>`, `Without<T>`, `Or<(..)>`, `Added<T>`, `Changed<T>` or a tuple of them",
+    note = "several items go in one tuple: `Query<(&A, &B)>`"
+)]
+pub trait QueryFilter: Term + sealed::Sealed {}
+
+macro_rules! leaf_filter {
+    ($name:ident where C: $bound:ident, |$column:ident, $at:ident| $matches:expr) => {
+        impl<C> sealed::Sealed for $name<C> {}
+        impl<C: $bound> QueryFilter for $name<C> {}
+        leaf_term!($name<C> where C: $bound, $name, |$column, $at| $matches);
+    };
+}
+
+leaf_filter!(With where C: Component, |column, at| column.find::<C>(at).is_some());
+leaf_filter!(Without where C: Component, |column, at| column.find::<C>(at).is_none());
+leaf_filter!(Added where C: Tracked, |column, at| column.is_new::<C>(at, Role::Added));
+leaf_filter!(Changed where C: Tracked, |column, at| column.is_new::<C>(at, Role::Changed));
+
+impl<F> sealed::Sealed for Or<F> {}
+
+macro_rules! tuple_filter {
+    ($($part:ident $index:tt),*) => {
+        impl<$($part),*> sealed::Sealed for ($($part,)*) {}
+        impl<$($part: QueryFilter),*> QueryFilter for ($($part,)*) {}
+        impl<$($part: QueryFilter),*> QueryFilter for Or<($($part,)*)> {}
+
+        // SAFETY: it has the same terms as the tuple, and opens them as the tuple does.
+        #[allow(unused_variables)]
+        unsafe impl<$($part: QueryFilter),*> Term for Or<($($part,)*)> {
+            const NODE: Node = Node::Any(&[$($part::NODE),*]);
+            type Fetch = ($($part::Fetch,)*);
+
+            #[inline(always)]
+            unsafe fn open(source: &mut Source<'_>) -> Self::Fetch {
+                // SAFETY: the views of this node are those of the tuple's node.
+                unsafe { <($($part,)*)>::open(source) }
+            }
+
+            #[inline(always)]
+            unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool {
+                // SAFETY: the caller's promise about the whole fetch covers the fetch of each part.
+                false $(|| unsafe { $part::matches(&fetch.$index, at) })*
+            }
+        }
+    };
+}
+
+for_each_tuple!(tuple_filter);

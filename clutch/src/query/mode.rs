@@ -9,16 +9,16 @@ mod sealed {
     impl<const WRITES: bool> Sealed for super::Writes<WRITES> {}
 }
 
-/// Logic on [`Writes`].
+/// Type-level operations on [`Writes`], with which a derived query picks its read-only item.
 pub trait Mode: sealed::Sealed {
     /// Whether the items can write.
     const WRITES: bool;
-    /// Writes if either does.
+    /// The mode of two items together, which writes if either of them does.
     type Or<M: Mode>: Mode;
     /// `R` for items that only read, and `W` for the others.
     type Pick<R, W>;
 
-    /// Makes the one that is picked.
+    /// Calls whichever of the two functions makes the type that `Pick` names.
     fn pick<R, W>(reads: impl FnOnce() -> R, writes: impl FnOnce() -> W) -> Self::Pick<R, W>;
 }
 
@@ -27,7 +27,7 @@ impl Mode for Writes<false> {
     type Or<M: Mode> = M;
     type Pick<R, W> = R;
 
-    #[inline(always)]
+    #[inline]
     fn pick<R, W>(reads: impl FnOnce() -> R, _: impl FnOnce() -> W) -> R {
         reads()
     }
@@ -38,7 +38,7 @@ impl Mode for Writes<true> {
     type Or<M: Mode> = Self;
     type Pick<R, W> = W;
 
-    #[inline(always)]
+    #[inline]
     fn pick<R, W>(_: impl FnOnce() -> R, writes: impl FnOnce() -> W) -> W {
         writes()
     }

@@ -5,22 +5,23 @@
 use std::time::{Duration, Instant};
 
 use super::data::QueryData;
-use super::filter::QueryFilter;
-use super::iter::{RawIter, Writing};
+use super::fetch::QueryFilter;
+use super::raw_iter::{RawIter, Writing};
 use super::view::Query;
 use crate::pool;
 
-/// The candidates in one group of [`Query::par_fold`]. Stored results depend on it.
+/// How many rows make one group of [`Query::par_fold`]. Changing it changes sums of floats, and so
+/// would break the saves and tapes that users have stored.
 const GROUP: usize = 256;
 
-/// Pieces for each thread, so that one that finishes early finds more to do.
+/// The work is cut into several pieces for each thread, so that one that finishes early finds more to do.
 const PIECES_PER_THREAD: usize = 8;
 
 type Piece<'q, D, F> = RawIter<'q, D, F, Writing>;
 
-/// Runs ever larger pieces through `here` until the rows are done, or those that are left would
-/// clearly repay waking the pool. Returns those, in order. Each piece but the last is a multiple
-/// of `unit` long.
+/// Passes ever larger pieces to `here` on the calling thread, and times them. Once the remaining rows
+/// would clearly repay waking the pool, it cuts them into pieces and returns those in order. The
+/// length of each piece but the last is a multiple of `unit`.
 fn begin<'q, D: QueryData, F: QueryFilter>(
     mut rest: Piece<'q, D, F>,
     unit: usize,
@@ -58,11 +59,11 @@ fn begin<'q, D: QueryData, F: QueryFilter>(
 
 /// Runs the pieces on the pool, and returns their results in order.
 fn finish<P: Send, R: Send>(pieces: Vec<P>, task: impl Fn(P) -> R + Sync) -> impl Iterator<Item = R> {
-    let mut slots: Vec<_> = pieces.into_iter().map(|piece| (Some(piece), None)).collect();
-    if !slots.is_empty() {
-        pool::for_each(&mut slots, |_, (piece, result)| *result = piece.take().map(&task));
+    let mut jobs: Vec<_> = pieces.into_iter().map(|piece| (Some(piece), None)).collect();
+    if !jobs.is_empty() {
+        pool::for_each(&mut jobs, |_, (piece, result)| *result = piece.take().map(&task));
     }
-    slots.into_iter().filter_map(|(_, result)| result)
+    jobs.into_iter().filter_map(|(_, result)| result)
 }
 
 impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
@@ -75,7 +76,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     }
 
     /// Calls `f` with each item and a state: `first` for the rows that run on the calling thread,
-    /// which come first, and a new one for each later piece. Returns those in query order.
+    /// which come first, and a new one for each later piece. Returns the new states in query order.
     pub(crate) fn par_with_state<'q, S: Send>(
         &'q mut self,
         first: &S,
@@ -84,8 +85,8 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
     ) -> impl Iterator<Item = S> {
         let run =
             move |piece: Piece<'q, D, F>, state: &S| piece.fold_wide((), &mut |(), item| f(item, state));
-        // Through `dyn`, the loop is compiled once, and `f` is inlined into it.
-        let pieces = begin(self.loan(), 1, &mut |piece| (&run as &dyn Fn(_, &S))(piece, first));
+        // Both callers go through `dyn`, so that the loop is compiled only once and `f` is inlined into it.
+        let pieces = begin(self.raw_iter_mut(), 1, &mut |piece| (&run as &dyn Fn(_, &S))(piece, first));
         finish(pieces, move |piece| {
             let state = new();
             (&run as &dyn Fn(_, &S))(piece, &state);
@@ -129,7 +130,7 @@ impl<D: QueryData, F: QueryFilter> Query<'_, D, F> {
                 None => acc,
             });
         };
-        let pieces = begin(self.loan(), GROUP, &mut |piece| fold_groups(piece, &mut add));
+        let pieces = begin(self.raw_iter_mut(), GROUP, &mut |piece| fold_groups(piece, &mut add));
         let groups = finish(pieces, |piece| {
             let mut groups = Vec::new();
             fold_groups(piece, &mut |acc| groups.push(acc));

@@ -5,16 +5,15 @@ use std::any::type_name;
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::ReadOnlyQueryData;
-use super::data::QueryData;
-use super::fetch::{RowRef, RunStamps, Term};
-use super::filter::QueryFilter;
-use super::iter::{QueryIter, QueryIterMut, RawIter, Writing};
+use super::data::{QueryData, ReadOnlyQueryData};
+use super::fetch::{QueryFilter, RowRef, RunStamps, Term};
+use super::iter::{QueryIter, QueryIterMut};
+use super::raw_iter::{RawIter, Reading, Writing};
 use super::walk::{QueryContext, Walk};
 use crate::access::{Node, check_query};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, SingleError};
-use crate::store::{Directory, NONE, Place, Plan, Store, ViewsByTable};
+use crate::store::{Directory, Place, Plan, Store, ViewsByTable};
 
 /// The entities that have the items `D` and pass the filter `F`.
 ///
@@ -38,8 +37,8 @@ use crate::store::{Directory, NONE, Place, Plan, Store, ViewsByTable};
 /// ```
 #[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, D, F = ()> {
-    pub(super) context: QueryContext<'w>,
-    /// These two repeat what the context leads to, to save each look-up its loads.
+    context: QueryContext<'w>,
+    /// This field and the next can be reached through the context. Copies here save `get` some loads.
     directory: Directory<'w>,
     views: ViewsByTable<'w>,
     /// Invariant, because the plan is for exactly these types.
@@ -51,7 +50,7 @@ type Invariant<T> = fn(T) -> T;
 impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     pub(crate) const NODE: &'static Node = &<(D, F)>::NODE;
 
-    /// Naming it fails the build if the items alias, and the compiler points at the caller.
+    /// Using this constant fails the build if the items alias. The error points at the code that used it.
     pub(crate) const VALID: () = if let Some(refusal) = check_query(Self::NODE).refusal() {
         panic!("{}", refusal);
     };
@@ -59,53 +58,53 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// # Safety
     /// The plan must be that of `NODE` and up to date, its items must not alias, and for `'w`
     /// nothing else may touch what the query writes, or write what it reads.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn new(store: &'w Store, plan: &'w Plan, stamps: RunStamps) -> Self {
-        Self::on(QueryContext { store, plan, stamps, root: NONE })
+        // SAFETY: the caller makes every promise that these two ask for.
+        unsafe { Self::from_context(QueryContext::new(store, plan, stamps)) }
     }
 
-    #[inline(always)]
-    fn on(context: QueryContext<'w>) -> Self {
+    /// # Safety
+    /// As for [`new`](Self::new), with the context's plan.
+    #[inline]
+    unsafe fn from_context(context: QueryContext<'w>) -> Self {
         Self {
             context,
-            directory: context.store.directory(),
-            views: context.plan.views_by_table(),
+            directory: context.store().directory(),
+            views: context.plan().views_by_table(),
             marker: PhantomData,
         }
     }
 
-    /// # Safety
-    /// The caller must hold the query's access for `'w`, and `root` must be alive or `NONE`.
     #[inline]
-    #[track_caller]
-    unsafe fn cached(store: &'w Store, stamps: RunStamps, root: u32) -> Self {
-        Self::on(QueryContext { store, plan: store.plan(Self::NODE), stamps, root })
+    pub(super) fn raw_iter(&self) -> RawIter<'_, D, F, Reading> {
+        // SAFETY: the plan is that of `(D, F)`, and nothing writes while the query is borrowed.
+        unsafe { RawIter::new(Walk::new(self.context)) }
     }
 
-    #[inline(always)]
-    pub(super) fn loan(&mut self) -> RawIter<'_, D, F, Writing> {
-        // SAFETY: the query's access is borrowed exclusively.
+    #[inline]
+    pub(super) fn raw_iter_mut(&mut self) -> RawIter<'_, D, F, Writing> {
+        // SAFETY: the plan is that of `(D, F)`, and the query's access is borrowed exclusively.
         unsafe { RawIter::new(Walk::new(self.context)) }
     }
 
     /// Iterates over the read-only items.
-    #[inline(always)]
+    #[inline]
     pub fn iter(&self) -> QueryIter<'_, D, F> {
-        // SAFETY: the query's access is borrowed, so nothing writes meanwhile.
-        QueryIter(unsafe { RawIter::new(Walk::new(self.context)) })
+        QueryIter(self.raw_iter())
     }
 
     /// Iterates over the items.
-    #[inline(always)]
+    #[inline]
     pub fn iter_mut(&mut self) -> QueryIterMut<'_, D, F> {
-        QueryIterMut(self.loan())
+        QueryIterMut(self.raw_iter_mut())
     }
 
     /// Calls `f` with each item. This is the fastest loop: it runs on the widest vector
     /// instructions that the processor has.
     #[inline]
     pub fn for_each<'q>(&'q mut self, mut f: impl FnMut(D::Item<'q>)) {
-        self.loan().fold_wide((), &mut move |(), item| f(item));
+        self.raw_iter_mut().fold_wide((), &mut move |(), item| f(item));
     }
 
     /// How many entities match.
@@ -127,11 +126,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.find(entity).is_some()
     }
 
+    /// Where the entity is, if it is alive and within the query's scope.
     #[inline(always)]
     fn place(&self, entity: Entity) -> Option<Place> {
-        let QueryContext { store, root, .. } = self.context;
         let place = self.directory.locate(entity)?;
-        (root == NONE || store.hierarchy.is_within(entity.index(), root)).then_some(place)
+        self.context.reaches(entity).then_some(place)
     }
 
     /// The fetch of an entity that matches.
@@ -147,9 +146,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         }
     }
 
+    /// Says why `find` or `place` found nothing.
     #[inline(always)]
     fn refusal(&self, entity: Entity) -> EntityAccessError {
-        // Whether it is reserved is not asked: a system on another thread may be reserving it.
+        // A reserved entity is reported as not alive. Telling the two apart would make the answer
+        // depend on timing, since a system on another thread may be reserving it right now.
         match self.directory.locate(entity) {
             None => EntityAccessError::NotAlive(entity),
             Some(_) if self.place(entity).is_none() => EntityAccessError::OutsideScope(entity),
@@ -226,7 +227,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// parents before children, in link order. It costs what that scope holds.
     pub fn within(mut self, entity: Entity) -> Result<Self, EntityAccessError> {
         self.place(entity).ok_or_else(|| self.refusal(entity))?;
-        self.context.root = entity.index();
+        self.context = self.context.within(entity);
         Ok(self)
     }
 }
@@ -240,7 +241,7 @@ impl<'w, D: QueryData> Query<'w, D> {
         unsafe { Self::direct(store, scope) }
     }
 
-    /// The same, for items that only read.
+    /// Like [`exclusive`](Self::exclusive), for items that only read.
     #[inline]
     #[track_caller]
     pub(crate) fn shared(store: &'w Store, scope: Option<Entity>) -> Self
@@ -254,13 +255,18 @@ impl<'w, D: QueryData> Query<'w, D> {
     }
 
     /// # Safety
-    /// As for [`cached`](Self::cached).
+    /// For `'w`, nothing else may touch what the query writes, or write what it reads.
     #[inline]
     #[track_caller]
     unsafe fn direct(store: &'w Store, scope: Option<Entity>) -> Self {
         let stamps = RunStamps { last_run: 0, this_run: store.clock, simulating: false };
-        // SAFETY: passed on to the callers above.
-        unsafe { Self::cached(store, stamps, scope.map_or(NONE, Entity::index)) }
+        // SAFETY: `Store::plan` gives an up-to-date plan and refuses items that alias. The caller
+        // holds the access.
+        let mut query = unsafe { Self::new(store, store.plan(Self::NODE), stamps) };
+        if let Some(root) = scope {
+            query.context = query.context.within(root);
+        }
+        query
     }
 
     /// Narrows the query by [`With`](super::With), [`Without`](super::Without) and
@@ -289,14 +295,14 @@ impl<'w, D: QueryData> Query<'w, D> {
                  Write the filter in the system's parameter: `Query<Items, Changed<T>>`"
             );
         };
-        let QueryContext { store, stamps, root, .. } = self.context;
         assert!(
-            !(stamps.simulating && const { F::NODE.summary().transient }),
+            !(self.context.stamps().simulating && const { F::NODE.summary().transient }),
             "a simulation system cannot filter by a transient component, as `{}` does; move it to a `.transient()` schedule",
             type_name::<F>()
         );
-        // SAFETY: the access passes on from this query, and the filter touches no value.
-        unsafe { Query::cached(store, stamps, root) }
+        // SAFETY: the plan is that of the new query. This query gives up its access, which is enough
+        // because the filter touches no value.
+        unsafe { Query::from_context(self.context.replanned(Query::<D, F>::NODE)) }
     }
 }
 
@@ -304,9 +310,9 @@ impl<'w, D: QueryData, F: QueryFilter> IntoIterator for Query<'w, D, F> {
     type Item = D::Item<'w>;
     type IntoIter = QueryIterMut<'w, D, F>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
-        // SAFETY: the query gives up its access.
+        // SAFETY: the plan is that of `(D, F)`, and the query gives up its access to the iterator.
         QueryIterMut(unsafe { RawIter::new(Walk::new(self.context)) })
     }
 }
@@ -315,7 +321,7 @@ impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q Query<'_, D, F> {
     type Item = D::ReadItem<'q>;
     type IntoIter = QueryIter<'q, D, F>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter()
     }
@@ -325,7 +331,7 @@ impl<'q, D: QueryData, F: QueryFilter> IntoIterator for &'q mut Query<'_, D, F> 
     type Item = D::Item<'q>;
     type IntoIter = QueryIterMut<'q, D, F>;
 
-    #[inline(always)]
+    #[inline]
     fn into_iter(self) -> Self::IntoIter {
         self.iter_mut()
     }

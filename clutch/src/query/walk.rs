@@ -1,4 +1,4 @@
-//! The order of a query, as a sequence of spans: runs of rows that lie together in memory.
+//! The order of a query, as a sequence of spans: ranges of rows that lie together in memory.
 //!
 //! Iterators, `for_each`, chunks and the parallel methods all follow one [`Walk`], so they cannot
 //! disagree about order. A walk meets each entity at most once.
@@ -7,31 +7,81 @@
 use std::ops::Range;
 
 use super::fetch::{RowRef, RunStamps, Source, Term};
-use crate::access::NodeSummary;
+use crate::access::{Node, NodeSummary};
 use crate::entity::Entity;
 use crate::store::{BLOCK, Column, NONE, Plan, SparseSet, Store, TableId, View};
 
-/// What is fixed for the life of a query. The plan is up to date for the store.
+/// What is fixed for the life of a query. The fields are private because the unchecked look-ups
+/// below rely on the plan being up to date for the store.
 #[derive(Clone, Copy)]
 pub(super) struct QueryContext<'w> {
-    pub(super) store: &'w Store,
-    pub(super) plan: &'w Plan,
-    pub(super) stamps: RunStamps,
-    /// The slot whose subtree the query is confined to, or `NONE`.
-    pub(super) root: u32,
+    store: &'w Store,
+    plan: &'w Plan,
+    stamps: RunStamps,
+    /// The slot of the entity whose subtree the query is confined to, or `NONE`.
+    root: u32,
 }
 
 impl<'w> QueryContext<'w> {
+    /// # Safety
+    /// The plan must be up to date for the store.
+    #[inline]
+    pub(super) unsafe fn new(store: &'w Store, plan: &'w Plan, stamps: RunStamps) -> Self {
+        Self { store, plan, stamps, root: NONE }
+    }
+
+    /// Confines the query to `root` and its descendants. Walking it panics if `root` is not alive.
+    #[inline]
+    pub(super) fn within(self, root: Entity) -> Self {
+        Self { root: root.index(), ..self }
+    }
+
+    /// The same context, with the store's cached plan for `node`.
+    #[inline]
+    #[track_caller]
+    pub(super) fn replanned(self, node: &'static Node) -> Self {
+        Self { plan: self.store.plan(node), ..self }
+    }
+
+    #[inline]
+    pub(super) fn store(&self) -> &'w Store {
+        self.store
+    }
+
+    #[inline]
+    pub(super) fn plan(&self) -> &'w Plan {
+        self.plan
+    }
+
+    #[inline]
+    pub(super) fn stamps(&self) -> RunStamps {
+        self.stamps
+    }
+
+    /// Whether the query is confined to a subtree.
+    #[inline]
+    pub(super) fn is_scoped(&self) -> bool {
+        self.root != NONE
+    }
+
+    /// Whether a live entity is within the query's subtree, if the query has one.
     #[inline(always)]
+    pub(super) fn reaches(&self, entity: Entity) -> bool {
+        !self.is_scoped() || self.store.hierarchy.is_within(entity.index(), self.root)
+    }
+
+    #[inline]
     pub(super) fn source(&self, table: TableId, views: *const View) -> Source<'w> {
         Source { store: self.store, table, views, stamps: self.stamps }
     }
 
-    #[inline(always)]
+    /// The sparse set whose order the query takes, if the query requires a sparse component.
+    #[inline]
     fn driver(&self) -> Option<&'w SparseSet> {
         self.store.sets.get(self.plan.views[self.plan.driver?].index as usize)
     }
 
+    /// The row of the live entity in `slot`, unless its table cannot match.
     #[inline(always)]
     fn one_row(&self, slot: u32) -> Option<Span<'w>> {
         let place = self.store.place_of(slot);
@@ -46,33 +96,44 @@ impl<'w> QueryContext<'w> {
     }
 }
 
-/// RowRef least one row of a table that may match.
+/// One or more neighbouring rows of a table or a sparse set, which may match the query.
 pub(super) struct Span<'w> {
     source: Source<'w>,
-    pub(super) entities: *const Entity,
-    pub(super) rows: Range<usize>,
+    entities: *const Entity,
+    rows: Range<usize>,
 }
 
 impl Span<'_> {
+    /// The entities of the whole table or set, which `rows` indexes.
+    #[inline]
+    pub(super) fn entities(&self) -> *const Entity {
+        self.entities
+    }
+
+    #[inline]
+    pub(super) fn rows(&self) -> Range<usize> {
+        self.rows.clone()
+    }
+
     /// # Safety
     /// The walk's plan must be that of `Q`.
     #[inline(always)]
     pub(super) unsafe fn open<Q: Term>(&self) -> Q::Fetch {
-        // SAFETY: the source is at the table's first view.
+        // SAFETY: the source is at the table's first view, in an up-to-date plan of `Q`.
         unsafe { Q::open(&mut { self.source }) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn first(&self) -> RowRef {
-        // SAFETY: a span is not empty.
-        unsafe { at(self.entities, self.rows.start) }
+        // SAFETY: a span is never empty, so its first row exists.
+        unsafe { row_ref(self.entities, self.rows.start) }
     }
 }
 
 /// # Safety
 /// `row` must be one of a span with these `entities`.
 #[inline(always)]
-pub(super) unsafe fn at(entities: *const Entity, row: usize) -> RowRef {
+pub(super) unsafe fn row_ref(entities: *const Entity, row: usize) -> RowRef {
     // SAFETY: a span's rows are within its entities.
     RowRef { row, entity: unsafe { *entities.add(row) } }
 }
@@ -80,29 +141,37 @@ pub(super) unsafe fn at(entities: *const Entity, row: usize) -> RowRef {
 /// The part of a query that is still to be visited.
 #[derive(Clone, Copy)]
 pub(super) struct Walk<'w> {
-    pub(super) context: QueryContext<'w>,
+    context: QueryContext<'w>,
     /// The tables that are left, as positions in the plan.
     table: usize,
     tables_end: usize,
-    /// The next row of the first table or of the driving sparse set; or the next slot of a scope.
+    /// The next row of the current table or of the driving sparse set. In a scope, the next slot.
     next: usize,
-    /// Where the last table or the sparse set is cut off; or how many slots of a scope are left.
+    /// The row at which the last table or the sparse set ends for this walk. In a scope, how many
+    /// entities may still be visited.
     limit: usize,
 }
 
 impl<'w> Walk<'w> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn new(context: QueryContext<'w>) -> Self {
-        let next = if context.root == NONE { 0 } else { context.root as usize };
+        let next = if context.is_scoped() { context.root as usize } else { 0 };
         Self { context, table: 0, tables_end: context.plan.tables.len(), next, limit: usize::MAX }
     }
 
-    /// The next span for the query `Q`. With `gradual`, no span is longer than what came before it
-    /// in its table, so that a loop that stops early has not stamped much that it did not visit.
+    #[inline]
+    pub(super) fn context(&self) -> &QueryContext<'w> {
+        &self.context
+    }
+
+    /// The next span for the query `Q`.
+    ///
+    /// With `gradual`, the spans of a table start at one block and then double. A span is marked as
+    /// written all at once, so this keeps a loop that stops early from marking much that it never saw.
     #[inline(always)]
     pub(super) fn next<Q: Term>(&mut self, gradual: bool) -> Option<Span<'w>> {
         let summary = const { Q::NODE.summary() };
-        if self.context.root != NONE {
+        if self.context.is_scoped() {
             loop {
                 let slot = self.next_slot()?;
                 if let Some(span) = self.context.one_row(slot) {
@@ -145,17 +214,19 @@ impl<'w> Walk<'w> {
     }
 
     /// Where the current table, of `len` rows, ends for this walk.
-    #[inline(always)]
+    #[inline]
     fn cut(&self, len: usize) -> usize {
         if self.table + 1 == self.tables_end { len.min(self.limit) } else { len }
     }
 
+    /// The first range within `rows` that may have changed since the last run. It may be empty.
     #[inline(always)]
     fn skip_unchanged(&self, column: &Column, rows: Range<usize>) -> Range<usize> {
         let Some(changes) = column.changes() else { return rows };
         changes.next_run(rows.clone(), self.context.stamps.last_run).unwrap_or(rows.end..rows.end)
     }
 
+    /// The next span of a query that takes its order from a sparse set.
     #[inline(always)]
     fn next_in_set(&mut self, summary: NodeSummary) -> Option<Span<'w>> {
         let set = self.context.driver()?;
@@ -184,6 +255,7 @@ impl<'w> Walk<'w> {
         }
     }
 
+    /// The slot of the next entity of the scope, depth first.
     #[inline(always)]
     fn next_slot(&mut self) -> Option<u32> {
         self.limit = self.limit.checked_sub(1)?;
@@ -199,7 +271,7 @@ impl<'w> Walk<'w> {
     /// rows of matching tables, of the driving set or of the scope, before any row is filtered out.
     pub(super) fn split_off(&mut self, count: usize) -> (Self, usize) {
         let (mut front, mut taken) = (*self, 0);
-        if self.context.root != NONE {
+        if self.context.is_scoped() {
             taken = (0..count).map_while(|_| self.next_slot()).count();
             front.limit = taken;
         } else if self.context.plan.driver.is_some() {
@@ -212,9 +284,9 @@ impl<'w> Walk<'w> {
             while taken < count && self.table < self.tables_end {
                 let end =
                     self.cut(self.context.store.tables[self.context.plan.tables[self.table]].rows.len());
-                let step = (count - taken).min(end - self.next);
-                taken += step;
-                self.next += step;
+                let rows = (count - taken).min(end - self.next);
+                taken += rows;
+                self.next += rows;
                 (front.tables_end, front.limit) = (self.table + 1, self.next);
                 if self.next == end {
                     (self.table, self.next) = (self.table + 1, 0);
