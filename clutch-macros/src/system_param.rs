@@ -30,7 +30,7 @@ fn expand(group: &Group<'_>) -> TokenStream {
                 type Kept = ();
                 const ACCESS: #krate::__private::Access = #krate::__private::Access::Group(&[#(#accesses),*]);
 
-                #[inline(always)]
+                #[inline]
                 unsafe fn fetch<'__w>(#params: &mut #krate::__private::Params<'__w>) -> Self::Item<'__w> {
                     #ident { #(#members: unsafe { <#types as #krate::SystemParam>::fetch(#params) }),* }
                 }

@@ -34,7 +34,7 @@ pub enum Node {
     Term(&'static TypeInfo, Role),
     /// Every branch must match.
     All(&'static [Node]),
-    /// RowRef least one branch must match.
+    /// At least one branch must match.
     Any(&'static [Node]),
     /// The branch is fetched where it matches, and constrains nothing.
     Optional(&'static Node),

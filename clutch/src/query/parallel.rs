@@ -1,4 +1,4 @@
-//! ParallelSegment a query's rows between threads.
+//! Sharing a query's rows between threads.
 //!
 //! How the rows are shared depends on timing, so nothing that is computed may depend on it.
 

@@ -1,30 +1,30 @@
-//! Which steps of a segment must wait for which.
+//! Which systems of a segment must wait for which.
 
 use std::ops::Range;
 
-use super::executor::Step;
+use super::scheduled::{ScheduledSystem, SystemId};
 use crate::access::{Clash, by_type_id};
 
-/// Why one step waits for an earlier one.
+/// Why one system waits for an earlier one.
 #[derive(Clone, Copy)]
 pub(super) enum Reason {
     Condition,
     Clash(Clash),
 }
 
-/// For each step of the segment, the earlier ones that it waits for, by their places in the stage.
-/// A wait that others already imply is left out.
-pub(super) fn waits(steps: &[Step], segment: Range<usize>) -> Vec<Vec<(usize, Reason)>> {
-    // For each step, whether it waits for each earlier one, directly or not.
+/// For each system of the segment, the earlier ones that it waits for. A wait that others already
+/// imply is left out.
+pub(super) fn waits(stage: &[ScheduledSystem], segment: Range<usize>) -> Vec<Vec<(SystemId, Reason)>> {
+    // For each system, whether it waits for each earlier one, directly or not.
     let mut behind: Vec<Vec<bool>> = Vec::new();
-    let waits = segment.clone().map(|at| {
-        let (mut direct, mut all) = (Vec::new(), vec![false; at - segment.start]);
-        for earlier in (segment.start..at).rev() {
+    let waits = segment.clone().map(|later| {
+        let (mut direct, mut all) = (Vec::new(), vec![false; later - segment.start]);
+        for earlier in (segment.start..later).rev() {
             let offset = earlier - segment.start;
             if !all[offset]
-                && let Some(reason) = reason(steps, earlier, at)
+                && let Some(reason) = reason(stage, SystemId(earlier), &stage[later])
             {
-                direct.push((earlier, reason));
+                direct.push((SystemId(earlier), reason));
                 all.iter_mut().zip(&behind[offset]).for_each(|(ours, theirs)| *ours |= theirs);
                 all[offset] = true;
             }
@@ -36,10 +36,10 @@ pub(super) fn waits(steps: &[Step], segment: Range<usize>) -> Vec<Vec<(usize, Re
     waits.collect()
 }
 
-fn reason(steps: &[Step], earlier: usize, later: usize) -> Option<Reason> {
-    if steps[later].guard == Some(earlier) {
+fn reason(stage: &[ScheduledSystem], earlier: SystemId, later: &ScheduledSystem) -> Option<Reason> {
+    if later.guard == Some(earlier) {
         return Some(Reason::Condition);
     }
-    by_type_id::between(&steps[earlier].system.definition.access, &steps[later].system.definition.access)
+    by_type_id::between(&stage[earlier.0].definition().access(), &later.definition().access())
         .map(Reason::Clash)
 }

@@ -4,7 +4,8 @@ mod executor;
 mod graph;
 mod outline;
 #[cfg(feature = "parallel")]
-mod sharing;
+mod parallel;
+mod scheduled;
 mod stage;
 mod stages;
 mod systems;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::fmt::{self, Write};
 
-use super::executor::{Sequence, Step};
+use super::executor::Sequence;
 use super::graph::{self, Reason};
+use super::scheduled::ScheduledSystem;
 use super::stage::Side;
 use super::stages::Stages;
 
@@ -45,12 +46,12 @@ struct SystemOutline {
 
 impl Stages {
     pub(crate) fn outline(&self) -> ScheduleOutline {
-        let stages = self.in_order().into_iter().filter(|stage| !stage.sequence.steps.is_empty());
+        let stages = self.in_order().into_iter().filter(|stage| !stage.sequence.systems.is_empty());
         let stages = stages.map(|stage| {
             let name = &stage.label.name;
             let title = match stage.anchor {
-                Some((Side::Before, anchor)) => format!("{name} (before {})", self.0[anchor].label.name),
-                Some((Side::After, anchor)) => format!("{name} (after {})", self.0[anchor].label.name),
+                Some((Side::Before, anchor)) => format!("{name} (before {})", self[anchor].label.name),
+                Some((Side::After, anchor)) => format!("{name} (after {})", self[anchor].label.name),
                 None => name.to_string(),
             };
             StageOutline { title, systems: outline(&stage.sequence) }
@@ -59,25 +60,27 @@ impl Stages {
     }
 }
 
-fn outline(Sequence { steps, segments }: &Sequence) -> Vec<SystemOutline> {
+fn outline(Sequence { systems: stage, segments }: &Sequence) -> Vec<SystemOutline> {
     let mut systems = Vec::new();
     for segment in segments {
-        for (at, waits) in segment.steps.clone().zip(graph::waits(steps, segment.steps.clone())) {
+        for (index, waits) in segment.systems.clone().zip(graph::waits(stage, segment.systems.clone())) {
             let mut waits: Vec<_> =
-                waits.into_iter().map(|(earlier, reason)| (earlier, explain(reason))).collect();
+                waits.into_iter().map(|(earlier, reason)| (earlier.0, explain(reason))).collect();
             if segment.transient {
                 waits = Vec::from_iter(
-                    at.checked_sub(1).map(|earlier| (earlier, "transient systems run one at a time".into())),
+                    index
+                        .checked_sub(1)
+                        .map(|earlier| (earlier, "transient systems run one at a time".into())),
                 );
-            } else if let Some(earlier) = segment.steps.start.checked_sub(1).filter(|_| waits.is_empty()) {
-                waits.push((earlier, why_it_holds_back(&steps[earlier]).into()));
+            } else if let Some(earlier) = segment.systems.start.checked_sub(1).filter(|_| waits.is_empty()) {
+                waits.push((earlier, why_it_holds_back(&stage[earlier]).into()));
             }
-            let mut notes = uses(&steps[at]);
+            let mut notes = uses(&stage[index]);
             notes.extend(
-                steps[at].guard.map(|guard| format!("runs if {}", steps[guard].system.definition.name)),
+                stage[index].guard.map(|guard| format!("runs if {}", stage[guard.0].definition().name())),
             );
             notes.extend(segment.transient.then(|| "transient".into()));
-            systems.push(SystemOutline { name: steps[at].system.definition.name, notes, waits });
+            systems.push(SystemOutline { name: stage[index].definition().name(), notes, waits });
         }
     }
     systems
@@ -93,18 +96,18 @@ fn explain(reason: Reason) -> String {
     }
 }
 
-fn why_it_holds_back(step: &Step) -> &'static str {
-    match step.system.definition {
-        definition if definition.access.is_exclusive() => "it has exclusive access",
-        _ if step.queues => "it queues commands",
-        definition if definition.fallible => "it can fail",
+fn why_it_holds_back(system: &ScheduledSystem) -> &'static str {
+    match system.definition() {
+        definition if definition.access().is_exclusive() => "it has exclusive access",
+        _ if system.queues => "it queues commands",
+        definition if definition.is_fallible() => "it can fail",
         _ => "a transient schedule runs alone",
     }
 }
 
-fn uses(step: &Step) -> Vec<String> {
+fn uses(system: &ScheduledSystem) -> Vec<String> {
     let (mut reads, mut writes) = (BTreeSet::new(), BTreeSet::new());
-    step.system.definition.for_each_use(&mut |ty, how| {
+    system.definition().access().for_each_use(&mut |ty, how| {
         if how.reads() {
             (if how.writes() { &mut writes } else { &mut reads }).insert(ty.ident);
         }
@@ -113,7 +116,9 @@ fn uses(step: &Step) -> Vec<String> {
         [("reads", &reads - &writes), ("writes", writes)].into_iter().filter(|(_, names)| !names.is_empty());
     let mut notes: Vec<_> =
         lists.map(|(verb, names)| format!("{verb} {}", Vec::from_iter(names).join(", "))).collect();
-    notes.extend(step.holds_back().then(|| format!("holds back later systems: {}", why_it_holds_back(step))));
+    notes.extend(
+        system.holds_back().then(|| format!("holds back later systems: {}", why_it_holds_back(system))),
+    );
     notes
 }
 
@@ -132,11 +137,11 @@ impl ScheduleOutline {
         writeln!(dot, "digraph schedule {{\n  node [shape=box];")?;
         for (number, stage) in self.0.iter().enumerate() {
             writeln!(dot, "  subgraph cluster_{number} {{\n    label={};", quoted(&stage.title))?;
-            for (at, system) in stage.systems.iter().enumerate() {
+            for (index, system) in stage.systems.iter().enumerate() {
                 let label = format!("{}\n{}", system.name, system.notes.join("\n"));
-                writeln!(dot, "    s{number}_{at} [label={}];", quoted(label.trim_end()))?;
+                writeln!(dot, "    s{number}_{index} [label={}];", quoted(label.trim_end()))?;
                 for (earlier, why) in &system.waits {
-                    writeln!(dot, "    s{number}_{earlier} -> s{number}_{at} [label={}];", quoted(why))?;
+                    writeln!(dot, "    s{number}_{earlier} -> s{number}_{index} [label={}];", quoted(why))?;
                 }
             }
             writeln!(dot, "  }}")?;

@@ -26,10 +26,11 @@ pub enum Side {
 /// The identity of a stage.
 #[derive(Clone, Debug)]
 pub struct StageLabel<'a> {
-    /// None for a string.
+    /// The type that names the stage, unless a string does.
     pub(super) ty: Option<TypeId>,
     pub(super) name: Cow<'a, str>,
-    /// A function, so that a cycle of stages is not a cycle of values.
+    /// The stage that this one is attached to. It is a function so that stages that are attached in a
+    /// cycle can be reported, and do not recurse for ever while their labels are built.
     pub(super) anchor: Option<(Side, fn() -> StageLabel<'static>)>,
 }
 
@@ -48,6 +49,11 @@ impl StageLabel<'_> {
     /// The label of `stage`, borrowing nothing.
     pub fn owned(stage: impl Stage) -> StageLabel<'static> {
         stage.stage_label().into_owned()
+    }
+
+    /// Whether both name the same stage.
+    pub(super) fn is(&self, other: &StageLabel<'_>) -> bool {
+        self.ty == other.ty && self.name == other.name
     }
 
     pub(super) fn into_owned(self) -> StageLabel<'static> {

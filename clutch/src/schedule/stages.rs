@@ -1,9 +1,10 @@
 //! The stages of one world, how they hang together, and what running them involves.
 
 use std::any::TypeId;
-use std::ops::Range;
+use std::ops::{Index, IndexMut, Range};
 
-use super::executor::{Checked, Pass, Sequence};
+use super::executor::{Checked, Sequence};
+use super::scheduled::{Pass, ScheduledSystem};
 use super::stage::{BUILT_IN, Side, StageLabel, TICK};
 use super::systems::{Schedule, Systems};
 use crate::error::{Error, ScheduleError};
@@ -11,29 +12,47 @@ use crate::scope::Core;
 use crate::session::TickInput;
 use crate::system::SystemKind;
 
+/// The position of a stage in [`Stages`].
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct StageId(usize);
+
 pub(super) struct StageEntry {
     pub(super) label: StageLabel<'static>,
-    pub(super) anchor: Option<(Side, usize)>,
+    pub(super) anchor: Option<(Side, StageId)>,
     /// The stages that are attached to it, in order.
-    attached: Vec<(Side, usize)>,
-    /// It, or a stage that runs with it, has simulation systems.
+    attached: Vec<(Side, StageId)>,
+    /// Whether it, or a stage that is attached to it, has simulation systems.
     simulates: bool,
     pub(super) sequence: Sequence,
 }
 
-/// The built-in stages come first.
-pub(crate) struct Stages(pub(super) Vec<StageEntry>);
+/// The stages of one world. The built-in ones come first.
+pub(crate) struct Stages(Vec<StageEntry>);
+
+impl Index<StageId> for Stages {
+    type Output = StageEntry;
+
+    fn index(&self, id: StageId) -> &StageEntry {
+        &self.0[id.0]
+    }
+}
+
+impl IndexMut<StageId> for Stages {
+    fn index_mut(&mut self, id: StageId) -> &mut StageEntry {
+        &mut self.0[id.0]
+    }
+}
 
 impl Stages {
     pub(crate) fn new() -> Self {
         Self(BUILT_IN.into_iter().map(StageEntry::new).collect())
     }
 
-    fn find(&self, label: &StageLabel<'_>) -> Option<usize> {
-        self.0.iter().position(|stage| stage.label.is(label))
+    fn find(&self, label: &StageLabel<'_>) -> Option<StageId> {
+        self.0.iter().position(|stage| stage.label.is(label)).map(StageId)
     }
 
-    /// A stage and those that it hangs from, nearest first.
+    /// A stage, then the stage that it is attached to, and so on.
     fn lineage(label: StageLabel<'_>) -> Result<Vec<StageLabel<'static>>, ScheduleError> {
         let mut lineage = vec![label.into_owned()];
         while let Some((_, anchor)) = lineage[lineage.len() - 1].anchor {
@@ -52,31 +71,32 @@ impl Stages {
     pub(crate) fn add(&mut self, schedule: Schedule, core: &mut Core) -> Result<(), ScheduleError> {
         let kind = if schedule.transient { SystemKind::Transient } else { SystemKind::Simulation };
         let lineage = Self::lineage(schedule.stage)?;
-        let systems = Checked::new(&schedule.systems, kind, &lineage[0].name, &mut core.store)?;
-        let mut at = 0;
+        let systems = Checked::new(&schedule.systems, kind)?;
+        let name = lineage[0].name.clone();
+        // The outermost stage comes first and has no anchor, so this first value is never used.
+        let mut id = StageId(0);
         for label in lineage.into_iter().rev() {
-            let anchor = label.anchor.map(|(side, _)| (side, at));
+            let anchor = label.anchor.map(|(side, _)| (side, id));
             let known = self.find(&label);
-            at = known.unwrap_or(self.0.len());
+            id = known.unwrap_or(StageId(self.0.len()));
             if known.is_none() {
                 self.0.push(StageEntry { anchor, ..StageEntry::new(label) });
             }
             // A stage takes its place among its siblings with its first simulation system, so that
             // their order does not depend on transient schedules.
-            let starts_simulating =
-                !schedule.transient && !std::mem::replace(&mut self.0[at].simulates, true);
+            let starts_simulating = !schedule.transient && !std::mem::replace(&mut self[id].simulates, true);
             if let Some((side, anchor)) = anchor.filter(|_| known.is_none() || starts_simulating) {
-                self.0[anchor].attached.retain(|&(_, stage)| stage != at);
-                self.0[anchor].attached.push((side, at));
+                self[anchor].attached.retain(|&(_, stage)| stage != id);
+                self[anchor].attached.push((side, id));
             }
         }
-        self.0[at].sequence.extend(systems, &mut core.store);
+        self[id].sequence.extend(systems, &name, &mut core.store);
         Ok(())
     }
 
     pub(crate) fn run_stage(&mut self, label: StageLabel<'_>, core: &mut Core) -> Result<(), Error> {
         let stages = match self.find(&label) {
-            Some(at) => at..at + 1,
+            Some(id) => id.0..id.0 + 1,
             None if label.ty.is_none() => {
                 return Err(ScheduleError::UnknownStage(label.name.into_owned()).into());
             }
@@ -92,7 +112,7 @@ impl Stages {
     fn run_outside_tick(&mut self, stages: Range<usize>, core: &mut Core) -> Result<(), Error> {
         core.apply()?;
         core.store.trim_channels(false, self.0[stages.clone()].iter().any(|stage| stage.simulates));
-        pass(core, None, |pass| stages.into_iter().try_for_each(|at| self.run(at, pass)))
+        pass(core, None, |pass| stages.into_iter().try_for_each(|index| self.run(StageId(index), pass)))
     }
 
     pub(crate) fn tick(&mut self, input: &TickInput, core: &mut Core) -> Result<(), Error> {
@@ -104,16 +124,18 @@ impl Stages {
         let _span = tracing::info_span!("tick", number = core.store.tick).entered();
         core.store.roster.begin_tick(&input.joins, &input.leaves);
         core.store.trim_channels(true, true);
-        let outcome = pass(core, Some(input), |pass| TICK.into_iter().try_for_each(|at| self.run(at, pass)));
+        let outcome = pass(core, Some(input), |pass| {
+            TICK.into_iter().try_for_each(|index| self.run(StageId(index), pass))
+        });
         core.store.roster.end_tick();
         core.store.tick += 1;
         outcome
     }
 
     pub(crate) fn run_once(systems: &Systems, core: &mut Core) -> Result<(), Error> {
-        let systems = Checked::new(systems, SystemKind::OneOff, "run_system", &mut core.store)?;
+        let systems = Checked::new(systems, SystemKind::OneOff)?;
         let mut sequence = Sequence::default();
-        sequence.extend(systems, &mut core.store);
+        sequence.extend(systems, "run_system", &mut core.store);
         core.apply()?;
         let outcome = pass(core, None, |pass| sequence.run(pass));
         core.store.trim_channels(false, true);
@@ -121,19 +143,19 @@ impl Stages {
     }
 
     /// Runs a stage with those that are attached to it, depth first.
-    fn run(&mut self, at: usize, pass: &mut Pass<'_>) -> Result<(), Error> {
-        self.run_attached(at, Side::Before, pass)?;
-        if !self.0[at].sequence.steps.is_empty() {
+    fn run(&mut self, id: StageId, pass: &mut Pass<'_>) -> Result<(), Error> {
+        self.run_attached(id, Side::Before, pass)?;
+        if !self[id].sequence.systems.is_empty() {
             #[cfg(feature = "tracing")]
-            let _span = tracing::info_span!("stage", name = &*self.0[at].label.name).entered();
-            self.0[at].sequence.run(pass)?;
+            let _span = tracing::info_span!("stage", name = &*self[id].label.name).entered();
+            self[id].sequence.run(pass)?;
         }
-        self.run_attached(at, Side::After, pass)
+        self.run_attached(id, Side::After, pass)
     }
 
     #[inline]
-    fn run_attached(&mut self, at: usize, side: Side, pass: &mut Pass<'_>) -> Result<(), Error> {
-        (0..self.0[at].attached.len()).try_for_each(|index| match self.0[at].attached[index] {
+    fn run_attached(&mut self, id: StageId, side: Side, pass: &mut Pass<'_>) -> Result<(), Error> {
+        (0..self[id].attached.len()).try_for_each(|index| match self[id].attached[index] {
             (attached_to, stage) if attached_to == side => self.run(stage, pass),
             _ => Ok(()),
         })
@@ -141,7 +163,7 @@ impl Stages {
 
     /// Every stage, each tree of them in the order in which it runs.
     pub(super) fn in_order(&self) -> Vec<&StageEntry> {
-        fn visit<'a>(stages: &'a [StageEntry], stage: &'a StageEntry, order: &mut Vec<&'a StageEntry>) {
+        fn visit<'a>(stages: &'a Stages, stage: &'a StageEntry, order: &mut Vec<&'a StageEntry>) {
             let attached = |side| {
                 stage
                     .attached
@@ -155,33 +177,33 @@ impl Stages {
         }
 
         let mut order = Vec::new();
-        self.0
-            .iter()
-            .filter(|stage| stage.anchor.is_none())
-            .for_each(|stage| visit(&self.0, stage, &mut order));
+        self.0.iter().filter(|stage| stage.anchor.is_none()).for_each(|stage| visit(self, stage, &mut order));
         order
     }
 
     /// The systems that name `ty` as something they write.
     pub(crate) fn writers(&self, ty: TypeId) -> Vec<&'static str> {
-        self.systems(|step| {
+        self.systems(|system| {
             let mut writes = false;
-            step.system.definition.for_each_use(&mut |used, how| writes |= used.id == ty && how.writes());
+            system
+                .definition()
+                .access()
+                .for_each_use(&mut |used, how| writes |= used.id == ty && how.writes());
             writes
         })
     }
 
     /// The simulation systems that can change anything, through commands or a `ScopeMut`.
     pub(crate) fn queuers(&self) -> Vec<&'static str> {
-        self.systems(|step| step.queues)
+        self.systems(|system| system.queues)
     }
 
-    fn systems(&self, wanted: impl Fn(&super::executor::Step) -> bool) -> Vec<&'static str> {
-        let steps = self.in_order().into_iter().flat_map(|stage| {
+    fn systems(&self, wanted: impl Fn(&ScheduledSystem) -> bool) -> Vec<&'static str> {
+        let systems = self.in_order().into_iter().flat_map(|stage| {
             let simulating = stage.sequence.segments.iter().filter(|segment| !segment.transient);
-            simulating.flat_map(|segment| &stage.sequence.steps[segment.steps.clone()])
+            simulating.flat_map(|segment| &stage.sequence.systems[segment.systems.clone()])
         });
-        steps.filter(|step| wanted(step)).map(|step| step.system.definition.name).collect()
+        systems.filter(|system| wanted(system)).map(|system| system.definition().name()).collect()
     }
 }
 
@@ -191,12 +213,7 @@ impl StageEntry {
     }
 }
 
-impl StageLabel<'_> {
-    fn is(&self, other: &StageLabel<'_>) -> bool {
-        self.ty == other.ty && self.name == other.name
-    }
-}
-
+/// Does the work of one [`Pass`], and then tidies up and reports any error that was deferred.
 fn pass(
     core: &mut Core,
     input: Option<&TickInput>,

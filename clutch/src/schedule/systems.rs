@@ -19,7 +19,7 @@ pub struct Systems(pub(super) Vec<Listed>);
 
 impl fmt::Debug for Systems {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_list().entries(self.0.iter().map(|listed| listed.definition.name)).finish()
+        f.debug_list().entries(self.0.iter().map(|listed| listed.definition.name())).finish()
     }
 }
 

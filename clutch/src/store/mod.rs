@@ -48,7 +48,7 @@ pub(crate) use hierarchy::{Hierarchy, HierarchyImage};
 pub(crate) use memory::{Cursor, Memory, SystemKey, Watch};
 pub(crate) use plan::{Plan, View, ViewsByTable};
 pub(crate) use registry::{ComponentId, Components, Names};
-pub(crate) use resources::Resources;
+pub(crate) use resources::{ResourceId, Resources};
 pub(crate) use roster::Roster;
 pub(crate) use rows::{Rows, RowsImage};
 pub(crate) use sparse::SparseSet;

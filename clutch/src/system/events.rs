@@ -1,16 +1,13 @@
-//! The parameters that write and follow channels.
-#![allow(unsafe_code)]
+//! The parameters that send events, and that read events and removals.
 
 use std::fmt;
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::param::{Params, SystemParam, param};
-use crate::access::Access;
 use crate::component::{Event, Tracked};
 use crate::entity::Entity;
-use crate::store::{Column, Cursor};
+use crate::store::{Channel, Column, Cursor};
 
 /// The entries of a channel that one cursor has not passed.
 struct Unread<'w, T> {
@@ -19,19 +16,13 @@ struct Unread<'w, T> {
 }
 
 impl<'w, T: 'static> Unread<'w, T> {
-    /// Also gives the cursor, and how many entries were dropped before it got to them.
-    ///
-    /// # Safety
-    /// The next binding must be a cursor, to whose channel nothing is sent for `'w`.
+    /// Also says how many entries were dropped before the cursor reached them, and moves it past those.
     #[inline]
-    unsafe fn fetch(params: &mut Params<'w>) -> (Self, &'w Cursor, u64) {
-        let cursor = &params.context.memory.cursors[params.next() as usize];
-        // SAFETY: a system with a cursor is not exclusive.
-        let channel = &unsafe { params.store() }.channels[cursor.channel];
+    fn new(channel: &'w Channel, cursor: &'w Cursor) -> (Self, u64) {
         let missed = channel.marks.start.saturating_sub(cursor.position());
         cursor.position.store(cursor.position() + missed, Relaxed);
         let entries = &channel.log.values().as_slice()[channel.row(cursor.position())..];
-        (Self { entries, position: &cursor.position }, cursor, missed)
+        (Self { entries, position: &cursor.position }, missed)
     }
 
     #[inline]
@@ -66,6 +57,12 @@ pub struct EventReader<'w, E> {
 }
 
 impl<'w, E: Event> EventReader<'w, E> {
+    #[inline]
+    pub(super) fn new(channel: &'w Channel, cursor: &'w Cursor) -> Self {
+        let (unread, missed) = Unread::new(channel, cursor);
+        Self { unread, missed }
+    }
+
     /// Iterates over the unread events. Those that the loop does not reach stay unread.
     #[inline]
     pub fn read(&mut self) -> impl ExactSizeIterator<Item = &'w E> {
@@ -94,6 +91,13 @@ pub struct EventWriter<'w, E> {
     marker: PhantomData<fn(E) -> E>,
 }
 
+impl<'w, E> EventWriter<'w, E> {
+    #[inline]
+    pub(super) fn new(channel: &'w mut Channel) -> Self {
+        Self { log: &mut channel.log, marker: PhantomData }
+    }
+}
+
 impl<E: Event> EventWriter<'_, E> {
     /// Sends one event.
     #[inline]
@@ -120,6 +124,13 @@ pub struct Removed<'w, C> {
     marker: PhantomData<fn() -> C>,
 }
 
+impl<'w, C> Removed<'w, C> {
+    #[inline]
+    pub(super) fn new(channel: &'w Channel, cursor: &'w Cursor) -> Self {
+        Self { unread: Unread::new(channel, cursor).0, cursor, marker: PhantomData }
+    }
+}
+
 impl<C: Tracked> Removed<'_, C> {
     /// Iterates over the unread removals in order. Those that the loop does not reach stay unread.
     pub fn read(&mut self) -> impl Iterator<Item = Entity> {
@@ -129,24 +140,6 @@ impl<C: Tracked> Removed<'_, C> {
         undone.chain(self.unread.read()).copied()
     }
 }
-
-param!([E: Event] EventReader<'_, E> => EventReader<'w, E>, Access::Events { ty: E::INFO.erased(), write: false }, |params| {
-    // SAFETY: it declares that it reads the channel, which excludes a writer.
-    let (unread, _, missed) = unsafe { Unread::fetch(params) };
-    EventReader { unread, missed }
-});
-
-param!([E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Events { ty: E::INFO.erased(), write: true }, |params| {
-    // SAFETY: it declares that it writes the channel, which excludes every other use of it.
-    let channel = unsafe { params.store().channels.get_unchecked_mut(params.next()) };
-    EventWriter { log: &mut channel.log, marker: PhantomData }
-});
-
-param!([C: Tracked] Removed<'_, C> => Removed<'w, C>, Access::Removed(C::INFO.erased()), |params| {
-    // SAFETY: removals are logged only under an exclusive borrow of the store.
-    let (unread, cursor, _) = unsafe { Unread::fetch(params) };
-    Removed { unread, cursor, marker: PhantomData }
-});
 
 macro_rules! debug_by_name {
     ($($name:ident),*) => {$(

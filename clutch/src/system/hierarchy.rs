@@ -1,10 +1,7 @@
 //! The parameter that reads the hierarchy.
-#![allow(unsafe_code)]
 
 use std::fmt;
 
-use super::param::{Params, SystemParam, param};
-use crate::access::Access;
 use crate::entity::Entity;
 use crate::store::Store;
 
@@ -27,6 +24,11 @@ use crate::store::Store;
 pub struct Hierarchy<'w>(&'w Store);
 
 impl<'w> Hierarchy<'w> {
+    #[inline]
+    pub(super) fn new(store: &'w Store) -> Self {
+        Self(store)
+    }
+
     /// The parent of `entity`.
     pub fn parent(&self, entity: Entity) -> Option<Entity> {
         self.0.parent(entity)
@@ -43,8 +45,3 @@ impl fmt::Debug for Hierarchy<'_> {
         f.debug_struct("Hierarchy").finish_non_exhaustive()
     }
 }
-
-param!([] Hierarchy<'_> => Hierarchy<'w>, Access::NONE, |params| {
-    // SAFETY: it is not exclusive, and links change only under an exclusive borrow of the store.
-    Hierarchy(unsafe { params.store() })
-});

@@ -1,21 +1,22 @@
 //! Systems and their parameters.
 
-mod definition;
+mod call;
 mod events;
-mod group;
 mod hierarchy;
+mod output;
 mod param;
-mod prepared;
 mod resource;
+mod rules;
 mod tick;
 
-pub use definition::{Action, Condition, Output, System};
+pub use call::System;
 pub use events::{EventReader, EventWriter, Removed};
-pub use group::ParamSet;
 pub use hierarchy::Hierarchy;
-pub use param::{Params, SystemParam};
+pub use output::{Action, Condition, Output};
+pub use param::{ParamSet, Params, SystemParam};
 pub use resource::{Local, Res, ResMut};
 pub use tick::{Sessions, Tick};
 
-pub(crate) use definition::{Definition, SystemKind};
-pub(crate) use prepared::Prepared;
+pub(crate) use call::{Definition, Prepared, Valid};
+pub(crate) use output::Outcome;
+pub(crate) use rules::SystemKind;

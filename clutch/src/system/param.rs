@@ -1,31 +1,39 @@
-//! The trait of system parameters, and those parameters that lower layers define.
+//! The trait of system parameters, and how each parameter is fetched.
+//!
+//! Systems share the store while they run, so fetching is where their declared access is turned into
+//! references. The parameter types themselves are safe wrappers around those references.
 #![allow(unsafe_code)]
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU8;
 
+use super::events::{EventReader, EventWriter, Removed};
+use super::hierarchy::Hierarchy;
+use super::resource::{Local, Res, ResMut};
+use super::tick::{Sessions, Tick};
 use crate::access::Access;
-use crate::component::Input;
+use crate::component::{Abilities, Event, Info, Input, NESTED_LOCAL, Resource, Tracked};
 use crate::query::{Query, QueryData, QueryFilter, RunStamps};
 use crate::scope::{Commands, Core, Scope, ScopeMut};
 use crate::session::{CommandBatch, TickInput};
-use crate::store::{Memory, Plan, Store};
+use crate::store::{Channel, ChannelId, Cursor, Memory, Plan, ResourceId, Store};
 
 /// Something that a [`#[system]`](macro@crate::system) can take.
 ///
 /// | Parameter | Gives |
 /// |---|---|
 /// | [`Query<D, F>`] | entities and their components |
-/// | [`Res<T>`](crate::Res) or `&T`, [`ResMut<T>`](crate::ResMut) or `&mut T` | a resource, which must be there |
+/// | [`Res<T>`] or `&T`, [`ResMut<T>`] or `&mut T` | a resource, which must be there |
 /// | `Option<Res<T>>`, `Option<ResMut<T>>` | a resource that may be missing |
 /// | [`Commands`] | a queue that is applied when the system returns |
-/// | [`EventReader<E>`](crate::EventReader), [`EventWriter<E>`](crate::EventWriter) | events |
-/// | [`Removed<C>`](crate::Removed) | the entities that have lost a tracked component |
-/// | [`Hierarchy`](crate::Hierarchy) | parents and children |
-/// | [`Local<T>`](crate::Local) | the system's own state |
-/// | [`ParamSet<(A, B)>`](crate::ParamSet) | parameters that conflict, one at a time |
-/// | [`CommandBatch<T>`], [`Sessions`](crate::Sessions), [`Tick`](crate::Tick) | this tick's input and number |
+/// | [`EventReader<E>`], [`EventWriter<E>`] | events |
+/// | [`Removed<C>`] | the entities that have lost a tracked component |
+/// | [`Hierarchy`] | parents and children |
+/// | [`Local<T>`] | the system's own state |
+/// | [`ParamSet<(A, B)>`] | parameters that conflict, one at a time |
+/// | [`CommandBatch<T>`], [`Sessions`], [`Tick`] | this tick's input and number |
 /// | [`ScopeMut`] | the whole world, as the only parameter |
 /// | a struct with [`#[derive(SystemParam)]`](macro@crate::SystemParam) | a named group of these |
 ///
@@ -54,30 +62,54 @@ pub unsafe trait SystemParam {
     unsafe fn fetch<'w>(params: &mut Params<'w>) -> Self::Item<'w>;
 }
 
-/// Where the data of one parameter is.
-pub(super) struct Binding {
-    /// Of its plan, resource, channel, cursor or local.
-    pub(super) index: u32,
-    /// For a resource that is there: its value and its write flag.
-    pub(super) resource: Option<(*mut u8, NonNull<AtomicU8>)>,
+/// Where the data of one leaf of a system's access is.
+pub(super) enum Binding {
+    Query(Box<Plan>),
+    Resource(ResourceId, ResourcePtr),
+    MissingResource(ResourceId),
+    /// The channel that an `EventWriter` sends to.
+    Channel(ChannelId),
+    Cursor(CursorId),
+    Local(LocalId),
+    /// The parameter needs nothing but the [`SystemContext`].
+    Context,
+}
+
+/// A position in the cursors of a system's memory.
+#[derive(Clone, Copy)]
+pub(super) struct CursorId(pub(super) usize);
+
+/// A position in the locals of a system's memory.
+#[derive(Clone, Copy)]
+pub(super) struct LocalId(pub(super) usize);
+
+/// The addresses of a resource and its write flag. They hold until the resources' version changes.
+pub(super) struct ResourcePtr {
+    value: *mut u8,
+    written: NonNull<AtomicU8>,
 }
 
 // SAFETY: the pointers lead into a column, which is `Send` and `Sync`.
-unsafe impl Send for Binding {}
+unsafe impl Send for ResourcePtr {}
 // SAFETY: as above.
-unsafe impl Sync for Binding {}
+unsafe impl Sync for ResourcePtr {}
 
 impl Binding {
-    pub(super) fn new(index: u32) -> Self {
-        Self { index, resource: None }
+    /// Looks up where a resource is now.
+    pub(super) fn resource(id: ResourceId, store: &Store) -> Self {
+        let column = &store.resources[id];
+        if column.len() == 0 {
+            return Self::MissingResource(id);
+        }
+        let written = NonNull::from_ref(&column.flags()[0]);
+        Self::Resource(id, ResourcePtr { value: column.values().data(), written })
     }
 }
 
 /// What a running system can reach.
-pub(super) struct Context<'w> {
+pub(super) struct SystemContext<'w> {
     pub(super) core: NonNull<Core>,
     pub(super) memory: &'w Memory,
-    pub(super) plans: &'w [Plan],
     pub(super) input: Option<&'w TickInput>,
     pub(super) stamps: RunStamps,
 }
@@ -85,40 +117,67 @@ pub(super) struct Context<'w> {
 /// The parameters of a running system that are still to be fetched.
 #[derive(Clone)]
 pub struct Params<'w> {
-    pub(super) context: &'w Context<'w>,
+    context: &'w SystemContext<'w>,
     bindings: &'w [Binding],
 }
 
 impl<'w> Params<'w> {
-    #[inline(always)]
-    pub(super) fn new(context: &'w Context<'w>, bindings: &'w [Binding]) -> Self {
+    /// # Safety
+    /// The bindings must be up to date for the context's core and memory, and for `'w` the caller
+    /// must hold the access that they were made for. The result may be given only to the system that
+    /// declared that access.
+    #[inline]
+    pub(super) unsafe fn new(context: &'w SystemContext<'w>, bindings: &'w [Binding]) -> Self {
         Self { context, bindings }
     }
 
-    /// Takes the next binding, and gives its index.
-    #[inline(always)]
-    pub(super) fn next(&mut self) -> u32 {
-        self.next_binding().index
-    }
-
-    #[inline(always)]
-    pub(super) fn next_binding(&mut self) -> &'w Binding {
+    /// Takes the next binding.
+    #[inline]
+    fn next(&mut self) -> &'w Binding {
         let binding = &self.bindings[0];
         self.skip(1);
         binding
     }
 
-    #[inline(always)]
-    pub(super) fn skip(&mut self, leaves: usize) {
+    #[inline]
+    fn skip(&mut self, leaves: usize) {
         self.bindings = &self.bindings[leaves..];
     }
 
     /// # Safety
     /// The system must not be exclusive.
-    #[inline(always)]
-    pub(super) unsafe fn store(&self) -> &'w Store {
+    #[inline]
+    unsafe fn store(&self) -> &'w Store {
         // SAFETY: the core outlives the call, and only an exclusive system borrows it mutably.
         unsafe { &(*self.context.core.as_ptr()).store }
+    }
+
+    /// # Safety
+    /// The next binding must be the resource `T`, which nothing may write for `'w`.
+    #[inline]
+    unsafe fn resource<T>(&mut self) -> Option<Res<'w, T>> {
+        let Binding::Resource(_, resource) = self.next() else { return None };
+        // SAFETY: the binding is up to date, so it points at a `T`, which nothing writes.
+        Some(Res::new(unsafe { &*resource.value.cast() }))
+    }
+
+    /// # Safety
+    /// The next binding must be the resource `T`, which nothing else may touch for `'w`.
+    #[inline]
+    unsafe fn resource_mut<T>(&mut self) -> Option<ResMut<'w, T>> {
+        let Binding::Resource(_, resource) = self.next() else { return None };
+        // SAFETY: the binding is up to date, so it points at a `T`, which the caller has to itself.
+        Some(unsafe { ResMut::new(&mut *resource.value.cast(), resource.written.as_ref()) })
+    }
+
+    /// # Safety
+    /// The next binding must be a cursor, to whose channel nothing is sent for `'w`.
+    #[inline]
+    unsafe fn cursor(&mut self) -> (&'w Channel, &'w Cursor) {
+        let Binding::Cursor(id) = self.next() else { unreachable!() };
+        let cursor = &self.context.memory.cursors[id.0];
+        // SAFETY: an exclusive system has no other parameter, so a system with a cursor is not one.
+        (&unsafe { self.store() }.channels[cursor.channel], cursor)
     }
 }
 
@@ -134,13 +193,14 @@ macro_rules! param {
         param!([$($generics)*] $ty => $item, keeps (), $access, |$params| $fetch);
     };
     ([$($generics:tt)*] $ty:ty => $item:ty, keeps $kept:ty, $access:expr, |$params:ident| $fetch:expr) => {
-        // SAFETY: argued at each use of this macro.
+        // SAFETY: each use below takes one binding if its access is a leaf, and argues that it reaches
+        // only what it declares.
         unsafe impl<$($generics)*> SystemParam for $ty {
             type Item<'w> = $item;
             type Kept = $kept;
             const ACCESS: Access = $access;
 
-            #[inline(always)]
+            #[inline]
             unsafe fn fetch<'w>($params: &mut Params<'w>) -> Self::Item<'w> {
                 $fetch
             }
@@ -148,19 +208,17 @@ macro_rules! param {
     };
 }
 
-pub(super) use param;
-
 param!([D: QueryData, F: QueryFilter] Query<'_, D, F> => Query<'w, D, F>, Access::Query(Self::NODE), |params| {
-    let plan = &params.context.plans[params.next() as usize];
-    // SAFETY: the binding is this query's plan, which `ready` has refreshed. `validate` has found
-    // that it aliases neither itself nor another parameter.
+    let Binding::Query(plan) = params.next() else { unreachable!() };
+    // SAFETY: the binding is this query's plan, which is up to date. The system's checks have found
+    // that the query aliases neither itself nor another parameter.
     unsafe { Query::new(params.store(), plan, params.context.stamps) }
 });
 
 param!([] Commands<'_> => Commands<'w>, Access::Commands, |params| {
     params.skip(1);
-    // SAFETY: the core outlives the call. The scope is used only to reach the queue and the
-    // allocator's promises, which no other system is using.
+    // SAFETY: the core outlives the call. The scope is used only to reach the command queue and to
+    // reserve entities, and no other running system does either.
     let core = unsafe { params.context.core.as_ref() };
     Scope::root(core, params.context.memory.transient).queue()
 });
@@ -173,7 +231,175 @@ param!([] ScopeMut<'_> => ScopeMut<'w>, Access::Exclusive, |params| {
 
 param!([T: Input] CommandBatch<'_, T> => CommandBatch<'w, T>, Access::Input(T::INFO.erased()), |params| {
     params.skip(1);
-    // SAFETY: this parameter is not exclusive.
+    // SAFETY: an exclusive system has no other parameter, so this system is not one.
     let name = unsafe { params.store() }.names.of(T::INFO.erased());
     params.context.input.map_or(CommandBatch::EMPTY, |input| input.batch_named(name))
 });
+
+const fn resource_access<T: Resource>(write: bool, required: bool) -> Access {
+    Access::Resource { ty: T::INFO.erased(), write, required }
+}
+
+const CHECKED: &str = "resources are checked before a system runs";
+
+param!([T: Resource] Option<Res<'_, T>> => Option<Res<'w, T>>, resource_access::<T>(false, false), |params| {
+    // SAFETY: the parameter declares a read of the resource, which excludes any writer.
+    unsafe { params.resource() }
+});
+
+param!([T: Resource] Option<ResMut<'_, T>> => Option<ResMut<'w, T>>, resource_access::<T>(true, false), |params| {
+    // SAFETY: the parameter declares a write of the resource, which excludes every other use.
+    unsafe { params.resource_mut() }
+});
+
+param!([T: Resource] Res<'_, T> => Res<'w, T>, resource_access::<T>(false, true), |params| {
+    // SAFETY: the parameter declares a read of the resource, which excludes any writer.
+    unsafe { params.resource() }.expect(CHECKED)
+});
+
+param!([T: Resource] ResMut<'_, T> => ResMut<'w, T>, resource_access::<T>(true, true), |params| {
+    // SAFETY: the parameter declares a write of the resource, which excludes every other use.
+    unsafe { params.resource_mut() }.expect(CHECKED)
+});
+
+param!([T: Resource] &T => &'w T, resource_access::<T>(false, true), |params| {
+    // SAFETY: the parameter declares a read of the resource, which excludes any writer.
+    unsafe { params.resource::<T>() }.expect(CHECKED).into_inner()
+});
+
+param!([T: Resource] &mut T => &'w mut T, resource_access::<T>(true, true), |params| {
+    // SAFETY: the parameter declares a write of the resource, which excludes every other use.
+    unsafe { params.resource_mut::<T>() }.expect(CHECKED).into_inner()
+});
+
+impl<T: Default + Send + 'static> Local<'_, T> {
+    /// Placeholder type information, which the macros replace by calling [`Access::probed`].
+    const UNPROBED: &'static Info<T> = &Info::local(Abilities::UNKNOWN).named(NESTED_LOCAL);
+}
+
+param!([T: Default + Send + 'static] Local<'_, T> => Local<'w, T>, keeps T, Access::Local(Self::UNPROBED.erased()), |params| {
+    let Binding::Local(id) = params.next() else { unreachable!() };
+    let column = &params.context.memory.locals[id.0];
+    assert!(column.values().as_slice::<T>().len() == 1);
+    column.mark(0);
+    // SAFETY: the column holds a `T`, as just checked, and only this parameter is bound to it.
+    Local::new(unsafe { &mut *column.values().data().cast() })
+});
+
+param!([E: Event] EventReader<'_, E> => EventReader<'w, E>, Access::Events { ty: E::INFO.erased(), write: false }, |params| {
+    // SAFETY: the parameter declares a read of the channel, which excludes any writer.
+    let (channel, cursor) = unsafe { params.cursor() };
+    EventReader::new(channel, cursor)
+});
+
+param!([E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Events { ty: E::INFO.erased(), write: true }, |params| {
+    let Binding::Channel(id) = params.next() else { unreachable!() };
+    // SAFETY: the parameter declares a write of the channel, which excludes every other use.
+    EventWriter::new(unsafe { params.store().channels.get_unchecked_mut(*id) })
+});
+
+param!([C: Tracked] Removed<'_, C> => Removed<'w, C>, Access::Removed(C::INFO.erased()), |params| {
+    // SAFETY: removals are logged only under an exclusive borrow of the store.
+    let (channel, cursor) = unsafe { params.cursor() };
+    Removed::new(channel, cursor)
+});
+
+param!([] Tick => Tick, Access::NONE, |params| {
+    // SAFETY: the system is not exclusive, and what is read here changes only between ticks.
+    Tick::new(unsafe { params.store() }.tick)
+});
+
+param!([] Sessions<'_> => Sessions<'w>, Access::NONE, |params| {
+    // SAFETY: the system is not exclusive, and what is read here changes only between ticks.
+    Sessions::new(&unsafe { params.store() }.roster)
+});
+
+param!([] Hierarchy<'_> => Hierarchy<'w>, Access::NONE, |params| {
+    // SAFETY: the system is not exclusive, and links change only under an exclusive borrow of the store.
+    Hierarchy::new(unsafe { params.store() })
+});
+
+/// A system parameter that holds up to eight others, which may conflict, and lends one at a time.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// # #[derive(Component)] struct Healer;
+/// #[system]
+/// fn share(mut set: ParamSet<(Query<&Health, With<Healer>>, Query<&mut Health>)>) {
+///     let best = set.p0().iter().map(|health| health.0).max().unwrap_or(0);
+///     set.p1().for_each(|health| health.0 = health.0.max(best));
+/// }
+/// ```
+pub struct ParamSet<'w, P> {
+    /// Its next binding is the first one of the first member.
+    params: Params<'w>,
+    marker: PhantomData<fn(P) -> P>,
+}
+
+impl<P> fmt::Debug for ParamSet<'_, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "ParamSet<{}>", std::any::type_name::<P>())
+    }
+}
+
+macro_rules! param_sets {
+    ([$($done:tt)*]) => {};
+    ([$($done:tt)*] $part:ident $method:ident $index:tt $($rest:tt)*) => {
+        param_sets!(@ $($done)* $part $method $index);
+        param_sets!([$($done)* $part $method $index] $($rest)*);
+    };
+    (@ $($part:ident $method:ident $index:tt)*) => {
+        // SAFETY: it takes the bindings of all its members, and lends only what they declare.
+        unsafe impl<$($part: SystemParam),*> SystemParam for ParamSet<'_, ($($part,)*)> {
+            type Item<'w> = ParamSet<'w, ($($part,)*)>;
+            type Kept = ();
+            const ACCESS: Access = Access::Set(Self::MEMBERS);
+
+            #[inline]
+            unsafe fn fetch<'w>(params: &mut Params<'w>) -> Self::Item<'w> {
+                let set = ParamSet { params: params.clone(), marker: PhantomData };
+                params.skip(const { Self::ACCESS.leaves() });
+                set
+            }
+        }
+
+        impl<$($part: SystemParam),*> ParamSet<'_, ($($part,)*)> {
+            const MEMBERS: &'static [Access] = &[$($part::ACCESS),*];
+
+            $(
+                #[doc = concat!("Lends member ", stringify!($index), ".")]
+                #[inline]
+                pub fn $method(&mut self) -> $part::Item<'_> {
+                    let mut params = self.params.clone();
+                    params.skip(const { Access::Set(Self::MEMBERS.split_at($index).0).leaves() });
+                    // SAFETY: the member's bindings are next, and no other is lent while `self` is
+                    // borrowed.
+                    unsafe { $part::fetch(&mut params) }
+                }
+            )*
+        }
+    };
+}
+
+param_sets!([] P0 p0 0 P1 p1 1 P2 p2 2 P3 p3 3 P4 p4 4 P5 p5 5 P6 p6 6 P7 p7 7);
+
+macro_rules! tuple_param {
+    ($($part:ident $index:tt),*) => {
+        // SAFETY: each part takes its own bindings, in order.
+        #[allow(unused_variables, clippy::unused_unit)]
+        unsafe impl<$($part: SystemParam),*> SystemParam for ($($part,)*) {
+            type Item<'w> = ($($part::Item<'w>,)*);
+            type Kept = ();
+            const ACCESS: Access = Access::Group(&[$($part::ACCESS),*]);
+
+            #[inline]
+            unsafe fn fetch<'w>(params: &mut Params<'w>) -> Self::Item<'w> {
+                // SAFETY: the parts of a group have been found not to conflict.
+                ($(unsafe { $part::fetch(params) },)*)
+            }
+        }
+    };
+}
+
+for_each_tuple!(tuple_param);

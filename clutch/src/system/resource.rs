@@ -1,13 +1,9 @@
 //! The parameters that lend one value: a resource, or the system's own.
-#![allow(unsafe_code)]
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU8;
 
-use super::param::{Params, SystemParam, param};
-use crate::access::Access;
-use crate::component::{Abilities, Info, NESTED_LOCAL, Resource};
 use crate::store::raise;
 
 /// A system parameter that reads a resource. `&T` does the same.
@@ -50,6 +46,11 @@ pub struct ResMut<'w, T> {
 pub struct Local<'w, T>(&'w mut T);
 
 impl<'w, T> Res<'w, T> {
+    #[inline]
+    pub(super) fn new(value: &'w T) -> Self {
+        Self(value)
+    }
+
     /// The plain reference, for as long as the system runs.
     #[inline]
     pub fn into_inner(self) -> &'w T {
@@ -58,6 +59,12 @@ impl<'w, T> Res<'w, T> {
 }
 
 impl<'w, T> ResMut<'w, T> {
+    /// `written` is the write flag of the resource's column.
+    #[inline]
+    pub(super) fn new(value: &'w mut T, written: &'w AtomicU8) -> Self {
+        Self { value, written }
+    }
+
     /// The plain reference, for as long as the system runs. This counts as a write.
     #[inline]
     pub fn into_inner(self) -> &'w mut T {
@@ -66,12 +73,19 @@ impl<'w, T> ResMut<'w, T> {
     }
 }
 
+impl<'w, T> Local<'w, T> {
+    #[inline]
+    pub(super) fn new(value: &'w mut T) -> Self {
+        Self(value)
+    }
+}
+
 macro_rules! pointer {
     ($($name:ident.$field:tt),*) => {$(
         impl<T> Deref for $name<'_, T> {
             type Target = T;
 
-            #[inline(always)]
+            #[inline]
             fn deref(&self) -> &T {
                 self.$field
             }
@@ -88,7 +102,7 @@ macro_rules! pointer {
 pointer!(Res.0, ResMut.value, Local.0);
 
 impl<T> DerefMut for ResMut<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         raise(self.written);
         self.value
@@ -96,75 +110,8 @@ impl<T> DerefMut for ResMut<'_, T> {
 }
 
 impl<T> DerefMut for Local<'_, T> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut T {
         self.0
     }
 }
-
-const fn access<T: Resource>(write: bool, required: bool) -> Access {
-    Access::Resource { ty: T::INFO.erased(), write, required }
-}
-
-/// # Safety
-/// The next binding must be the resource `T`, which nothing may write for `'w`.
-#[inline(always)]
-unsafe fn read<'w, T>(params: &mut Params<'w>) -> Option<Res<'w, T>> {
-    let (value, _) = params.next_binding().resource?;
-    // SAFETY: the system is ready, so the binding points at the resource.
-    Some(Res(unsafe { &*value.cast() }))
-}
-
-/// # Safety
-/// The next binding must be the resource `T`, which nothing else may touch for `'w`.
-#[inline(always)]
-unsafe fn write<'w, T>(params: &mut Params<'w>) -> Option<ResMut<'w, T>> {
-    let (value, written) = params.next_binding().resource?;
-    // SAFETY: as in `read`, and the caller has the resource alone.
-    Some(unsafe { ResMut { value: &mut *value.cast(), written: written.as_ref() } })
-}
-
-const CHECKED: &str = "resources are checked before a system runs";
-
-param!([T: Resource] Option<Res<'_, T>> => Option<Res<'w, T>>, access::<T>(false, false), |params| {
-    // SAFETY: it declares that it reads the resource.
-    unsafe { read(params) }
-});
-
-param!([T: Resource] Option<ResMut<'_, T>> => Option<ResMut<'w, T>>, access::<T>(true, false), |params| {
-    // SAFETY: it declares that it writes the resource.
-    unsafe { write(params) }
-});
-
-param!([T: Resource] Res<'_, T> => Res<'w, T>, access::<T>(false, true), |params| {
-    // SAFETY: it declares that it reads the resource.
-    unsafe { read(params) }.expect(CHECKED)
-});
-
-param!([T: Resource] ResMut<'_, T> => ResMut<'w, T>, access::<T>(true, true), |params| {
-    // SAFETY: it declares that it writes the resource.
-    unsafe { write(params) }.expect(CHECKED)
-});
-
-param!([T: Resource] &T => &'w T, access::<T>(false, true), |params| {
-    // SAFETY: it declares that it reads the resource.
-    unsafe { read::<T>(params) }.expect(CHECKED).into_inner()
-});
-
-param!([T: Resource] &mut T => &'w mut T, access::<T>(true, true), |params| {
-    // SAFETY: it declares that it writes the resource.
-    unsafe { write::<T>(params) }.expect(CHECKED).into_inner()
-});
-
-impl<T: Default + Send + 'static> Local<'_, T> {
-    /// Stands until a macro replaces it with what it has probed.
-    const UNPROBED: &'static Info<T> = &Info::local(Abilities::UNKNOWN).named(NESTED_LOCAL);
-}
-
-param!([T: Default + Send + 'static] Local<'_, T> => Local<'w, T>, keeps T, Access::Local(Self::UNPROBED.erased()), |params| {
-    let column = &params.context.memory.locals[params.next() as usize];
-    assert!(column.values().as_slice::<T>().len() == 1);
-    column.mark(0);
-    // SAFETY: it holds a `T`, as just checked, and only this parameter is bound to it.
-    Local(unsafe { &mut *column.values().data().cast() })
-});

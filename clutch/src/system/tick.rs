@@ -1,10 +1,7 @@
 //! The parameters that describe the current tick.
-#![allow(unsafe_code)]
 
 use std::fmt;
 
-use super::param::{Params, SystemParam, param};
-use crate::access::Access;
 use crate::session_id::SessionId;
 use crate::store::Roster;
 
@@ -13,6 +10,11 @@ use crate::store::Roster;
 pub struct Tick(u64);
 
 impl Tick {
+    #[inline]
+    pub(super) fn new(number: u64) -> Self {
+        Self(number)
+    }
+
     /// The number, which is 0 during the first tick. Between ticks it is that of the next.
     #[inline]
     pub fn get(self) -> u64 {
@@ -36,6 +38,11 @@ impl Tick {
 pub struct Sessions<'w>(&'w Roster);
 
 impl<'w> Sessions<'w> {
+    #[inline]
+    pub(super) fn new(roster: &'w Roster) -> Self {
+        Self(roster)
+    }
+
     /// Those that joined at the start of this tick.
     pub fn joined(&self) -> impl ExactSizeIterator<Item = SessionId> + Clone + use<'w> {
         self.0.joined.iter().copied()
@@ -62,13 +69,3 @@ impl fmt::Debug for Sessions<'_> {
         f.debug_set().entries(self.iter()).finish()
     }
 }
-
-param!([] Tick => Tick, Access::NONE, |params| {
-    // SAFETY: it is not exclusive, and what it reads changes only between ticks.
-    Tick(unsafe { params.store() }.tick)
-});
-
-param!([] Sessions<'_> => Sessions<'w>, Access::NONE, |params| {
-    // SAFETY: it is not exclusive, and what it reads changes only between ticks.
-    Sessions(&unsafe { params.store() }.roster)
-});

@@ -1,0 +1,95 @@
+//! One system in a stage, with its condition, and what happens before and after it is called.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::error::{BoxedError, Error, SystemError};
+use crate::scope::Core;
+use crate::session::TickInput;
+use crate::system::{Definition, Outcome, Prepared};
+
+/// One call of `tick`, `run_stage` or `run_system`.
+pub(super) struct Pass<'a> {
+    pub(super) core: &'a mut Core,
+    pub(super) input: Option<&'a TickInput>,
+    /// The first error of a transient system, which must not stop the simulation.
+    pub(super) deferred: Option<Error>,
+}
+
+/// The position of a system in its stage.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct SystemId(pub(super) usize);
+
+pub(super) struct ScheduledSystem {
+    pub(super) prepared: Prepared,
+    /// The condition that must hold for this system to run.
+    pub(super) guard: Option<SystemId>,
+    /// Whether the systems that this one guards may run: it was not skipped, and did not return `false`.
+    passed: AtomicBool,
+    /// Whether it can queue commands.
+    pub(super) queues: bool,
+}
+
+impl ScheduledSystem {
+    pub(super) fn new(prepared: Prepared, guard: Option<SystemId>) -> Self {
+        let queues = prepared.definition().access().queues();
+        Self { prepared, guard, passed: AtomicBool::new(false), queues }
+    }
+
+    #[inline]
+    pub(super) fn definition(&self) -> &Definition {
+        self.prepared.definition()
+    }
+
+    /// Whether later systems must wait for it whatever they touch.
+    pub(super) fn holds_back(&self) -> bool {
+        self.queues || self.definition().is_fallible()
+    }
+
+    /// Whether its condition, which is one of the systems of its `stage`, has held. If not, the systems
+    /// that this one guards are skipped too.
+    #[inline]
+    pub(super) fn is_due(&self, stage: &[Self]) -> bool {
+        let due = self.guard.is_none_or(|guard| stage[guard.0].passed.load(Relaxed));
+        self.passed.store(due, Relaxed);
+        due
+    }
+
+    /// Notes what the system returned, for the systems that it guards.
+    #[inline]
+    pub(super) fn record(&self, outcome: Outcome) -> Result<(), BoxedError> {
+        outcome.map(|passed| self.passed.store(passed, Relaxed))
+    }
+
+    /// Applies the commands of a system that has returned, or drops them if it failed.
+    #[inline]
+    pub(super) fn finish(&self, outcome: Result<(), BoxedError>, pass: &mut Pass<'_>) -> Result<(), Error> {
+        let system = self.definition().name();
+        if let Err(source) = outcome {
+            pass.core.discard_waiting();
+            return Err(SystemError { system, tick: pass.input.map(|_| pass.core.store.tick), source }.into());
+        }
+        if self.queues
+            && let Err(mut error) = pass.core.apply()
+        {
+            error.system = Some(system);
+            return Err(error.into());
+        }
+        Ok(())
+    }
+}
+
+/// Runs one system of a stage on the calling thread, if its condition has held.
+#[inline(always)]
+pub(super) fn run_system(
+    stage: &mut [ScheduledSystem],
+    id: SystemId,
+    pass: &mut Pass<'_>,
+) -> Result<(), Error> {
+    if !stage[id.0].is_due(stage) {
+        return Ok(());
+    }
+    let system = &mut stage[id.0];
+    let outcome = system.prepared.run(pass.core, pass.input)?;
+    system.finish(system.record(outcome), pass)
+}

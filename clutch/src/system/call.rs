@@ -1,0 +1,285 @@
+//! A system on its way from the `#[system]` macro to being called.
+//!
+//! A [`Definition`] is checked to give a [`Valid`], which is bound to one world to give a
+//! [`Prepared`]. Their fields are private, so no step can be skipped or undone.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::output::Outcome;
+use super::param::{Binding, CursorId, LocalId, Params, SystemContext};
+use super::rules::{SystemKind, validate};
+use crate::access::Access;
+use crate::error::{Error, ScheduleError};
+use crate::query::RunStamps;
+use crate::scope::Core;
+use crate::session::TickInput;
+use crate::store::{ChannelId, Column, Cursor, Memory, Plan, Store, SystemKey, Watch, WorldId};
+
+/// What a `#[system]` function returns when it is called.
+#[must_use = "a system is run through a world, as in `world.run_system(name)`, and not called"]
+pub struct System<K>(pub(crate) Definition, PhantomData<K>);
+
+impl<K> System<K> {
+    /// # Safety
+    /// `run` must fetch exactly the parameters that `params` describes, once each and in order, and
+    /// may return an error only if it is `fallible`.
+    pub unsafe fn new(
+        name: &'static str,
+        params: &'static [Access],
+        run: fn(Params<'_>) -> Outcome,
+        fallible: bool,
+    ) -> Self {
+        Self(Definition { name, params, run, fallible }, PhantomData)
+    }
+}
+
+impl<K> fmt::Debug for System<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("System").field(&self.0.name).finish()
+    }
+}
+
+/// A system's function, together with the access that it is promised to stay within.
+#[derive(Clone, Copy)]
+pub(crate) struct Definition {
+    name: &'static str,
+    params: &'static [Access],
+    fallible: bool,
+    run: fn(Params<'_>) -> Outcome,
+}
+
+impl Definition {
+    #[inline]
+    pub(crate) fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// What each parameter touches.
+    pub(crate) fn params(&self) -> &'static [Access] {
+        self.params
+    }
+
+    /// What the parameters touch together.
+    pub(crate) fn access(&self) -> Access {
+        Access::Group(self.params())
+    }
+
+    /// Whether the system returns a `Result`.
+    pub(crate) fn is_fallible(&self) -> bool {
+        self.fallible
+    }
+
+    pub(crate) fn checked(self, kind: SystemKind) -> Result<Valid, ScheduleError> {
+        validate(self.name, &self.access(), kind).map(|()| Valid(self, kind))
+    }
+}
+
+/// A system that has passed its checks.
+pub(crate) struct Valid(Definition, SystemKind);
+
+impl Valid {
+    /// Registers the types that the system names, and gives it a fresh memory.
+    pub(crate) fn prepare(self, stage: &Arc<str>, store: &mut Store) -> Prepared {
+        let Self(definition, kind) = self;
+        let mut memory = Memory {
+            key: SystemKey { stage: Arc::clone(stage), name: definition.name, occurrence: 0 },
+            transient: kind == SystemKind::Transient,
+            last_run: 0.into(),
+            locals: Vec::new(),
+            cursors: Vec::new(),
+            watches: Vec::new(),
+        };
+        let mut bindings = Vec::new();
+        definition.access().for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut memory, store)));
+        Prepared {
+            definition,
+            kind,
+            world: store.id.clone(),
+            bindings: bindings.into(),
+            versions: Versions::default(),
+            watches: !memory.watches.is_empty(),
+            memory: match kind {
+                SystemKind::OneOff => MemoryLocation::Owned(Box::new(memory)),
+                _ => MemoryLocation::Store(store.memories.add(memory)),
+            },
+        }
+    }
+}
+
+/// Registers what one leaf of a system's access needs, in the store and in the system's memory.
+fn bind(leaf: Access, memory: &mut Memory, store: &mut Store) -> Binding {
+    match leaf {
+        Access::Query(node) => {
+            node.for_each_term(&mut |ty, role, _| {
+                let watch = Watch { component: store.component(ty).id, role };
+                if role.watches() && !memory.watches.contains(&watch) {
+                    memory.watches.push(watch);
+                }
+            });
+            Binding::Query(Box::new(Plan::new(node)))
+        }
+        Access::Resource { ty, .. } => Binding::MissingResource(store.resources.id(ty)),
+        Access::Events { ty, write: true } => Binding::Channel(store.channels.id(ty)),
+        Access::Events { ty, write: false } => bind_cursor(store.channels.id(ty), memory, store),
+        Access::Removed(ty) => bind_cursor(store.component(ty).removals, memory, store),
+        Access::Local(ty) => {
+            memory.locals.push(Column::with_default(ty));
+            Binding::Local(LocalId(memory.locals.len() - 1))
+        }
+        Access::Input(ty) => {
+            store.register_input(ty);
+            Binding::Context
+        }
+        Access::Commands | Access::Exclusive | Access::Group(_) | Access::Set(_) => Binding::Context,
+    }
+}
+
+fn bind_cursor(channel: ChannelId, memory: &mut Memory, store: &Store) -> Binding {
+    memory.cursors.push(Cursor::new(channel, store.channels[channel].marks.window));
+    Binding::Cursor(CursorId(memory.cursors.len() - 1))
+}
+
+enum MemoryLocation {
+    /// A position in the store's memories, where snapshots and checksums find it.
+    Store(usize),
+    /// A system that is run once leaves nothing in the store.
+    Owned(Box<Memory>),
+}
+
+/// While these stay the same, the pointers in a system's bindings stay valid.
+#[derive(Default, PartialEq)]
+struct Versions {
+    tables: u64,
+    resources: u64,
+}
+
+impl Versions {
+    #[inline]
+    fn of(store: &Store) -> Self {
+        Self { tables: store.tables.version(), resources: store.resources.version() }
+    }
+}
+
+/// A system that has been bound to one world, and can be run on that world.
+pub(crate) struct Prepared {
+    definition: Definition,
+    kind: SystemKind,
+    world: WorldId,
+    memory: MemoryLocation,
+    /// One for each leaf of its access.
+    bindings: Box<[Binding]>,
+    /// The store's versions when `ready` last succeeded.
+    versions: Versions,
+    /// Whether it has a change filter, and so must remember when it last ran.
+    watches: bool,
+}
+
+impl Prepared {
+    #[inline]
+    pub(crate) fn definition(&self) -> &Definition {
+        &self.definition
+    }
+
+    /// Brings the bindings up to date, and checks that the required resources are there.
+    ///
+    /// # Panics
+    /// If the system was prepared for another world.
+    #[inline]
+    pub(crate) fn ready(&mut self, store: &Store) -> Result<(), Error> {
+        if self.world == store.id && self.versions == Versions::of(store) {
+            Ok(())
+        } else {
+            self.refresh(store)
+        }
+    }
+
+    #[cold]
+    fn refresh(&mut self, store: &Store) -> Result<(), Error> {
+        assert!(self.world == store.id, "a system runs only on the world that it was added to");
+        let tables_changed = self.versions.tables != store.tables.version();
+        let (mut bindings, mut missing) = (self.bindings.iter_mut(), None);
+        self.definition.access().for_each_leaf(&mut |leaf| {
+            let binding = bindings.next().expect("a binding for each leaf");
+            match *binding {
+                Binding::Query(ref mut plan) if tables_changed => plan.refresh(store),
+                Binding::Resource(id, _) | Binding::MissingResource(id) => {
+                    *binding = Binding::resource(id, store)
+                }
+                _ => {}
+            }
+            if let (Binding::MissingResource(_), Access::Resource { ty, required: true, .. }) =
+                (binding, leaf)
+            {
+                missing.get_or_insert(ty);
+            }
+        });
+        if let Some(ty) = missing {
+            return Err(Error::ResourceNotFound {
+                resource: ty.type_name(),
+                system: Some(self.definition.name),
+            });
+        }
+        self.versions = Versions::of(store);
+        Ok(())
+    }
+
+    /// How many rows the tables of its queries hold.
+    #[cfg(feature = "parallel")]
+    pub(crate) fn rows(&self, store: &Store) -> usize {
+        let tables = self.bindings.iter().flat_map(|binding| match binding {
+            Binding::Query(plan) => &plan.tables[..],
+            _ => &[],
+        });
+        tables.map(|&id| store.tables[id].rows.len()).sum()
+    }
+
+    /// Runs the system with the world to itself. An error means that it could not be run; what the
+    /// system itself returned is the [`Outcome`].
+    #[inline]
+    pub(crate) fn run(&mut self, core: &mut Core, input: Option<&TickInput>) -> Result<Outcome, Error> {
+        self.ready(&core.store)?;
+        let this_run = core.store.clock;
+        core.store.clock += 1;
+        // SAFETY: `ready` has just succeeded on this core. It is borrowed exclusively, so no other
+        // system is running.
+        Ok(unsafe { self.call(NonNull::from_mut(core), input, this_run) })
+    }
+
+    /// Calls the system, perhaps while others run. Its writes get the stamp `this_run`.
+    ///
+    /// # Safety
+    /// [`ready`](Self::ready) must have succeeded on this core since its structure last changed.
+    /// Meanwhile this system must not be called again, nothing that conflicts with its access may
+    /// run, and only one system may queue commands. For an exclusive system, `core` must come from an
+    /// exclusive borrow.
+    #[inline]
+    pub(crate) unsafe fn call(
+        &self,
+        core: NonNull<Core>,
+        input: Option<&TickInput>,
+        this_run: u64,
+    ) -> Outcome {
+        #[cfg(feature = "tracing")]
+        let _span = tracing::info_span!("system", name = self.definition.name).entered();
+        let memory = match &self.memory {
+            // SAFETY: the core is valid. The memories are in an allocation of their own, which not
+            // even an exclusive system can reach.
+            MemoryLocation::Store(index) => unsafe { &core.as_ref().store.memories[*index] },
+            MemoryLocation::Owned(memory) => memory,
+        };
+        let mut stamps = RunStamps { last_run: 0, this_run, simulating: self.kind == SystemKind::Simulation };
+        if self.watches {
+            stamps.last_run = memory.last_run();
+            memory.last_run.store(this_run, Relaxed);
+        }
+        let context = SystemContext { core, memory, input, stamps };
+        // SAFETY: the bindings and the memory were made for this definition. The caller promises that
+        // the bindings are up to date, and holds the access.
+        (self.definition.run)(unsafe { Params::new(&context, &self.bindings) })
+    }
+}

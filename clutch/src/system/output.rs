@@ -1,0 +1,66 @@
+//! What a system may return.
+
+use crate::error::BoxedError;
+
+/// What a system returned: whether the systems that it guards should run, or its error.
+pub(crate) type Outcome = Result<bool, BoxedError>;
+
+/// Marks a system that returns nothing or a `Result`.
+#[derive(Debug)]
+pub struct Action;
+
+/// Marks a system that returns `bool`.
+#[derive(Debug)]
+pub struct Condition;
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for () {}
+    impl Sealed for bool {}
+    impl<T, E> Sealed for Result<T, E> {}
+}
+
+/// What a system may return.
+#[diagnostic::on_unimplemented(
+    message = "a system cannot return `{Self}`",
+    note = "return `()`, a `Result<(), E>` whose error converts into `Box<dyn Error + Send + Sync>`, or `bool` for a condition"
+)]
+#[allow(missing_docs)]
+pub trait Output: sealed::Sealed {
+    /// [`Action`] or [`Condition`], which decides where the system can be scheduled.
+    type Marker;
+    const CONDITION: bool = false;
+    const FALLIBLE: bool = false;
+
+    fn outcome(self) -> Result<bool, Box<dyn std::error::Error + Send + Sync>>;
+}
+
+impl Output for () {
+    type Marker = Action;
+
+    #[inline]
+    fn outcome(self) -> Outcome {
+        Ok(true)
+    }
+}
+
+impl Output for bool {
+    type Marker = Condition;
+    const CONDITION: bool = true;
+
+    #[inline]
+    fn outcome(self) -> Outcome {
+        Ok(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<E: Into<BoxedError>> Output for Result<(), E> {
+    type Marker = Action;
+    const FALLIBLE: bool = true;
+
+    #[inline]
+    fn outcome(self) -> Outcome {
+        self.map(|()| true).map_err(Into::into)
+    }
+}

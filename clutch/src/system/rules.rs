@@ -1,0 +1,78 @@
+//! The rules that a system's parameters must meet before it may run.
+
+use crate::access::{Access, Role, by_type_id};
+use crate::component::TypeInfo;
+use crate::error::ScheduleError;
+
+/// What a system is run for, which decides what it may touch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum SystemKind {
+    Simulation,
+    Transient,
+    /// It is run once, by hand, and may do what its caller could.
+    OneOff,
+}
+
+/// Checks that the parameters do not alias, and touch only what a system of this kind may.
+pub(super) fn validate(system: &'static str, access: &Access, kind: SystemKind) -> Result<(), ScheduleError> {
+    let mut reason = by_type_id::within(access).map(|clash| clash.to_string());
+    let mut refuse = |why: String| _ = reason.get_or_insert(why);
+    access.for_each_use(&mut |ty, how| match (kind, how) {
+        (SystemKind::Simulation, Use::Query(_) | Use::Follow) if ty.transient => refuse(format!(
+            "it reads `{ty:?}`, which is transient and so may differ between peers; move the \
+                 system to a `.transient()` schedule, or make the type simulation state"
+        )),
+        (SystemKind::Transient, Use::Query(Role::Write) | Use::Write) if !ty.transient => refuse(format!(
+            "it is in a transient schedule but writes `{ty:?}`, which is simulation state; \
+                 only read the type, or mark it `transient`"
+        )),
+        _ => {}
+    });
+    if kind == SystemKind::Transient && access.is_exclusive() {
+        refuse("it is in a transient schedule, where a `ScopeMut` could change simulation state; take queries and resources".into());
+    }
+    reason.map_or(Ok(()), |reason| Err(ScheduleError::InvalidSystem { system, reason }))
+}
+
+impl Access {
+    /// Calls `visit` with each component, resource, event and client command that it names.
+    pub(crate) fn for_each_use(&self, visit: &mut dyn FnMut(&'static TypeInfo, Use)) {
+        self.for_each_leaf(&mut |leaf| match leaf {
+            Access::Query(node) => node.for_each_term(&mut |ty, role, _| visit(ty, Use::Query(role))),
+            Access::Resource { ty, write: true, .. } | Access::Events { ty, write: true } => {
+                visit(ty, Use::Write)
+            }
+            Access::Resource { ty, .. } | Access::Input(ty) => visit(ty, Use::Read),
+            Access::Events { ty, .. } | Access::Removed(ty) => visit(ty, Use::Follow),
+            _ => {}
+        });
+    }
+
+    /// Whether it can queue commands.
+    pub(crate) fn queues(&self) -> bool {
+        let mut queues = false;
+        self.for_each_leaf(&mut |leaf| queues |= matches!(leaf, Access::Commands | Access::Exclusive));
+        queues
+    }
+}
+
+/// How a system uses a type.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Use {
+    Query(Role),
+    Read,
+    Write,
+    /// It reads a channel through a cursor.
+    Follow,
+}
+
+impl Use {
+    pub(crate) fn writes(self) -> bool {
+        matches!(self, Self::Query(Role::Write) | Self::Write)
+    }
+
+    /// Whether it looks at more than the presence of a component.
+    pub(crate) fn reads(self) -> bool {
+        !matches!(self, Self::Query(Role::With | Role::Without | Role::Has))
+    }
+}
