@@ -51,7 +51,9 @@ impl ScheduledSystem {
     #[inline]
     pub(super) fn is_due(&self, stage: &[Self]) -> bool {
         let due = self.guard.is_none_or(|guard| stage[guard.0].passed.load(Relaxed));
-        self.passed.store(due, Relaxed);
+        if !due {
+            self.passed.store(false, Relaxed);
+        }
         due
     }
 

@@ -152,7 +152,7 @@ enum MemoryLocation {
 }
 
 /// While these stay the same, the pointers in a system's bindings stay valid.
-#[derive(Default, PartialEq)]
+#[derive(Default)]
 struct Versions {
     tables: u64,
     resources: u64,
@@ -162,6 +162,11 @@ impl Versions {
     #[inline]
     fn of(store: &Store) -> Self {
         Self { tables: store.tables.version(), resources: store.resources.version() }
+    }
+
+    #[inline]
+    fn are_current(&self, store: &Store) -> bool {
+        self.tables == store.tables.version() && self.resources == store.resources.version()
     }
 }
 
@@ -191,11 +196,7 @@ impl Prepared {
     /// If the system was prepared for another world.
     #[inline]
     pub(crate) fn ready(&mut self, store: &Store) -> Result<(), Error> {
-        if self.world == store.id && self.versions == Versions::of(store) {
-            Ok(())
-        } else {
-            self.refresh(store)
-        }
+        if self.world == store.id && self.versions.are_current(store) { Ok(()) } else { self.refresh(store) }
     }
 
     #[cold]
@@ -281,5 +282,22 @@ impl Prepared {
         // SAFETY: the bindings and the memory were made for this definition. The caller promises that
         // the bindings are up to date, and holds the access.
         (self.definition.run)(unsafe { Params::new(&context, &self.bindings) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    #[should_panic(expected = "only on the world that it was added to")]
+    fn a_system_refuses_another_world() {
+        // SAFETY: the function has no parameters, and fetches none.
+        let system = unsafe { System::<()>::new("idle", &[], |_| Ok(true), false) };
+        let (mut home, mut other) = (Core::new(), Core::new());
+        let valid = system.0.checked(SystemKind::OneOff).unwrap();
+        let mut prepared = valid.prepare(&"stage".into(), &mut home.store);
+        assert!(prepared.run(&mut home, None).is_ok());
+        _ = prepared.run(&mut other, None);
     }
 }
