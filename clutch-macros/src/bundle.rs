@@ -35,7 +35,7 @@ fn expand(group: &Group<'_>) -> TokenStream {
             const NODE: #krate::__private::Node = <#parts as #krate::Bundle>::NODE;
 
             #[inline(always)]
-            unsafe fn put(self, #writer: &mut #krate::__private::Writer<'_>) -> impl ::core::marker::Sized + use<#(#captured),*> {
+            unsafe fn put(self, #writer: &mut #krate::__private::BundleWriter<'_>) -> impl ::core::marker::Sized + use<#(#captured),*> {
                 let Self { #(#members: #variables),* } = self;
                 unsafe { <#parts as #krate::Bundle>::put(#values, #writer) }
             }

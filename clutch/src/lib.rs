@@ -149,6 +149,6 @@ pub mod __private {
     pub use crate::component::{Abilities, Info, Key, Lacking, Probe, RecordsChanges};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};
     pub use crate::schedule::{Side, StageLabel};
-    pub use crate::store::Writer;
+    pub use crate::store::BundleWriter;
     pub use crate::system::{Output, Params, System};
 }

@@ -3,13 +3,13 @@
 //! They are seeded at random, because saves and tapes choose some of the keys and could otherwise
 //! make them all collide. Their order therefore differs between runs: never iterate over one.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 pub(crate) type Map<K, V> = HashMap<K, V, SeededState>;
-#[allow(dead_code, reason = "it is here so that a set never needs another hasher")]
-pub(crate) type Set<T> = HashSet<T, SeededState>;
+#[cfg(feature = "save")]
+pub(crate) type Set<T> = std::collections::HashSet<T, SeededState>;
 
 /// Builds `ahash` hashers whose seed comes from the standard library. `ahash` would seed itself
 /// through `getrandom`, which does not build for `wasm32-unknown-unknown` without extra set-up.

@@ -77,6 +77,18 @@ impl TypeInfo {
     }
 }
 
+/// Describes one of the library's own `Copy` types, so that a snapshot can hold it like any other.
+#[inline]
+pub(crate) const fn plain<T: Copy + Sync + 'static>() -> &'static TypeInfo {
+    struct Plain<T>(T);
+
+    impl<T: Copy + Sync + 'static> Plain<T> {
+        const INFO: &'static Info<T> = &Info::new("plain", Key::generic("plain"), Abilities::PLAIN);
+    }
+
+    Plain::<T>::INFO.erased()
+}
+
 impl fmt::Debug for TypeInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.type_name())

@@ -6,7 +6,7 @@ mod erased;
 mod info;
 mod probe;
 
-pub(crate) use erased::DropFn;
+pub(crate) use info::plain;
 pub use info::{Info, Key, TypeInfo};
 pub use probe::{Abilities, Lacking, Probe};
 

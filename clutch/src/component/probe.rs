@@ -97,3 +97,8 @@ impl<T> Abilities<T> {
         }
     }
 }
+
+impl<T: Copy + Sync> Abilities<T> {
+    /// For a type that needs only to be copied.
+    pub(super) const PLAIN: Self = Self { copy: true, ..Self::UNKNOWN };
+}

@@ -164,7 +164,7 @@ unsafe impl<C: Component> QueryData for Has<C> {
     }
 }
 
-// SAFETY: the node has no terms, and `open` takes no views.
+// SAFETY: the node has no terms, and `open` takes no column pointers.
 unsafe impl Term for Entity {
     const NODE: Node = Node::All(&[]);
     type Fetch = ();
@@ -202,7 +202,7 @@ unsafe impl<D: QueryData> Term for Option<D> {
 
     #[inline(always)]
     unsafe fn open(source: &mut Source<'_>) -> D::Fetch {
-        // SAFETY: the views of this node are those of `D`.
+        // SAFETY: the column pointers of this node are those of `D`.
         unsafe { D::open(source) }
     }
 

@@ -7,30 +7,31 @@ use std::fmt;
 use std::ops::Range;
 use std::ptr;
 use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::filter::{Added, Changed, Or, With, Without};
 use crate::access::{Node, Role};
 use crate::component::{Component, Tracked};
 use crate::entity::Entity;
-use crate::store::{BLOCK, Changes, Column, NONE, Store, TableId, View, raise};
+use crate::store::{BLOCK, Changes, Column, ColumnPtr, Id, NONE, Stamp, Store, TableId, raise};
 
 /// The change stamps that a query runs between.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RunStamps {
     /// Change filters match the rows whose stamp is later than this.
-    pub(crate) last_run: u64,
+    pub(crate) last_run: Stamp,
     /// The stamp that the query's writes get.
-    pub(crate) this_run: u64,
+    pub(crate) this_run: Stamp,
     /// Whether the query belongs to a scheduled simulation system.
     pub(crate) simulating: bool,
 }
 
-/// The table that a query is entering, and the views of the terms that are still to be opened.
+/// The table that a query is entering, and the column pointers of the terms that are still to be opened.
 #[derive(Clone, Copy)]
 pub struct Source<'w> {
     pub(super) store: &'w Store,
     pub(super) table: TableId,
-    pub(super) views: *const View,
+    pub(super) columns: *const ColumnPtr,
     pub(super) stamps: RunStamps,
 }
 
@@ -50,7 +51,7 @@ pub struct RowRef {
 /// An item or a filter of a query.
 ///
 /// # Safety
-/// `open` must take exactly one view for each term of `NODE`, in order, and no method may touch a
+/// `open` must take exactly one column pointer for each term of `NODE`, in order, and no method may touch a
 /// component in a way that `NODE` does not declare.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be part of a query")]
 pub unsafe trait Term {
@@ -63,7 +64,7 @@ pub unsafe trait Term {
     /// Finds the term's columns in the source's table.
     ///
     /// # Safety
-    /// The source's next views must be those of `NODE`, from a plan that is up to date. The fetch
+    /// The source's next column pointers must be those of `NODE`, from a plan that is up to date. The fetch
     /// is valid for as long as the store is borrowed.
     unsafe fn open(source: &mut Source<'_>) -> Self::Fetch;
 
@@ -84,7 +85,7 @@ macro_rules! tuple_term {
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> Self::Fetch {
-                // SAFETY: each part takes exactly its own views, so those of the next part come next.
+                // SAFETY: each part takes exactly its own column pointers, so those of the next part come next.
                 ($(unsafe { $part::open(source) },)*)
             }
 
@@ -109,6 +110,8 @@ pub struct ColumnFetch {
     values: *mut u8,
     /// The write flag of each block of rows.
     flags: *const AtomicU8,
+    /// The write flag of the table or sparse set.
+    owner_flag: *const AtomicU8,
     /// Null unless the component is tracked.
     changes: *const Changes,
     /// For a sparse component: the row of each entity's value.
@@ -121,26 +124,29 @@ impl ColumnFetch {
     /// As for [`Term::open`], with a term of `C`.
     #[inline(always)]
     pub(super) unsafe fn open<C: Component>(source: &mut Source<'_>) -> Self {
-        // SAFETY: the caller promises that the source's next view exists and belongs to this term.
-        let view = unsafe { *source.views };
-        source.views = source.views.wrapping_add(1);
+        // SAFETY: the caller promises that the source's next column pointer exists and belongs to this term.
+        let found = unsafe { *source.columns };
+        source.columns = source.columns.wrapping_add(1);
         let changes = |column: &Column| column.changes().map_or(ptr::null(), ptr::from_ref);
         let mut fetch = Self {
-            values: view.values,
-            flags: view.flags,
+            values: found.values.0.cast_mut(),
+            flags: found.flags.0,
+            owner_flag: source.store.tables.all.log().flags_ptr().wrapping_add(source.table.index()),
             changes: ptr::null(),
             index: &[],
             stamps: source.stamps,
         };
         if const { C::INFO.erased().sparse } {
-            if let Some(set) = source.store.sets.get(view.index as usize) {
+            if let Some(id) = found.set {
+                let set = &source.store.sets[id];
+                fetch.owner_flag = source.store.sets.flag(id);
                 // SAFETY: a sparse set has one column.
                 let column = unsafe { set.rows.columns.get_unchecked(0) };
-                (fetch.values, fetch.flags) = (column.values().data(), column.flags().as_ptr());
+                (fetch.values, fetch.flags) = (column.values().data(), column.versions().log().flags_ptr());
                 (fetch.changes, fetch.index) = (changes(column), set.index());
             }
-        } else if const { C::INFO.erased().tracked } && !view.values.is_null() {
-            fetch.changes = changes(&source.store.tables[source.table].rows.columns[view.index as usize]);
+        } else if const { C::INFO.erased().tracked } && fetch.in_table() {
+            fetch.changes = changes(&source.store.tables[source.table].rows.columns[found.column as usize]);
         }
         fetch
     }
@@ -184,9 +190,17 @@ impl ColumnFetch {
     /// Prepares to record a write to `row`, which must hold a value.
     #[inline(always)]
     pub(super) unsafe fn marker<'w, C: Component>(&self, row: usize) -> WriteMarker<'w> {
-        // SAFETY: the flags cover every row that holds a value, and the store is still borrowed.
-        let (flag, changes) = unsafe { (&*self.flags.add(row / BLOCK), self.changes::<C>()) };
-        WriteMarker { flag, changes, row, stamp: self.stamps.this_run }
+        // SAFETY: the caller promises that the row holds a value, and that the store is still borrowed.
+        let (flags, changes) = unsafe { (self.flags_of(row / BLOCK), self.changes::<C>()) };
+        WriteMarker { flags, changes, row, stamp: self.stamps.this_run }
+    }
+
+    /// The block must hold a value.
+    #[inline(always)]
+    unsafe fn flags_of<'w>(&self, block: usize) -> WriteFlags<'w> {
+        // SAFETY: the flags cover every row that holds a value, the table or set that holds them has a
+        // flag, and the store is still borrowed.
+        unsafe { WriteFlags { block: &*self.flags.add(block), owner: &*self.owner_flag } }
     }
 
     #[inline(always)]
@@ -200,8 +214,8 @@ impl ColumnFetch {
     pub(super) unsafe fn mark_all<C: Component>(&self, rows: Range<usize>) {
         let mut block = rows.start / BLOCK;
         loop {
-            // SAFETY: the block holds one of `rows`, and the flags cover every row that holds a value.
-            raise(unsafe { &*self.flags.add(block) });
+            // SAFETY: the block holds one of `rows`, which the caller promises all hold values.
+            unsafe { self.flags_of(block) }.raise();
             block += 1;
             if block * BLOCK >= rows.end {
                 break;
@@ -222,19 +236,37 @@ impl ColumnFetch {
     }
 }
 
+/// The write flags of one block, and of the table or sparse set that it is in.
+#[derive(Clone, Copy)]
+struct WriteFlags<'w> {
+    block: &'w AtomicU8,
+    owner: &'w AtomicU8,
+}
+
+impl WriteFlags<'_> {
+    /// Whoever raised the block's flag has raised the owner's, so most writes only read one byte.
+    #[inline(always)]
+    fn raise(self) {
+        if self.block.load(Relaxed) == 0 {
+            self.block.store(1, Relaxed);
+            raise(self.owner);
+        }
+    }
+}
+
 /// Records a write to one row, so that snapshots, checksums and change filters notice it.
 pub(super) struct WriteMarker<'w> {
-    flag: &'w AtomicU8,
+    flags: WriteFlags<'w>,
     /// Set for a tracked component, until the row has been stamped.
     changes: Option<&'w Changes>,
     row: usize,
-    stamp: u64,
+    stamp: Stamp,
 }
 
 impl WriteMarker<'_> {
     #[inline(always)]
     pub(super) fn mark(&mut self) {
-        raise(self.flag);
+        self.flags.raise();
         if let Some(changes) = self.changes.take() {
             changes.touch(self.row, self.stamp);
         }
@@ -244,14 +276,14 @@ impl WriteMarker<'_> {
 /// Implements [`Term`] for a type that stands for one component `C`.
 macro_rules! leaf_term {
     ($ty:ty where C: $bound:ident, $role:ident, |$column:ident, $at:ident| $matches:expr) => {
-        // SAFETY: the node is one term, `open` takes one view, and `matches` touches no value.
+        // SAFETY: the node is one term, `open` takes one column pointer, and `matches` touches no value.
         unsafe impl<C: $bound> Term for $ty {
             const NODE: Node = Node::Term(<C as Component>::INFO.erased(), Role::$role);
             type Fetch = ColumnFetch;
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> ColumnFetch {
-                // SAFETY: the caller promises that the next view is that of `NODE`, a term of `C`.
+                // SAFETY: the caller promises that the next column pointer is that of `NODE`, a term of `C`.
                 unsafe { ColumnFetch::open::<C>(source) }
             }
 
@@ -310,7 +342,7 @@ macro_rules! tuple_filter {
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> Self::Fetch {
-                // SAFETY: the views of this node are those of the tuple's node.
+                // SAFETY: the column pointers of this node are those of the tuple's node.
                 unsafe { <($($part,)*)>::open(source) }
             }
 

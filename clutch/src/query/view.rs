@@ -9,11 +9,12 @@ use super::data::{QueryData, ReadOnlyQueryData};
 use super::fetch::{QueryFilter, RowRef, RunStamps, Term};
 use super::iter::{QueryIter, QueryIterMut};
 use super::raw_iter::{RawIter, Reading, Writing};
+use super::walk::ColumnsByTable;
 use super::walk::{QueryContext, Walk};
 use crate::access::{Node, check_query};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, SingleError};
-use crate::store::{Directory, Place, Plan, Store, ViewsByTable};
+use crate::store::{Directory, Place, Plan, Store};
 
 /// The entities that have the items `D` and pass the filter `F`.
 ///
@@ -40,7 +41,7 @@ pub struct Query<'w, D, F = ()> {
     context: QueryContext<'w>,
     /// This field and the next can be reached through the context. Copies here save `get` some loads.
     directory: Directory<'w>,
-    views: ViewsByTable<'w>,
+    columns: ColumnsByTable<'w>,
     /// Invariant, because the plan is for exactly these types.
     marker: PhantomData<Invariant<(D, F)>>,
 }
@@ -71,7 +72,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         Self {
             context,
             directory: context.store().directory(),
-            views: context.plan().views_by_table(),
+            columns: ColumnsByTable::of(context.plan()),
             marker: PhantomData,
         }
     }
@@ -138,9 +139,9 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     fn find(&self, entity: Entity) -> Option<(D::Fetch, RowRef)> {
         let place = self.place(entity)?;
         let at = RowRef { row: place.row as usize, entity };
-        // SAFETY: the table has the entity's row, and the views are of an up-to-date plan of `(D, F)`.
+        // SAFETY: the table has the entity's row, and the columns are of an up-to-date plan of `(D, F)`.
         unsafe {
-            let fetch = <(D, F)>::open(&mut self.context.source(place.table, self.views.get(place.table)?));
+            let fetch = <(D, F)>::open(&mut self.context.source(place.table, self.columns.get(place.table)?));
             (!const { Self::NODE.summary().per_row() } || <(D, F)>::matches(&fetch, at))
                 .then_some((fetch.0, at))
         }
@@ -262,7 +263,7 @@ impl<'w, D: QueryData> Query<'w, D> {
         let stamps = RunStamps { last_run: 0, this_run: store.clock, simulating: false };
         // SAFETY: `Store::plan` gives an up-to-date plan and refuses items that alias. The caller
         // holds the access.
-        let mut query = unsafe { Self::new(store, store.plan(Self::NODE), stamps) };
+        let mut query = unsafe { Self::new(store, &*store.plan(Self::NODE), stamps) };
         if let Some(root) = scope {
             query.context = query.context.within(root);
         }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::fetch::{RowRef, RunStamps, Source, Term};
 use crate::access::{Node, NodeSummary};
 use crate::entity::Entity;
-use crate::store::{BLOCK, Column, NONE, Plan, SparseSet, Store, TableId, View};
+use crate::store::{BLOCK, Column, ColumnPtr, Id, NONE, Plan, SharedPtr, SparseSet, Store, TableId};
 
 /// What is fixed for the life of a query. The fields are private because the unchecked look-ups
 /// below rely on the plan being up to date for the store.
@@ -40,7 +40,8 @@ impl<'w> QueryContext<'w> {
     #[inline]
     #[track_caller]
     pub(super) fn replanned(self, node: &'static Node) -> Self {
-        Self { plan: self.store.plan(node), ..self }
+        // SAFETY: the plan holds for as long as the store is borrowed, which is `'w`.
+        Self { plan: unsafe { &*self.store.plan(node) }, ..self }
     }
 
     #[inline]
@@ -71,14 +72,14 @@ impl<'w> QueryContext<'w> {
     }
 
     #[inline]
-    pub(super) fn source(&self, table: TableId, views: *const View) -> Source<'w> {
-        Source { store: self.store, table, views, stamps: self.stamps }
+    pub(super) fn source(&self, table: TableId, columns: *const ColumnPtr) -> Source<'w> {
+        Source { store: self.store, table, columns, stamps: self.stamps }
     }
 
     /// The sparse set whose order the query takes, if the query requires a sparse component.
     #[inline]
     fn driver(&self) -> Option<&'w SparseSet> {
-        self.store.sets.get(self.plan.views[self.plan.driver?].index as usize)
+        Some(&self.store.sets[self.plan.columns[self.plan.driver?].set?])
     }
 
     /// The row of the live entity in `slot`, unless its table cannot match.
@@ -86,13 +87,36 @@ impl<'w> QueryContext<'w> {
     fn one_row(&self, slot: u32) -> Option<Span<'w>> {
         let place = self.store.place_of(slot);
         // SAFETY: the table has this row, and the plan is up to date.
-        let views = unsafe { self.plan.views_by_table().get(place.table) }?;
-        let (source, row) = (self.source(place.table, views), place.row as usize);
+        let columns = unsafe { ColumnsByTable::of(self.plan).get(place.table) }?;
+        let (source, row) = (self.source(place.table, columns), place.row as usize);
         Some(Span {
             source,
             entities: self.store.tables[place.table].rows.entities().as_ptr(),
             rows: row..row + 1,
         })
+    }
+}
+
+/// For each table, the first of a plan's column pointers. It is a copy, so that a loop of look-ups
+/// keeps it in registers.
+#[derive(Clone, Copy)]
+pub(super) struct ColumnsByTable<'w>(&'w [SharedPtr<ColumnPtr>]);
+
+impl<'w> ColumnsByTable<'w> {
+    #[inline(always)]
+    pub(super) fn of(plan: &'w Plan) -> Self {
+        Self(&plan.by_table)
+    }
+
+    /// Nothing if the table cannot match.
+    ///
+    /// # Safety
+    /// The table must have rows, and the plan must be up to date.
+    #[inline(always)]
+    pub(super) unsafe fn get(self, table: TableId) -> Option<*const ColumnPtr> {
+        // SAFETY: a table gains rows only once it is listed, which puts older plans out of date.
+        let SharedPtr(first) = *unsafe { self.0.get_unchecked(table.index()) };
+        (!first.is_null()).then_some(first)
     }
 }
 
@@ -187,16 +211,16 @@ impl<'w> Walk<'w> {
             // SAFETY: `tables_end` is within the plan's tables, which are all in the store.
             let (id, table) = unsafe {
                 let id = *plan.tables.get_unchecked(self.table);
-                (id, store.tables.get_unchecked(id))
+                (id, store.tables.all.as_slice().get_unchecked(id.index()))
             };
-            let views = (self.table + 1) * const { Q::NODE.terms() };
+            let columns = (self.table + 1) * const { Q::NODE.terms() };
             let end = self.cut(table.rows.len());
             let mut rows = self.next..end;
             if summary.watches
                 && let Some(term) = plan.watch
             {
-                rows =
-                    self.skip_unchanged(&table.rows.columns[plan.views[views + term].index as usize], rows);
+                rows = self
+                    .skip_unchanged(&table.rows.columns[plan.columns[columns + term].column as usize], rows);
             } else if gradual {
                 rows.end = end.min(rows.start + rows.start.max(BLOCK));
             }
@@ -204,7 +228,7 @@ impl<'w> Walk<'w> {
                 if rows.end < end { (self.table, rows.end) } else { (self.table + 1, 0) };
             if !rows.is_empty() {
                 return Some(Span {
-                    source: self.context.source(id, plan.views.as_ptr().wrapping_add(views)),
+                    source: self.context.source(id, plan.columns.as_ptr().wrapping_add(columns)),
                     entities: table.rows.entities().as_ptr(),
                     rows,
                 });
@@ -223,7 +247,7 @@ impl<'w> Walk<'w> {
     #[inline(always)]
     fn skip_unchanged(&self, column: &Column, rows: Range<usize>) -> Range<usize> {
         let Some(changes) = column.changes() else { return rows };
-        changes.next_run(rows.clone(), self.context.stamps.last_run).unwrap_or(rows.end..rows.end)
+        changes.next_span(rows.clone(), self.context.stamps.last_run).unwrap_or(rows.end..rows.end)
     }
 
     /// The next span of a query that takes its order from a sparse set.
@@ -243,7 +267,7 @@ impl<'w> Walk<'w> {
             if !summary.tables {
                 self.next = rows.end;
                 return Some(Span {
-                    source: self.context.source(NONE, self.context.plan.views.as_ptr()),
+                    source: self.context.source(TableId::BARE, self.context.plan.columns.as_ptr()),
                     entities: entities.as_ptr(),
                     rows,
                 });

@@ -82,7 +82,7 @@ impl<W: Write> Recorder<W> {
         let outcome = advance(world, input)?;
         self.broken = true;
         let checksum = world.checksum()?;
-        let parts = world.checksummer.parts();
+        let parts = world.keeper.parts();
         let names = parts.clone().map(|part| format!("{part}\n")).collect();
         if self.parts != names {
             self.parts = names;

@@ -12,7 +12,8 @@ use super::format::{self, TickRecord, kind};
 use crate::component::cbor;
 use crate::error::{Desync, Error, FileError};
 use crate::session::TickInput;
-use crate::state::save::{self, Loaded, read_exactly};
+use crate::state::Keeper;
+use crate::state::save::{Loaded, read_exactly};
 use crate::world::World;
 
 /// Where a record's payload lies in [`Tape::bytes`].
@@ -76,7 +77,7 @@ impl Tape {
         };
         match kind {
             kind::KEYFRAME => {
-                let tick = save::inspect(bytes)?;
+                let tick = Keeper::inspect(bytes)?;
                 if started {
                     expect(tick)?;
                 }
@@ -184,7 +185,7 @@ impl Tape {
         let recorded: BTreeMap<_, _> =
             names.lines().map(str::to_owned).zip(digests.iter().copied()).collect();
         let replayed: BTreeMap<_, _> =
-            world.checksummer.parts().map(|part| (part.to_string(), part.digest() as u32)).collect();
+            world.keeper.parts().map(|part| (part.to_string(), part.digest() as u32)).collect();
         let differing: BTreeSet<_> = recorded
             .keys()
             .chain(replayed.keys())

@@ -79,7 +79,7 @@ impl Inbox {
             open: 0,
             limit: DEFAULT_SESSION_LIMIT,
             generation: roster.generations,
-            orphans: roster.members.clone(),
+            orphans: roster.members.items().to_vec(),
         };
         Self(Arc::new(Shared { table: Mutex::new(table), command_limit: AtomicU32::new(u32::MAX) }))
     }

@@ -136,7 +136,7 @@ impl WorldHasher {
     }
 
     pub(crate) fn hash_store(&self, store: &Store) -> u64 {
-        let entities = self.ignore_handles.then(|| vec![0; store.entities.slots()]);
+        let entities = self.ignore_handles.then(|| vec![0; store.entities.slots().len()]);
         let mut sums = Sums { world: 0, entities };
         for (kind, ty, fold) in &self.folds {
             let mut start = Hash64::with_handles(!self.ignore_handles);

@@ -1,17 +1,24 @@
 //! The state of a world as a whole: hashed, summed, copied, compared, saved and put back.
+//!
+//! Each kind of state has a module in `kinds`, which implements [`kind::StateKind`] with the tools in
+//! `blocks`, `checksum`, `diff` and `save`. [`Keeper`] runs each operation over all the kinds.
 
-mod audit;
+mod blocks;
 mod checksum;
 mod diff;
 mod hasher;
-mod image;
-mod restore;
+mod history;
+mod holder;
+mod keeper;
+mod kind;
+mod kinds;
 #[cfg(feature = "save")]
 pub(crate) mod save;
 mod snapshot;
+mod transients;
 
 pub use diff::Diff;
 pub use hasher::WorldHasher;
 pub use snapshot::Snapshot;
 
-pub(crate) use checksum::Checksummer;
+pub(crate) use keeper::Keeper;

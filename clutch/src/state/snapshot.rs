@@ -1,18 +1,16 @@
 //! The state of a world at one moment, in memory.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::diff::Diff;
-use super::image::Image;
-use super::{audit, restore};
-use crate::error::StateError;
-use crate::scope::Core;
+use super::kinds::Image;
 
 /// All the simulation state of a [`World`](crate::World), for rollback.
 ///
-/// Keep a ring of them and refill each with [`snapshot_into`](crate::World::snapshot_into), which
-/// reuses its memory. That and [`restore`](crate::World::restore) copy only the blocks of 256 rows
-/// that differ.
+/// Snapshots of one world share the blocks of 256 rows that were not written between them, so a ring
+/// of them costs one copy of the world plus what changed, and a clone copies nothing. Refill each with
+/// [`snapshot_into`](crate::World::snapshot_into), which reuses its memory.
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -27,15 +25,14 @@ use crate::scope::Core;
 /// ```
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    image: Image,
-    /// False before it is first filled, and after a `Clone` has panicked while filling it.
-    whole: bool,
+    /// None before it is first filled, and after a `Clone` has panicked while filling it.
+    pub(super) image: Option<Arc<Image>>,
 }
 
 impl Snapshot {
     /// The world's [`current_tick`](crate::World::current_tick) when this was taken.
     pub fn tick(&self) -> u64 {
-        self.image.tick
+        self.image.as_ref().map_or(0, |image| image.clock.tick)
     }
 
     /// Lists how `other` differs from this one, down to the field.
@@ -43,38 +40,20 @@ impl Snapshot {
     /// Values are compared through `Serialize`. Those of a type without it are listed as different
     /// unless they are known not to have been written between the two snapshots.
     pub fn diff(&self, other: &Self) -> Diff {
-        Diff::between(self.whole.then_some(&self.image), other.whole.then_some(&other.image))
-    }
-
-    pub(crate) fn capture(&mut self, core: &mut Core) -> Result<(), StateError> {
-        let store = audit::settled(core)?;
-        audit::require(store, "Clone", |ty| ty.clone.is_some())?;
-        if !std::mem::take(&mut self.whole) {
-            // What a panic left half-written cannot be brought up to date.
-            self.image = Image::default();
+        match (&self.image, &other.image) {
+            (Some(a), Some(b)) => a.diff(b),
+            (None, None) => Diff::default(),
+            _ => Diff::one_is_empty(),
         }
-        self.image.capture(store);
-        self.whole = true;
-        Ok(())
-    }
-
-    pub(crate) fn restore(&self, core: &mut Core) -> Result<(), StateError> {
-        if !self.whole {
-            return Err(StateError::EmptySnapshot);
-        }
-        restore::restore(&self.image, audit::settled(core)?)
     }
 }
 
 impl fmt::Debug for Snapshot {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.whole {
-            return f.write_str("Snapshot(empty)");
-        }
-        let entities: usize = self.image.listed_tables().map(|(_, rows)| rows.entities.items.len()).sum();
+        let Some(image) = &self.image else { return f.write_str("Snapshot(empty)") };
         f.debug_struct("Snapshot")
             .field("tick", &self.tick())
-            .field("entities", &entities)
+            .field("entities", &image.components.entity_count())
             .finish_non_exhaustive()
     }
 }

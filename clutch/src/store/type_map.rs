@@ -6,7 +6,7 @@
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
-pub(super) struct TypeMap<V> {
+pub(crate) struct TypeMap<V> {
     /// Open addressing. The length is a power of two, and at most half are filled.
     slots: Box<[Option<(TypeId, V)>]>,
     len: usize,
@@ -14,7 +14,7 @@ pub(super) struct TypeMap<V> {
 
 impl<V: Copy> TypeMap<V> {
     #[inline(always)]
-    pub(super) fn get(&self, id: TypeId) -> Option<V> {
+    pub(crate) fn get(&self, id: TypeId) -> Option<V> {
         let mut at = bits(id);
         loop {
             match *self.slots.get(at & self.slots.len().wrapping_sub(1))? {
@@ -26,7 +26,7 @@ impl<V: Copy> TypeMap<V> {
     }
 
     /// Adds a type that is not in the map.
-    pub(super) fn insert(&mut self, id: TypeId, value: V) {
+    pub(crate) fn insert(&mut self, id: TypeId, value: V) {
         if 2 * (self.len + 1) > self.slots.len() {
             let slots = vec![None; (2 * self.slots.len()).max(16)].into();
             let old = std::mem::replace(self, Self { slots, len: 0 });

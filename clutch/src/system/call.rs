@@ -18,7 +18,10 @@ use crate::error::{Error, ScheduleError};
 use crate::query::RunStamps;
 use crate::scope::Core;
 use crate::session::TickInput;
-use crate::store::{ChannelId, Column, Cursor, Memory, Plan, Store, SystemKey, Watch, WorldId};
+use crate::store::{
+    ChannelId, ChannelKey, Column, Cursor, Plan, Stamp, Store, SystemId, SystemKey, SystemState, Watch,
+    WorldId, raise,
+};
 
 /// What a `#[system]` function returns when it is called.
 #[must_use = "a system is run through a world, as in `world.run_system(name)`, and not called"]
@@ -83,10 +86,10 @@ impl Definition {
 pub(crate) struct Valid(Definition, SystemKind);
 
 impl Valid {
-    /// Registers the types that the system names, and gives it a fresh memory.
+    /// Registers the types that the system names, and gives it a fresh state.
     pub(crate) fn prepare(self, stage: &Arc<str>, store: &mut Store) -> Prepared {
         let Self(definition, kind) = self;
-        let mut memory = Memory {
+        let mut state = SystemState {
             key: SystemKey { stage: Arc::clone(stage), name: definition.name, occurrence: 0 },
             transient: kind == SystemKind::Transient,
             last_run: 0.into(),
@@ -95,41 +98,44 @@ impl Valid {
             watches: Vec::new(),
         };
         let mut bindings = Vec::new();
-        definition.access().for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut memory, store)));
+        definition.access().for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut state, store)));
         Prepared {
             definition,
             kind,
             world: store.id.clone(),
             bindings: bindings.into(),
             versions: Versions::default(),
-            watches: !memory.watches.is_empty(),
-            memory: match kind {
-                SystemKind::OneOff => MemoryLocation::Owned(Box::new(memory)),
-                _ => MemoryLocation::Store(store.memories.add(memory)),
+            watches: !state.watches.is_empty(),
+            state: match kind {
+                SystemKind::OneOff => StateLocation::Owned(Box::new(state)),
+                _ => StateLocation::Store(store.systems.add(state)),
             },
         }
     }
 }
 
-/// Registers what one leaf of a system's access needs, in the store and in the system's memory.
-fn bind(leaf: Access, memory: &mut Memory, store: &mut Store) -> Binding {
+/// Registers what one leaf of a system's access needs, in the store and in the system's state.
+fn bind(leaf: Access, state: &mut SystemState, store: &mut Store) -> Binding {
     match leaf {
         Access::Query(node) => {
             node.for_each_term(&mut |ty, role, _| {
-                let watch = Watch { component: store.component(ty).id, role };
-                if role.watches() && !memory.watches.contains(&watch) {
-                    memory.watches.push(watch);
+                let watch = Watch { component: store.component(ty).id, ty, role };
+                let same = |other: &Watch| (other.component, other.role) == (watch.component, role);
+                if role.watches() && !state.watches.iter().any(same) {
+                    state.watches.push(watch);
                 }
             });
             Binding::Query(Box::new(Plan::new(node)))
         }
         Access::Resource { ty, .. } => Binding::MissingResource(store.resources.id(ty)),
         Access::Events { ty, write: true } => Binding::Channel(store.channels.id(ty)),
-        Access::Events { ty, write: false } => bind_cursor(store.channels.id(ty), memory, store),
-        Access::Removed(ty) => bind_cursor(store.component(ty).removals, memory, store),
+        Access::Events { ty, write: false } => bind_cursor(store.channels.id(ty), state, store),
+        Access::Removed(ty) => {
+            bind_cursor(store.channel(ChannelKey { subject: ty, removals: true }), state, store)
+        }
         Access::Local(ty) => {
-            memory.locals.push(Column::with_default(ty));
-            Binding::Local(LocalId(memory.locals.len() - 1))
+            state.locals.push(Column::with_default(ty));
+            Binding::Local(LocalId(state.locals.len() - 1))
         }
         Access::Input(ty) => {
             store.register_input(ty);
@@ -139,16 +145,16 @@ fn bind(leaf: Access, memory: &mut Memory, store: &mut Store) -> Binding {
     }
 }
 
-fn bind_cursor(channel: ChannelId, memory: &mut Memory, store: &Store) -> Binding {
-    memory.cursors.push(Cursor::new(channel, store.channels[channel].marks.window));
-    Binding::Cursor(CursorId(memory.cursors.len() - 1))
+fn bind_cursor(channel: ChannelId, state: &mut SystemState, store: &Store) -> Binding {
+    state.cursors.push(Cursor::new(channel, &store.channels[channel]));
+    Binding::Cursor(CursorId(state.cursors.len() - 1))
 }
 
-enum MemoryLocation {
-    /// A position in the store's memories, where snapshots and checksums find it.
-    Store(usize),
+enum StateLocation {
+    /// In the store, where snapshots and checksums find it.
+    Store(SystemId),
     /// A system that is run once leaves nothing in the store.
-    Owned(Box<Memory>),
+    Owned(Box<SystemState>),
 }
 
 /// While these stay the same, the pointers in a system's bindings stay valid.
@@ -175,7 +181,7 @@ pub(crate) struct Prepared {
     definition: Definition,
     kind: SystemKind,
     world: WorldId,
-    memory: MemoryLocation,
+    state: StateLocation,
     /// One for each leaf of its access.
     bindings: Box<[Binding]>,
     /// The store's versions when `ready` last succeeded.
@@ -207,7 +213,9 @@ impl Prepared {
         self.definition.access().for_each_leaf(&mut |leaf| {
             let binding = bindings.next().expect("a binding for each leaf");
             match *binding {
-                Binding::Query(ref mut plan) if tables_changed => plan.refresh(store),
+                Binding::Query(ref mut plan) if tables_changed => {
+                    plan.refresh(&store.tables, &store.components)
+                }
                 Binding::Resource(id, _) | Binding::MissingResource(id) => {
                     *binding = Binding::resource(id, store)
                 }
@@ -263,23 +271,29 @@ impl Prepared {
         &self,
         core: NonNull<Core>,
         input: Option<&TickInput>,
-        this_run: u64,
+        this_run: Stamp,
     ) -> Outcome {
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("system", name = self.definition.name).entered();
-        let memory = match &self.memory {
-            // SAFETY: the core is valid. The memories are in an allocation of their own, which not
-            // even an exclusive system can reach.
-            MemoryLocation::Store(index) => unsafe { &core.as_ref().store.memories[*index] },
-            MemoryLocation::Owned(memory) => memory,
+        let state = match &self.state {
+            &StateLocation::Store(id) => {
+                // SAFETY: the core is valid. The systems' states are in an allocation of their own, which
+                // not even an exclusive system can reach, and nothing else of this borrow is kept.
+                let systems = unsafe { &core.as_ref().store.systems.all };
+                if !systems[id].locals.is_empty() {
+                    raise(systems.flag(id));
+                }
+                &systems[id]
+            }
+            StateLocation::Owned(state) => state,
         };
         let mut stamps = RunStamps { last_run: 0, this_run, simulating: self.kind == SystemKind::Simulation };
         if self.watches {
-            stamps.last_run = memory.last_run();
-            memory.last_run.store(this_run, Relaxed);
+            stamps.last_run = state.last_run();
+            state.last_run.store(this_run, Relaxed);
         }
-        let context = SystemContext { core, memory, input, stamps };
-        // SAFETY: the bindings and the memory were made for this definition. The caller promises that
+        let context = SystemContext { core, state, input, stamps };
+        // SAFETY: the bindings and the state were made for this definition. The caller promises that
         // the bindings are up to date, and holds the access.
         (self.definition.run)(unsafe { Params::new(&context, &self.bindings) })
     }

@@ -18,7 +18,7 @@ use crate::component::{Abilities, Event, Info, Input, NESTED_LOCAL, Resource, Tr
 use crate::query::{Query, QueryData, QueryFilter, RunStamps};
 use crate::scope::{Commands, Core, Scope, ScopeMut};
 use crate::session::{CommandBatch, TickInput};
-use crate::store::{Channel, ChannelId, Cursor, Memory, Plan, ResourceId, Store};
+use crate::store::{Channel, ChannelId, Cursor, Plan, ResourceId, Store, SystemState};
 
 /// Something that a [`#[system]`](macro@crate::system) can take.
 ///
@@ -75,11 +75,11 @@ pub(super) enum Binding {
     Context,
 }
 
-/// A position in the cursors of a system's memory.
+/// A position in the cursors of a system's state.
 #[derive(Clone, Copy)]
 pub(super) struct CursorId(pub(super) usize);
 
-/// A position in the locals of a system's memory.
+/// A position in the locals of a system's state.
 #[derive(Clone, Copy)]
 pub(super) struct LocalId(pub(super) usize);
 
@@ -89,7 +89,7 @@ pub(super) struct ResourcePtr {
     written: NonNull<AtomicU8>,
 }
 
-// SAFETY: the pointers lead into a column, which is `Send` and `Sync`.
+// SAFETY: the pointers lead into the resources, which are `Send` and `Sync`.
 unsafe impl Send for ResourcePtr {}
 // SAFETY: as above.
 unsafe impl Sync for ResourcePtr {}
@@ -97,11 +97,11 @@ unsafe impl Sync for ResourcePtr {}
 impl Binding {
     /// Looks up where a resource is now.
     pub(super) fn resource(id: ResourceId, store: &Store) -> Self {
-        let column = &store.resources[id];
+        let column = &store.resources.columns[id];
         if column.len() == 0 {
             return Self::MissingResource(id);
         }
-        let written = NonNull::from_ref(&column.flags()[0]);
+        let written = NonNull::from_ref(store.resources.columns.flag(id));
         Self::Resource(id, ResourcePtr { value: column.values().data(), written })
     }
 }
@@ -109,7 +109,7 @@ impl Binding {
 /// What a running system can reach.
 pub(super) struct SystemContext<'w> {
     pub(super) core: NonNull<Core>,
-    pub(super) memory: &'w Memory,
+    pub(super) state: &'w SystemState,
     pub(super) input: Option<&'w TickInput>,
     pub(super) stamps: RunStamps,
 }
@@ -123,7 +123,7 @@ pub struct Params<'w> {
 
 impl<'w> Params<'w> {
     /// # Safety
-    /// The bindings must be up to date for the context's core and memory, and for `'w` the caller
+    /// The bindings must be up to date for the context's core and state, and for `'w` the caller
     /// must hold the access that they were made for. The result may be given only to the system that
     /// declared that access.
     #[inline]
@@ -175,7 +175,7 @@ impl<'w> Params<'w> {
     #[inline]
     unsafe fn cursor(&mut self) -> (&'w Channel, &'w Cursor) {
         let Binding::Cursor(id) = self.next() else { unreachable!() };
-        let cursor = &self.context.memory.cursors[id.0];
+        let cursor = &self.context.state.cursors[id.0];
         // SAFETY: an exclusive system has no other parameter, so a system with a cursor is not one.
         (&unsafe { self.store() }.channels[cursor.channel], cursor)
     }
@@ -183,7 +183,7 @@ impl<'w> Params<'w> {
 
 impl fmt::Debug for Params<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Params").field(&self.context.memory.key.name).finish()
+        f.debug_tuple("Params").field(&self.context.state.key.name).finish()
     }
 }
 
@@ -220,7 +220,7 @@ param!([] Commands<'_> => Commands<'w>, Access::Commands, |params| {
     // SAFETY: the core outlives the call. The scope is used only to reach the command queue and to
     // reserve entities, and no other running system does either.
     let core = unsafe { params.context.core.as_ref() };
-    Scope::root(core, params.context.memory.transient).queue()
+    Scope::root(core, params.context.state.transient).queue()
 });
 
 param!([] ScopeMut<'_> => ScopeMut<'w>, Access::Exclusive, |params| {
@@ -279,9 +279,9 @@ impl<T: Default + Send + 'static> Local<'_, T> {
 
 param!([T: Default + Send + 'static] Local<'_, T> => Local<'w, T>, keeps T, Access::Local(Self::UNPROBED.erased()), |params| {
     let Binding::Local(id) = params.next() else { unreachable!() };
-    let column = &params.context.memory.locals[id.0];
+    let column = &params.context.state.locals[id.0];
     assert!(column.values().as_slice::<T>().len() == 1);
-    column.mark(0);
+    column.versions().mark(0);
     // SAFETY: the column holds a `T`, as just checked, and only this parameter is bound to it.
     Local::new(unsafe { &mut *column.values().data().cast() })
 });

@@ -59,7 +59,7 @@ impl<'w, T> Res<'w, T> {
 }
 
 impl<'w, T> ResMut<'w, T> {
-    /// `written` is the write flag of the resource's column.
+    /// `written` is the write flag of the resource.
     #[inline]
     pub(super) fn new(value: &'w mut T, written: &'w AtomicU8) -> Self {
         Self { value, written }

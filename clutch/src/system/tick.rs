@@ -55,7 +55,7 @@ impl<'w> Sessions<'w> {
 
     /// All of them, those that join or leave in this tick included.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = SessionId> + Clone + use<'w> {
-        self.0.members.iter().copied()
+        self.0.members.items().iter().copied()
     }
 
     /// Whether `session` is one of them.

@@ -55,8 +55,8 @@ impl fmt::Debug for World {
             .field("tick", &store.tick)
             .field("entities", &self.len())
             .field("storage", &storage)
-            .field("resources", &names(&mut store.resources.iter()))
-            .field("systems", &store.memories.len())
+            .field("resources", &names(&mut store.resources.columns.iter()))
+            .field("systems", &store.systems.all.len())
             .finish()
     }
 }

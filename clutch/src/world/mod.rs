@@ -12,7 +12,7 @@ use crate::component::{Component, Event, Input, Resource};
 use crate::error::Error;
 use crate::schedule::Stages;
 use crate::scope::Core;
-use crate::state::Checksummer;
+use crate::state::Keeper;
 
 /// Entities, resources and the systems that run on them.
 ///
@@ -41,13 +41,13 @@ use crate::state::Checksummer;
 pub struct World {
     pub(crate) core: Core,
     pub(crate) stages: Stages,
-    pub(crate) checksummer: Checksummer,
+    pub(crate) keeper: Keeper,
 }
 
 impl World {
     /// An empty world.
     pub fn new() -> Self {
-        Self { core: Core::new(), stages: Stages::new(), checksummer: Checksummer::default() }
+        Self { core: Core::new(), stages: Stages::new(), keeper: Keeper::default() }
     }
 }
 

@@ -4,7 +4,7 @@ use super::World;
 use crate::error::Error;
 use crate::state::Snapshot;
 #[cfg(feature = "save")]
-use crate::state::save::{self, Loaded};
+use crate::state::save::Loaded;
 
 /// # State
 ///
@@ -19,20 +19,21 @@ impl World {
     /// sets fold the same in any order, and every NaN alike. It is the same on every platform and in
     /// every release, and it skips the blocks of rows that were not written since the last call.
     pub fn checksum(&mut self) -> Result<u64, Error> {
-        Ok(self.checksummer.checksum(&mut self.core)?)
+        Ok(self.keeper.checksum(&mut self.core)?)
     }
 
     /// Copies all that [`checksum`](Self::checksum) covers. It needs `Clone`.
+    ///
+    /// It shares with the world's latest snapshot every block that has not been written since.
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
         let mut snapshot = Snapshot::default();
         self.snapshot_into(&mut snapshot)?;
         Ok(snapshot)
     }
 
-    /// Like [`snapshot`](Self::snapshot), reusing the memory of an earlier one and copying only the
-    /// blocks that differ from it.
+    /// Like [`snapshot`](Self::snapshot), reusing the memory of an earlier one.
     pub fn snapshot_into(&mut self, snapshot: &mut Snapshot) -> Result<(), Error> {
-        Ok(snapshot.capture(&mut self.core)?)
+        Ok(self.keeper.snapshot(&mut self.core, snapshot)?)
     }
 
     /// Returns to a snapshot of this world, or of another with the same simulation systems.
@@ -41,7 +42,7 @@ impl World {
     /// transient components of entities that are alive on both sides. Transient systems may see
     /// changes and events again, but miss none. If a `Clone` panics, the world is unchanged.
     pub fn restore(&mut self, snapshot: &Snapshot) -> Result<(), Error> {
-        Ok(snapshot.restore(&mut self.core)?)
+        Ok(self.keeper.restore(&mut self.core, snapshot)?)
     }
 
     /// Writes the state as a versioned, checksummed CBOR file. It needs `Serialize`.
@@ -63,7 +64,7 @@ impl World {
     /// ```
     #[cfg(feature = "save")]
     pub fn save(&mut self, writer: impl std::io::Write) -> Result<(), Error> {
-        save::save(&mut self.core, &mut self.checksummer, writer)
+        self.keeper.save(&mut self.core, &mut { writer })
     }
 
     /// Replaces the state with that of a save, or changes nothing. It needs `DeserializeOwned`, and
@@ -74,6 +75,6 @@ impl World {
     /// occurrence, and new ones start fresh. What has no match is dropped and listed in the result.
     #[cfg(feature = "save")]
     pub fn load(&mut self, reader: impl std::io::Read) -> Result<Loaded, Error> {
-        save::load(&mut self.core, &mut self.checksummer, reader)
+        self.keeper.load(&mut self.core, &mut { reader })
     }
 }

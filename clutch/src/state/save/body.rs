@@ -6,76 +6,76 @@ use crate::component::cbor::Encoded;
 use crate::entity::Entity;
 use crate::session_id::SessionId;
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct Body<'a> {
-    pub(super) tick: u64,
-    pub(super) checksum: u64,
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Body<'a> {
+    pub(crate) tick: u64,
+    pub(crate) checksum: u64,
     /// The next handle of each free slot; the last is issued first.
-    pub(super) free: Vec<Entity>,
-    pub(super) reserved: Vec<Entity>,
-    pub(super) retired: Vec<u32>,
+    pub(crate) free: Vec<Entity>,
+    pub(crate) reserved: Vec<Entity>,
+    pub(crate) retired: Vec<u32>,
     #[serde(borrow)]
-    pub(super) tables: Vec<Rows<'a>>,
+    pub(crate) tables: Vec<Rows<'a>>,
     /// Each with one column.
     #[serde(borrow)]
-    pub(super) sparse: Vec<Rows<'a>>,
+    pub(crate) sparse: Vec<Rows<'a>>,
     /// Each parent with its children in link order.
-    pub(super) children: Vec<(Entity, Vec<Entity>)>,
+    pub(crate) children: Vec<(Entity, Vec<Entity>)>,
     #[serde(borrow)]
-    pub(super) resources: Vec<(&'a str, Encoded<'a>)>,
+    pub(crate) resources: Vec<(&'a str, Encoded<'a>)>,
     #[serde(borrow)]
-    pub(super) channels: Vec<Channel<'a>>,
+    pub(crate) channels: Vec<Channel<'a>>,
     #[serde(borrow)]
-    pub(super) systems: Vec<System<'a>>,
-    pub(super) sessions: Vec<SessionId>,
-    pub(super) session_generations: u64,
+    pub(crate) systems: Vec<System<'a>>,
+    pub(crate) sessions: Vec<SessionId>,
+    pub(crate) session_generations: u64,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Rows<'a> {
-    pub(super) entities: Vec<Entity>,
+pub(crate) struct Rows<'a> {
+    pub(crate) entities: Vec<Entity>,
     #[serde(borrow)]
-    pub(super) columns: Vec<Column<'a>>,
+    pub(crate) columns: Vec<Column<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Column<'a> {
-    pub(super) name: &'a str,
+pub(crate) struct Column<'a> {
+    pub(crate) name: &'a str,
     #[serde(borrow)]
-    pub(super) values: Vec<Encoded<'a>>,
+    pub(crate) values: Vec<Encoded<'a>>,
     /// For a tracked type, when each row was added and changed, on the scale of `System::seen`.
-    pub(super) ticks: Vec<(u32, u32)>,
+    pub(crate) ticks: Vec<(u32, u32)>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Channel<'a> {
+pub(crate) struct Channel<'a> {
     /// The event, or the component whose removals these are.
-    pub(super) name: &'a str,
-    pub(super) removals: bool,
-    pub(super) start: u64,
-    pub(super) window: u64,
-    pub(super) burst: u64,
-    pub(super) trimmed: u64,
+    pub(crate) name: &'a str,
+    pub(crate) removals: bool,
+    pub(crate) start: u64,
+    pub(crate) window: u64,
+    pub(crate) burst: u64,
+    pub(crate) trimmed: u64,
     #[serde(borrow)]
-    pub(super) entries: Vec<Encoded<'a>>,
+    pub(crate) entries: Vec<Encoded<'a>>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct System<'a> {
-    pub(super) stage: &'a str,
-    pub(super) name: &'a str,
-    pub(super) occurrence: u32,
+pub(crate) struct System<'a> {
+    pub(crate) stage: &'a str,
+    pub(crate) name: &'a str,
+    pub(crate) occurrence: u32,
     /// It has seen the additions and changes up to this tick.
-    pub(super) seen: u32,
+    pub(crate) seen: u32,
     #[serde(borrow)]
-    pub(super) locals: Vec<Encoded<'a>>,
+    pub(crate) locals: Vec<Encoded<'a>>,
     /// The name of a channel, whether it is of removals, and the position in it.
     #[serde(borrow)]
-    pub(super) cursors: Vec<(&'a str, bool, u64)>,
+    pub(crate) cursors: Vec<(&'a str, bool, u64)>,
 }
 
 impl Body<'_> {
-    pub(super) fn slots(&self) -> usize {
+    pub(crate) fn slots(&self) -> usize {
         let alive: usize = self.tables.iter().map(|table| table.entities.len()).sum();
         alive + self.free.len() + self.reserved.len() + self.retired.len()
     }

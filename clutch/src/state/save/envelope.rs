@@ -14,7 +14,7 @@ const U32: u8 = 0x1a;
 const U64: u8 = 0x1b;
 const BYTES_64: u8 = 0x5b;
 
-pub(super) fn seal(body: &[u8]) -> Vec<u8> {
+pub(crate) fn wrap(body: &[u8]) -> Vec<u8> {
     let mut file =
         [MAGIC, &[U32], &VERSION.to_be_bytes(), &[BYTES_64], &(body.len() as u64).to_be_bytes(), body]
             .concat();
@@ -25,7 +25,7 @@ pub(super) fn seal(body: &[u8]) -> Vec<u8> {
 }
 
 /// Reads one save, and nothing after it, and gives its body.
-pub(super) fn open(reader: &mut dyn Read) -> Result<Vec<u8>, FileError> {
+pub(crate) fn open(reader: &mut dyn Read) -> Result<Vec<u8>, FileError> {
     let mut file = Vec::new();
     let whole = read_exactly(reader, MAGIC.len() as u64, &mut file)?;
     if !MAGIC.starts_with(&file) {

@@ -1,0 +1,192 @@
+//! Copying the written blocks of one list into its image, and back.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use triomphe::UniqueArc;
+
+use super::block::{Block, SpareBlocks};
+use super::list::{ListImage, Plain};
+use super::shared_vec::Spares;
+use crate::component::{TypeInfo, plain};
+use crate::pool;
+use crate::store::{BLOCK, Blob, BlockVersions, Column, PendingDrops, RowStamps, Stamp, VersionedVec};
+
+/// Copies of at least this many bytes are shared between threads.
+const SHARED_COPY: usize = 4 << 20;
+const BLOCKS_PER_TASK: usize = 64;
+
+/// Copies the blocks of lists into images and back.
+#[derive(Default)]
+pub(crate) struct ListCopier {
+    /// When the store last equalled the image. Only blocks that were written later are copied.
+    pub(super) since: Stamp,
+    pub(super) parallel: bool,
+    pub(super) spares: SpareBlocks,
+    /// During a restore: the clones that are still to be committed, in order.
+    pub(super) staged: VecDeque<UniqueArc<Block>>,
+}
+
+impl ListCopier {
+    pub(crate) fn capture_column(&mut self, image: &mut ListImage, column: &Column) {
+        let (values, versions) = (column.values(), column.versions());
+        let shared = self.is_worth_sharing(column);
+        let mut copies = Vec::new();
+        self.capture(
+            image,
+            values.ty(),
+            values.len()..values.capacity(),
+            versions,
+            |block, rows| match shared {
+                true => copies.push((block, rows)),
+                false => block.copy_rows(column, rows),
+            },
+        );
+        if shared {
+            pool::for_each(&mut Vec::from_iter(copies.chunks_mut(BLOCKS_PER_TASK)), |_, copies| {
+                copies.iter_mut().for_each(|(block, rows)| block.copy_rows(column, rows.clone()));
+            });
+        }
+    }
+
+    pub(crate) fn capture_vec<T: Plain>(&mut self, image: &mut ListImage, list: &VersionedVec<T>) {
+        self.capture(image, plain::<T>(), list.len()..list.capacity(), list.versions(), |block, rows| {
+            block.values.assign(&list.items()[rows]);
+        });
+    }
+
+    /// Hands `fill` an unshared block for each written one of a list whose free room is `room`.
+    #[inline]
+    fn capture<'a>(
+        &mut self,
+        image: &'a mut ListImage,
+        ty: &'static TypeInfo,
+        room: Range<usize>,
+        versions: &BlockVersions,
+        mut fill: impl FnMut(&'a mut Block, Range<usize>),
+    ) {
+        if !versions.log().any_since(self.since) {
+            return;
+        }
+        let (since, len, end) = (self.since, room.start, versions.blocks(image.len.max(room.start)));
+        (image.ty, image.len, image.block_rows) = (ty, len, versions.block_rows());
+        // Sizing blocks by the list's capacity keeps their size the same while its length wavers.
+        let capacity = room.end.min(versions.block_rows());
+        let next = |from| versions.log().next_since(since, from);
+        image.blocks.update(end, next, &mut self.spares, |block, place, spares| {
+            match versions.rows_of(block, len) {
+                rows if rows.is_empty() => spares.release(place.take()),
+                rows => fill(spares.own(place, ty, capacity), rows),
+            }
+        });
+    }
+
+    /// Captures a short list that keeps no record of its writes, by comparing it with the image.
+    pub(crate) fn capture_slice<T: Plain>(&mut self, image: &mut ListImage, items: &[T]) {
+        image.assign(items, &mut self.spares);
+    }
+
+    /// Empties an image, and keeps the memory that no other shares.
+    pub(crate) fn recycle(&mut self, image: &mut ListImage) {
+        std::mem::take(image).blocks.recycle(&mut self.spares);
+    }
+
+    /// The first step of restoring a column, which runs `Clone` but changes nothing. Columns must be
+    /// committed in the order that they were staged.
+    pub(crate) fn stage(&mut self, image: &ListImage, column: &Column) {
+        if column.ty().copy || image.loaded_values.is_some() {
+            return;
+        }
+        for block in column.versions().log().since(self.since, image.blocks()) {
+            let source = &image.block(block).values;
+            let mut clone = self.spares.take(column.ty(), source.capacity());
+            clone.clone_values(source, 0..source.len());
+            self.staged.push_back(clone);
+        }
+    }
+
+    /// The second step, which runs no user code. The values that it displaces go to `drops`.
+    pub(crate) fn commit(&mut self, image: &ListImage, column: &mut Column, drops: &mut PendingDrops) {
+        if !column.versions().log().any_since(self.since) {
+            return;
+        }
+        let (ty, held) = (column.ty(), column.len());
+        column.grow_to(image.len);
+        let kept = if image.loaded_values.is_some() { 0 } else { held.min(image.len) };
+        column.versions_mut().mark_all(kept..held);
+        match ty.drop {
+            Some(_) if kept < held => column.values_mut().move_tail(kept, drops.bin(ty)),
+            _ => column.values_mut().truncate(kept),
+        }
+        if let Some(loaded) = &image.loaded_values {
+            let mut loaded = loaded.lock();
+            loaded.values.move_tail(0, column.values_mut());
+            restore_stamps(column, 0..image.len, &loaded.stamps);
+        } else {
+            self.commit_blocks(image, column, drops);
+        }
+        assert_eq!(column.len(), image.len, "a column was committed without being staged");
+    }
+
+    fn commit_blocks(&mut self, image: &ListImage, column: &mut Column, drops: &mut PendingDrops) {
+        // Threads take the whole blocks that the column has rows for. The loop below does the rest.
+        let shared = if self.is_worth_sharing(column) { column.len() / BLOCK } else { 0 };
+        if shared > 0 {
+            let blocks = Vec::from_iter(column.versions().log().since(self.since, shared));
+            let pieces = blocks.into_iter().map(|block| (block * BLOCK, &image.block(block).values));
+            column.values_mut().overwrite_in_parallel(pieces);
+        }
+        let mut block = column.versions().log().next_since(self.since, 0);
+        while block < image.blocks() {
+            let (source, rows) = (image.block(block), column.versions().rows_of(block, image.len));
+            let values = column.values_mut();
+            if !values.ty().copy {
+                self.commit_staged(values, rows.clone(), drops);
+            } else if block >= shared {
+                values.clone_rows(rows.start, &source.values, 0..rows.len());
+            }
+            restore_stamps(column, rows, &source.stamps);
+            block = column.versions().log().next_since(self.since, block + 1);
+        }
+    }
+
+    fn commit_staged(&mut self, values: &mut Blob, rows: Range<usize>, drops: &mut PendingDrops) {
+        let mut staged = self.staged.pop_front().expect("a column is staged before it is committed");
+        let held = rows.start..rows.end.min(values.len());
+        values.swap_rows(held.clone(), &mut staged.values, 0);
+        staged.values.move_tail(held.len(), values);
+        if values.ty().drop.is_some() {
+            staged.values.move_tail(0, drops.bin(values.ty()));
+        }
+        self.spares.shelve(staged);
+    }
+
+    /// Restores a plain list, which needs no staging.
+    pub(crate) fn commit_vec<T: Plain>(&self, image: &ListImage, list: &mut VersionedVec<T>) {
+        list.truncate(image.len);
+        list.grow_to(image.len);
+        let mut block = list.versions().log().next_since(self.since, 0);
+        while block < image.blocks() {
+            list.write(block * BLOCK, image.items_in(block));
+            block = list.versions().log().next_since(self.since, block + 1);
+        }
+    }
+
+    /// Whether so much of a column is to be copied that threads should share it.
+    #[inline]
+    fn is_worth_sharing(&self, column: &Column) -> bool {
+        let len = column.len();
+        let large = |rows: usize| rows.saturating_mul(column.ty().layout.size()) >= SHARED_COPY;
+        let written = || column.versions().since(self.since, len).count() * BLOCK;
+        self.parallel && column.ty().copy && large(len) && large(written()) && pool::threads() > 1
+    }
+}
+
+/// Marks restored rows as written, and gives them their old stamps.
+#[inline]
+fn restore_stamps(column: &mut Column, rows: Range<usize>, stamps: &[RowStamps]) {
+    column.versions_mut().mark_all(rows.clone());
+    if let Some(changes) = column.changes_mut() {
+        rows.zip(stamps).for_each(|(row, &stamps)| changes.set(row, stamps));
+    }
+}

@@ -1,0 +1,176 @@
+//! A vector with gaps, whose clones share whatever neither has changed.
+
+use triomphe::{Arc, UniqueArc};
+
+use super::shelf::Shelf;
+
+const FAN_OUT_BITS: u32 = 4;
+const FAN_OUT: usize = 1 << FAN_OUT_BITS;
+
+pub(super) type Branch<T> = [Subtree<T>; FAN_OUT];
+
+pub(super) enum Subtree<T> {
+    /// `None` also stands for an empty subtree of any height.
+    Leaf(Option<Arc<T>>),
+    Branch(Arc<Branch<T>>),
+}
+
+/// Where a [`SharedVec`] gets its memory, and leaves what it no longer needs.
+pub(super) trait Spares<T> {
+    fn branches(&mut self) -> &mut Shelf<Branch<T>>;
+    fn shelve(&mut self, item: UniqueArc<T>);
+
+    /// Gives up one share of an item, and shelves the item if that was the last.
+    #[inline]
+    fn release(&mut self, item: Option<Arc<T>>) {
+        if let Some(Ok(item)) = item.map(Arc::try_unique) {
+            self.shelve(item);
+        }
+    }
+}
+
+/// A tree in which the digits of an index, in base `FAN_OUT`, are the way to its item.
+pub(super) struct SharedVec<T> {
+    root: Subtree<T>,
+    /// How many branches lie between the root and an item.
+    height: u32,
+}
+
+impl<T> SharedVec<T> {
+    pub(super) const EMPTY: Self = Self { root: Subtree::EMPTY, height: 0 };
+
+    #[inline]
+    pub(super) fn get(&self, index: usize) -> Option<&Arc<T>> {
+        let (mut subtree, mut shift) = (&self.root, self.height * FAN_OUT_BITS);
+        if index >> shift != 0 {
+            return None;
+        }
+        loop {
+            match subtree {
+                Subtree::Leaf(item) => return item.as_ref(),
+                Subtree::Branch(branch) => {
+                    shift -= FAN_OUT_BITS;
+                    subtree = &branch[(index >> shift) % FAN_OUT];
+                }
+            }
+        }
+    }
+
+    /// Lends `visit` the place of each wanted index below `end`, in rising order. `next(from)` is the
+    /// first wanted index from `from` on. Branches on the way that are shared are copied first.
+    #[inline]
+    pub(super) fn update<'a, S: Spares<T>>(
+        &'a mut self,
+        end: usize,
+        next: impl Fn(usize) -> usize,
+        spares: &mut S,
+        visit: impl FnMut(usize, &'a mut Option<Arc<T>>, &mut S),
+    ) {
+        let index = next(0);
+        if index >= end {
+            return;
+        }
+        while (end - 1) >> (self.height * FAN_OUT_BITS) != 0 {
+            let mut branch = new_branch(spares);
+            branch[0] = self.root.take();
+            (self.root, self.height) = (Subtree::Branch(branch.shareable()), self.height + 1);
+        }
+        Update { index, end, next, visit, spares }.descend(&mut self.root, 0, self.height);
+    }
+
+    /// Empties the vector, and shelves what no clone shares.
+    #[inline]
+    pub(super) fn recycle(&mut self, spares: &mut impl Spares<T>) {
+        self.height = 0;
+        self.root.recycle(spares);
+    }
+}
+
+struct Update<'s, N, V, S> {
+    /// The next wanted index.
+    index: usize,
+    end: usize,
+    next: N,
+    visit: V,
+    spares: &'s mut S,
+}
+
+impl<N: Fn(usize) -> usize, V, S> Update<'_, N, V, S> {
+    /// Visits the wanted indices of a subtree whose indices begin at `first`.
+    fn descend<'a, T>(&mut self, subtree: &'a mut Subtree<T>, first: usize, height: u32)
+    where
+        S: Spares<T>,
+        V: FnMut(usize, &'a mut Option<Arc<T>>, &mut S),
+    {
+        let Some(height) = height.checked_sub(1) else {
+            let Subtree::Leaf(item) = subtree else { unreachable!("the lowest level holds only leaves") };
+            (self.visit)(first, item, self.spares);
+            self.index = (self.next)(first + 1);
+            return;
+        };
+        let width = 1 << (height * FAN_OUT_BITS);
+        for (child, at) in subtree.own_branch(self.spares).iter_mut().zip(0..) {
+            if self.index < self.end.min(first + (at + 1) * width) {
+                self.descend(child, first + at * width, height);
+            }
+        }
+    }
+}
+
+impl<T> Subtree<T> {
+    const EMPTY: Self = Self::Leaf(None);
+
+    fn take(&mut self) -> Self {
+        std::mem::replace(self, Self::EMPTY)
+    }
+
+    /// Makes this a branch that no clone shares.
+    fn own_branch(&mut self, spares: &mut impl Spares<T>) -> &mut Branch<T> {
+        if !matches!(self, Self::Branch(branch) if branch.is_unique()) {
+            let mut own = new_branch(spares);
+            if let Self::Branch(shared) = self {
+                own.clone_from_slice(&shared[..]);
+            }
+            *self = Self::Branch(own.shareable());
+        }
+        let Self::Branch(branch) = self else { unreachable!("it has just been made one") };
+        Arc::get_mut(branch).expect("no clone shares it")
+    }
+
+    fn recycle(&mut self, spares: &mut impl Spares<T>) {
+        match self.take() {
+            Self::Leaf(item) => spares.release(item),
+            Self::Branch(branch) => {
+                let Ok(mut branch) = Arc::try_unique(branch) else { return };
+                // Backwards, so that the shelves give the items out again in rising order.
+                branch.iter_mut().rev().for_each(|child| child.recycle(spares));
+                spares.branches().put(branch);
+            }
+        }
+    }
+}
+
+fn new_branch<T>(spares: &mut impl Spares<T>) -> UniqueArc<Branch<T>> {
+    spares.branches().take().unwrap_or_else(|| UniqueArc::new([const { Subtree::EMPTY }; FAN_OUT]))
+}
+
+impl<T> Clone for Subtree<T> {
+    fn clone(&self) -> Self {
+        match self {
+            Self::Leaf(item) => Self::Leaf(item.clone()),
+            Self::Branch(branch) => Self::Branch(branch.clone()),
+        }
+    }
+}
+
+impl<T> Clone for SharedVec<T> {
+    fn clone(&self) -> Self {
+        Self { root: self.root.clone(), height: self.height }
+    }
+}
+
+impl<T> Default for SharedVec<T> {
+    fn default() -> Self {
+        Self::EMPTY
+    }
+}

@@ -1,0 +1,134 @@
+//! The digests of a list's blocks, kept from one checksum to the next.
+
+use std::ops::Range;
+
+use serde::Serialize;
+
+use crate::error::CodecError;
+use crate::hash::{Hash64, digest_rows};
+use crate::pool;
+use crate::store::{BLOCK, BlockVersions, Column, Id, Stamp, VersionedVec};
+
+/// Digests of at least this many bytes are shared between threads.
+const SHARED_DIGEST: usize = 2 << 20;
+const BLOCKS_PER_TASK: usize = 32;
+
+type DigestRows<'a> = dyn Fn(Range<usize>, &mut Vec<u8>) -> Result<u64, CodecError> + Sync + 'a;
+
+/// What computing digests needs.
+#[derive(Default)]
+pub(crate) struct Digester {
+    pub(crate) scratch: Vec<u8>,
+    pub(crate) parallel: bool,
+    /// The stamp of the seal that began this checksum.
+    pub(crate) now: Stamp,
+}
+
+#[derive(Default)]
+pub(crate) struct BlockDigests {
+    digests: Vec<u64>,
+    /// When they were last brought up to date.
+    seen: Stamp,
+}
+
+impl BlockDigests {
+    pub(crate) fn as_slice(&self) -> &[u64] {
+        &self.digests
+    }
+
+    /// Digests the written blocks of a list of `len` rows, and says whether the list was written.
+    pub(crate) fn refresh(
+        &mut self,
+        versions: &BlockVersions,
+        len: usize,
+        row_size: usize,
+        digester: &mut Digester,
+        digest: &DigestRows<'_>,
+    ) -> Result<bool, CodecError> {
+        let (log, since) = (versions.log(), self.seen);
+        if !log.any_since(since) {
+            return Ok(false);
+        }
+        self.digests.resize(versions.blocks(len), 0);
+        let refresh = |first: usize, digests: &mut [u64], scratch: &mut Vec<u8>| {
+            let mut block = log.next_since(since, first);
+            while let Some(cached) = digests.get_mut(block - first) {
+                *cached = digest(versions.rows_of(block, len), scratch)?;
+                block = log.next_since(since, block + 1);
+            }
+            Ok(())
+        };
+        let large = |rows: usize| rows > BLOCK && rows.saturating_mul(row_size) >= SHARED_DIGEST;
+        if digester.parallel
+            && large(len)
+            && large(versions.since(since, len).count() * BLOCK)
+            && pool::threads() > 1
+        {
+            let mut tasks =
+                Vec::from_iter(self.digests.chunks_mut(BLOCKS_PER_TASK).map(|digests| (digests, Ok(()))));
+            pool::for_each(&mut tasks, |task, (digests, outcome)| {
+                *outcome = refresh(task * BLOCKS_PER_TASK, digests, &mut Vec::new());
+            });
+            // The first failure in row order is the one that a single thread would meet.
+            tasks.into_iter().try_for_each(|(_, outcome)| outcome)?;
+        } else {
+            refresh(0, &mut self.digests, &mut digester.scratch)?;
+        }
+        self.seen = digester.now;
+        Ok(true)
+    }
+}
+
+/// The digest of a whole list: its length, and then the digest of each block.
+#[derive(Default)]
+pub(crate) struct ListDigest {
+    blocks: BlockDigests,
+    digest: u64,
+}
+
+impl ListDigest {
+    /// The digest as of the last refresh.
+    pub(crate) fn get(&self) -> u64 {
+        self.digest
+    }
+
+    pub(crate) fn of_column(&mut self, column: &Column, digester: &mut Digester) -> Result<u64, CodecError> {
+        let (values, size) = (column.values(), column.ty().layout.size());
+        self.refresh(column.versions(), values.len(), size, digester, &|rows, scratch| {
+            values.digest(rows, scratch)
+        })
+    }
+
+    pub(crate) fn of_vec<T: Copy + Serialize + Sync>(
+        &mut self,
+        list: &VersionedVec<T>,
+        digester: &mut Digester,
+    ) -> u64 {
+        let digest = |rows, scratch: &mut _| digest_rows(&list.items()[rows], scratch);
+        self.refresh(list.versions(), list.len(), size_of::<T>(), digester, &digest)
+            .expect("plain numbers always serialize")
+    }
+
+    fn refresh(
+        &mut self,
+        versions: &BlockVersions,
+        len: usize,
+        row_size: usize,
+        digester: &mut Digester,
+        digest: &DigestRows<'_>,
+    ) -> Result<u64, CodecError> {
+        if self.blocks.refresh(versions, len, row_size, digester, digest)? {
+            let mut hash = Hash64::new();
+            hash.usize(len);
+            self.blocks.digests.iter().for_each(|&digest| hash.u64(digest));
+            self.digest = hash.finish();
+        }
+        Ok(self.digest)
+    }
+}
+
+/// The entry for `id` in a list of kept digests, which grows to hold it.
+pub(crate) fn digest_at<T: Default>(digests: &mut Vec<T>, id: impl Id) -> &mut T {
+    digests.resize_with(digests.len().max(id.index() + 1), T::default);
+    &mut digests[id.index()]
+}

@@ -1,0 +1,183 @@
+//! The operations on the whole state: snapshot, restore, checksum, save and load.
+
+#[cfg(feature = "save")]
+use std::io::{Read, Write};
+use std::sync::Arc;
+
+use super::blocks::Copier;
+use super::checksum::{Part, Parts};
+use super::history::History;
+use super::kinds::{Digests, Image};
+#[cfg(feature = "save")]
+use super::save::{Loaded, Loader, body::Body, envelope};
+use super::snapshot::Snapshot;
+use super::transients::Transients;
+use crate::component::TypeInfo;
+#[cfg(feature = "save")]
+use crate::component::cbor;
+use crate::error::StateError;
+#[cfg(feature = "save")]
+use crate::error::{Error, FileError};
+use crate::scope::Core;
+use crate::store::{NEVER, Stamp, Store};
+
+/// What one world remembers between these operations, so that each does only what has changed.
+#[derive(Default)]
+pub(crate) struct Keeper {
+    history: History,
+    copier: Copier,
+    transients: Transients,
+    digests: Digests,
+    parts: Parts,
+    /// The stamp of the last checksum that succeeded.
+    checksummed: Stamp,
+}
+
+impl Keeper {
+    pub(crate) fn snapshot(&mut self, core: &mut Core, snapshot: &mut Snapshot) -> Result<(), StateError> {
+        let (store, now) = sealed(core)?;
+        let (base, since) = self.history.latest().map_or((None, NEVER), |(base, since)| (Some(base), since));
+        require(store, since, "Clone", |ty| ty.clone.is_some())?;
+
+        let old = snapshot.image.take();
+        // If the snapshot is the only holder of the base, the base is brought up to date where it is.
+        let in_place = base
+            .as_ref()
+            .zip(old.as_ref())
+            .is_some_and(|(base, old)| Arc::ptr_eq(base, old) && Arc::strong_count(old) == 2);
+        let base = base.filter(|_| !in_place);
+        let mut image = old.and_then(|old| self.reclaim(old)).unwrap_or_default();
+        let target = Arc::get_mut(&mut image).expect("the image is new or has been reclaimed");
+        self.copier.run(since, store.parallel, |copier| {
+            if !in_place {
+                target.recycle(copier);
+                *target = base.as_deref().cloned().unwrap_or_default();
+            }
+            target.capture(store, copier);
+        });
+        self.history.push(&image, now);
+        snapshot.image = Some(image);
+        Ok(())
+    }
+
+    /// Gives an image back to be overwritten, unless a snapshot or another world still knows it.
+    fn reclaim(&mut self, mut image: Arc<Image>) -> Option<Arc<Image>> {
+        if Arc::strong_count(&image) == 1 {
+            self.history.forget(&image);
+        }
+        Arc::get_mut(&mut image).is_some().then_some(image)
+    }
+
+    pub(crate) fn restore(&mut self, core: &mut Core, snapshot: &Snapshot) -> Result<(), StateError> {
+        let image = snapshot.image.as_ref().ok_or(StateError::EmptySnapshot)?;
+        let (store, _) = sealed(core)?;
+        let Some(since) = self.history.stamp_of(image) else { return self.restore_foreign(store, image) };
+        image.check(store)?;
+        let now = self.put_back(store, image, since);
+        self.history.forget(image);
+        self.history.push(image, now);
+        store.pending_drops.drop_all();
+        Ok(())
+    }
+
+    /// Restores an image from another world or from a save, of which no block is known to be in place.
+    fn restore_foreign(&mut self, store: &mut Store, image: &Image) -> Result<(), StateError> {
+        image.check(store)?;
+        let image = image.renumber(store);
+        self.put_back(store, &image, NEVER);
+        store.pending_drops.drop_all();
+        Ok(())
+    }
+
+    /// Makes the store equal an image that it last equalled at `since`, and returns the new stamp.
+    ///
+    /// User code never meets a half-restored world. Every `Clone` runs first and changes nothing, then
+    /// the change is made with no user code, and the caller runs every `Drop` last.
+    fn put_back(&mut self, store: &mut Store, image: &Image, since: Stamp) -> Stamp {
+        self.copier.run(since, store.parallel, |copier| {
+            image.stage(store, copier);
+            self.transients.before_restore(store, since);
+            image.commit(store, copier);
+            self.transients.after_restore(store);
+            store.restores += 1;
+            store.seal()
+        })
+    }
+
+    pub(crate) fn checksum(&mut self, core: &mut Core) -> Result<u64, StateError> {
+        let (store, now) = sealed(core)?;
+        require(store, self.checksummed, "Serialize", |ty| ty.serialize.is_some())?;
+        self.parts.clear();
+        (self.parts.digester.now, self.parts.digester.parallel) = (now, store.parallel);
+        Image::checksum(store, &mut self.digests, &mut self.parts)?;
+        self.checksummed = now;
+        self.parts.finish()
+    }
+
+    /// The parts of the last checksum.
+    #[cfg_attr(not(feature = "save"), expect(dead_code))]
+    pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> + Clone {
+        self.parts.iter()
+    }
+}
+
+#[cfg(feature = "save")]
+impl Keeper {
+    /// Nothing is written unless the whole state could be encoded.
+    pub(crate) fn save(&mut self, core: &mut Core, writer: &mut dyn Write) -> Result<(), Error> {
+        let checksum = self.checksum(core)?;
+        let mut bytes = Vec::new();
+        cbor::encode(&Body { checksum, ..Image::save(&core.store)? }, &mut bytes).map_err(Error::other)?;
+        writer.write_all(&envelope::wrap(&bytes))?;
+        Ok(writer.flush()?)
+    }
+
+    pub(crate) fn load(&mut self, core: &mut Core, reader: &mut dyn Read) -> Result<Loaded, Error> {
+        let (store, _) = sealed(core)?;
+        let bytes = envelope::open(reader)?;
+        let body = parse(&bytes)?;
+        Image::validate(&body).map_err(FileError::Corrupt)?;
+        let mut loader = Loader::new(store);
+        let image = Image::load(&body, &mut loader)?;
+        let dropped = loader.into_dropped();
+        self.restore_foreign(store, &image)?;
+        let exact = self.checksum(core).is_ok_and(|checksum| checksum == body.checksum);
+        Ok(Loaded { dropped, exact })
+    }
+
+    /// Checks all of a save that can be checked without its types, and gives its tick.
+    pub(crate) fn inspect(mut save: &[u8]) -> Result<u64, FileError> {
+        let bytes = envelope::open(&mut save)?;
+        let body = parse(&bytes)?;
+        Image::validate(&body).map_err(FileError::Corrupt)?;
+        Ok(body.tick)
+    }
+}
+
+#[cfg(feature = "save")]
+fn parse(bytes: &[u8]) -> Result<Body<'_>, FileError> {
+    cbor::decode(bytes).map_err(|error| FileError::Corrupt(error.to_string()))
+}
+
+/// Refuses a world with waiting commands, and otherwise seals its store.
+fn sealed(core: &mut Core) -> Result<(&mut Store, Stamp), StateError> {
+    if core.has_waiting() {
+        return Err(StateError::UnappliedCommands);
+    }
+    let now = core.store.seal();
+    Ok((&mut core.store, now))
+}
+
+/// Refuses a store that holds a value whose type lacks the trait named `needs`. Whatever was not
+/// written after `since` passed this check then.
+fn require(
+    store: &Store,
+    since: Stamp,
+    needs: &'static str,
+    has: fn(&TypeInfo) -> bool,
+) -> Result<(), StateError> {
+    Image::audit(store, since, &mut |holder, column| match column.holds_state() && !has(column.ty()) {
+        true => Err(holder.lacks(column.ty(), needs)),
+        false => Ok(()),
+    })
+}

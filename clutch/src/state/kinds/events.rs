@@ -1,0 +1,182 @@
+//! The logs of events and of removals. What each system has read of them belongs to `systems`.
+
+use crate::error::StateError;
+use crate::state::blocks::{Copier, Record, Records};
+use crate::state::checksum::{PartKind, Parts};
+use crate::state::diff::{Comparison, Value};
+use crate::state::holder::Holder;
+use crate::state::kind::{Audit, StateKind};
+#[cfg(feature = "save")]
+use crate::state::save::{
+    COUNTER_LIMIT, Loader, Saver, Validation, Verdict,
+    body::{self, Body},
+    decode_column, encode_values, require,
+};
+use crate::store::{ChannelId, ChannelKey, Marks, Stamp, Store};
+#[cfg(feature = "save")]
+use crate::{map::Set, sort, state::blocks::ListImage, store::Id};
+
+/// The lists of a record: one [`Header`], and the entries.
+const HEADER: usize = 0;
+const ENTRIES: usize = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+struct Header {
+    key: ChannelKey,
+    marks: Marks,
+}
+
+fn header(record: &Record) -> Option<Header> {
+    record.list(HEADER).item(0)
+}
+
+/// A record for each log that anything was ever sent to.
+#[derive(Clone, Default)]
+pub(crate) struct EventsImage(Records);
+
+impl EventsImage {
+    /// How many entries from `position` on were dropped unread, and the others.
+    pub(super) fn unread(&self, key: ChannelKey, position: u64) -> (u64, impl Iterator<Item = Value<'_>>) {
+        let found = self.0.iter().find_map(|record| {
+            Some((header(record).filter(|header| header.key == key)?.marks, record.list(ENTRIES)))
+        });
+        let entries = found.into_iter().flat_map(move |(marks, list)| {
+            (marks.row(position, list.len())..list.len()).map(move |row| Value { list, row })
+        });
+        (found.map_or(0, |(marks, _)| marks.start.saturating_sub(position)), entries)
+    }
+}
+
+impl StateKind for EventsImage {
+    type Digests = ();
+
+    fn audit(store: &Store, since: Stamp, audit: &mut Audit<'_>) -> Result<(), StateError> {
+        store.channels.since(since).try_for_each(|(_, channel)| audit(Holder::Event, &channel.log))
+    }
+
+    fn capture(&mut self, store: &Store, copier: &mut Copier) {
+        let channels = &store.channels;
+        let lists =
+            |id: ChannelId| if channels[id].key.subject.transient || channels[id].end() == 0 { 0 } else { 2 };
+        copier.capture(&mut self.0, channels.log(), lists, |id, lists, copier| {
+            let channel = &channels[id];
+            copier.capture_slice(&mut lists[HEADER], &[Header { key: channel.key, marks: channel.marks }]);
+            copier.capture_column(&mut lists[ENTRIES], &channel.log);
+        });
+    }
+
+    fn recycle(&mut self, copier: &mut Copier) {
+        copier.recycle(&mut self.0);
+    }
+
+    fn check(&self, _: &Store) -> Result<(), StateError> {
+        Ok(())
+    }
+
+    fn renumber(&self, store: &mut Store) -> Self {
+        Self(self.0.renumbered(|record| store.channel(header(record).expect("a record has a header").key)))
+    }
+
+    fn stage(&self, store: &mut Store, copier: &mut Copier) {
+        for (id, channel) in store.channels.since(copier.since()) {
+            copier.lists.stage(self.0.get(id).list(ENTRIES), &channel.log);
+        }
+    }
+
+    fn commit(&self, store: &mut Store, copier: &mut Copier) {
+        store.channels.for_each_since(copier.since(), |id, channel| {
+            if !channel.key.subject.transient {
+                let record = self.0.get(id);
+                channel.marks = header(record).map_or(Marks::default(), |header| header.marks);
+                copier.lists.commit(record.list(ENTRIES), &mut channel.log, &mut store.pending_drops);
+            }
+        });
+    }
+
+    fn checksum(store: &Store, _: &mut Self::Digests, parts: &mut Parts) -> Result<(), StateError> {
+        // Only unread events count, but each type that has any claims its name, so that a clash is found.
+        for (_, channel) in
+            store.channels.iter().filter(|(_, channel)| !channel.key.removals && channel.log.holds_state())
+        {
+            parts.add(PartKind::Events, store.names.of(channel.key.subject), Some(channel.key.subject));
+        }
+        Ok(())
+    }
+
+    fn diff<'a>(_: [&'a Self; 2], _: &mut Comparison<'a>) {
+        // Only unread events count, and `systems` compares those.
+    }
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+        let (store, mut types) = (saver.store, Vec::new());
+        for (id, channel) in store.channels.iter() {
+            let (ChannelKey { subject, removals }, marks) = (channel.key, channel.marks);
+            if subject.transient || channel.end() == 0 {
+                continue;
+            }
+            let name = store.names.of(subject);
+            if let Some(&(_, other)) = types.iter().find(|&&(key, _)| key == (name, removals)) {
+                return Err(StateError::SharedName { name, types: [other, subject.type_name()] });
+            }
+            types.push(((name, removals), subject.type_name()));
+            // Entries that only transient systems have yet to read are left out.
+            let cursors = store
+                .systems
+                .simulation()
+                .flat_map(|system| &system.cursors)
+                .filter(|cursor| cursor.channel == id);
+            let first = channel.row(cursors.map(|cursor| cursor.position()).fold(marks.window, u64::min));
+            body.channels.push(body::Channel {
+                name,
+                removals,
+                start: marks.first_row + first as u64,
+                window: marks.window,
+                burst: marks.burst,
+                trimmed: marks.trimmed,
+                entries: encode_values(&channel.log, first..channel.log.len(), Holder::Event)?,
+            });
+        }
+        sort::by_key(&mut body.channels, |channel| (channel.name, channel.removals));
+        Ok(())
+    }
+
+    #[cfg(feature = "save")]
+    fn validate(body: &Body<'_>, _: &mut Validation) -> Verdict {
+        let mut logs = Set::default();
+        for channel in &body.channels {
+            let (name, end) = (channel.name, channel.start.saturating_add(channel.entries.len() as u64));
+            let in_range = channel.start <= channel.window
+                && channel.burst <= channel.trimmed
+                && channel.window.max(channel.trimmed) <= end;
+            require!(
+                in_range && end < COUNTER_LIMIT,
+                "the positions in the log of `{name}` are out of range"
+            );
+            require!(logs.insert((name, channel.removals)), "it has two logs of `{name}`");
+        }
+        Ok(())
+    }
+
+    #[cfg(feature = "save")]
+    fn load(body: &Body<'_>, loader: &mut Loader<'_>) -> Result<Self, StateError> {
+        let mut records = Records::default();
+        for (at, saved) in body.channels.iter().enumerate() {
+            let &body::Channel { name, removals, start, window, burst, trimmed, ref entries } = saved;
+            let keys = loader.store.channels.iter().map(|(_, channel)| channel.key);
+            let Some(subject) =
+                loader.find(name, keys.filter(|key| key.removals == removals).map(|key| key.subject))?
+            else {
+                if !removals && !entries.is_empty() {
+                    loader.note_dropped(format!("event `{name}`"));
+                }
+                continue;
+            };
+            let key = ChannelKey { subject, removals };
+            let header = Header { key, marks: Marks { first_row: start, start, window, burst, trimmed } };
+            let lists = vec![ListImage::of(&[header]), decode_column(key.entry(), entries, Holder::Event)?];
+            records.insert(ChannelId::new(at), Record::new(lists));
+        }
+        Ok(Self(records))
+    }
+}

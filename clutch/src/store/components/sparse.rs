@@ -1,0 +1,91 @@
+//! The values of one sparse component, stored beside the tables.
+
+use crate::component::TypeInfo;
+use crate::entity::Entity;
+use crate::store::ids::{ComponentId, NONE};
+use crate::store::lists::{Column, Rows, VersionedVec};
+use crate::store::writes::Stamp;
+
+/// It holds live entities only, so its index need not compare generations.
+pub(crate) struct SparseSet {
+    /// The row of each entity slot, or `NONE`.
+    index: Vec<u32>,
+    /// With exactly one column.
+    pub(crate) rows: Rows,
+    pub(crate) component: ComponentId,
+}
+
+impl SparseSet {
+    pub(crate) fn new(ty: &'static TypeInfo, component: ComponentId) -> Self {
+        Self { index: Vec::new(), rows: Rows::new([ty].into_iter()), component }
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self) -> &Column {
+        &self.rows.columns[0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn column_mut(&mut self) -> &mut Column {
+        &mut self.rows.columns[0]
+    }
+
+    #[inline(always)]
+    pub(crate) fn index(&self) -> &[u32] {
+        &self.index
+    }
+
+    /// The row of a live entity.
+    #[inline(always)]
+    pub(crate) fn row(&self, entity: Entity) -> Option<usize> {
+        self.index.get(entity.index() as usize).filter(|&&row| row != NONE).map(|&row| row as usize)
+    }
+
+    /// Adds a live entity that is not in the set, and gives its row. The column has room for the value,
+    /// which the caller must push before any user code runs.
+    #[inline(always)]
+    pub(crate) fn list(&mut self, entity: Entity) -> usize {
+        let row = self.rows.len();
+        if row == self.rows.capacity {
+            self.rows.ensure(row + 1);
+        }
+        point(&mut self.index, entity, row);
+        self.rows.entities.push(entity);
+        row
+    }
+
+    /// Takes an entity off the list, and gives the row that its value must be swap-removed from.
+    #[inline(always)]
+    pub(crate) fn unlist(&mut self, entity: Entity) -> Option<usize> {
+        let row = self.row(entity)?;
+        self.index[entity.index() as usize] = NONE;
+        if let Some(moved) = self.rows.entities.swap_remove(row) {
+            self.index[moved.index() as usize] = row as u32;
+        }
+        Some(row)
+    }
+
+    /// Lets `restore` put back the blocks of entities that were written after `since`, and mends the
+    /// index. The column must be put back too, before any user code runs.
+    pub(crate) fn restore_entities(&mut self, since: Stamp, restore: impl FnOnce(&mut VersionedVec<Entity>)) {
+        let entities = &mut self.rows.entities;
+        entities.rows_since(since).for_each(|(_, entity)| self.index[entity.index() as usize] = NONE);
+        restore(entities);
+        entities.rows_since(since).for_each(|(row, entity)| point(&mut self.index, entity, row));
+    }
+}
+
+#[inline(always)]
+fn point(index: &mut Vec<u32>, entity: Entity, row: usize) {
+    match index.get_mut(entity.index() as usize) {
+        Some(slot) => *slot = row as u32,
+        None => extend_index(index, entity, row),
+    }
+}
+
+#[inline(never)]
+fn extend_index(index: &mut Vec<u32>, entity: Entity, row: usize) {
+    let slot = entity.index() as usize;
+    index.resize((slot + 1).next_multiple_of(64), NONE);
+    index[slot] = row as u32;
+}

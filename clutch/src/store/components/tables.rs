@@ -1,0 +1,278 @@
+//! The tables, one for each set of table components, and their canonical order.
+
+use std::any::TypeId;
+use std::cmp::Ordering;
+use std::ops::{Index, IndexMut, Range};
+
+use super::registry::Components;
+use crate::component::TypeInfo;
+use crate::map::Map;
+use crate::sort;
+use crate::store::entities::Entities;
+use crate::store::ids::{ComponentId, EdgeId, Id, NONE, TableId};
+use crate::store::lists::{Column, Rows};
+use crate::store::names::Names;
+use crate::store::writes::Logged;
+
+/// Rows per [`Page`].
+pub(crate) const PAGE: usize = 256;
+
+/// Where an entity's table components are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Place {
+    pub(crate) table: TableId,
+    pub(crate) row: u32,
+    /// The table and the row as one number; see [`Page`].
+    pub(crate) address: u32,
+}
+
+/// Tables take addresses a page at a time, so that one `u32` in an entity's slot can name both its
+/// table and its row.
+pub(crate) struct Page {
+    pub(crate) table: TableId,
+    /// What turns an address on this page into its row, by a wrapping addition.
+    pub(crate) offset: u32,
+}
+
+pub(crate) struct Table {
+    pub(crate) rows: Rows,
+    /// How many rows the table can hold before [`Tables::ensure`] must be called. That is its
+    /// capacity, or zero while it is not listed.
+    pub(crate) room: usize,
+    /// The first address of each `PAGE` rows.
+    pages: Vec<u32>,
+    /// The component of each column.
+    pub(crate) components: Box<[ComponentId]>,
+    /// The column of each component, or `NONE`.
+    columns: Box<[u32]>,
+    /// The columns in the order of their stable names.
+    by_name: Box<[u32]>,
+    /// Whether some column is tracked.
+    pub(crate) tracked: bool,
+    /// Whether no column is tracked or needs dropping, so that a row is only bytes.
+    pub(crate) plain: bool,
+    /// The edge that inserting each bundle follows, once it has been worked out.
+    pub(crate) inserts: Vec<Option<EdgeId>>,
+    /// The same for removing each component.
+    pub(crate) removals: Vec<Option<EdgeId>>,
+}
+
+impl Table {
+    #[inline(always)]
+    pub(crate) fn column_index(&self, component: ComponentId) -> Option<usize> {
+        self.columns.get(component.index()).filter(|&&index| index != NONE).map(|&index| index as usize)
+    }
+
+    #[inline(always)]
+    pub(crate) fn column(&self, component: ComponentId) -> Option<&Column> {
+        self.rows.columns.get(*self.columns.get(component.index())? as usize)
+    }
+
+    /// The types, in the order of their stable names.
+    pub(crate) fn types(&self) -> impl Iterator<Item = &'static TypeInfo> {
+        self.by_name.iter().map(|&index| self.rows.columns[index as usize].ty())
+    }
+
+    /// The address of `row`.
+    #[inline(always)]
+    pub(crate) fn address(&self, row: usize) -> u32 {
+        self.pages[row / PAGE] + (row % PAGE) as u32
+    }
+
+    /// The addresses of `rows`, a page at a time.
+    pub(crate) fn addresses(&self, mut rows: Range<usize>) -> impl Iterator<Item = Range<u32>> {
+        std::iter::from_fn(move || {
+            let count = rows.len().min(PAGE - rows.start % PAGE);
+            let first = (count > 0).then(|| self.address(rows.start))?;
+            rows.start += count;
+            Some(first..first + count as u32)
+        })
+    }
+
+    /// Takes a row off the list of entities, and moves the last one there.
+    #[inline(always)]
+    pub(crate) fn close_gap(&mut self, place: Place, entities: &mut Entities) {
+        if let Some(moved) = self.rows.entities.swap_remove(place.row as usize) {
+            entities.relocate(moved, place.address);
+        }
+    }
+
+    fn sort_columns(&mut self, names: &Names) {
+        sort::by_key(&mut self.by_name, |&index| {
+            let ty = self.rows.columns[index as usize].ty();
+            (names.of(ty), build_key(ty))
+        });
+    }
+
+    fn compare(&self, other: &Self, names: &Names) -> Ordering {
+        let name = |ty| names.of(ty);
+        (self.types().map(name).cmp(other.types().map(name)))
+            .then_with(|| self.types().map(build_key).cmp(other.types().map(build_key)))
+    }
+}
+
+/// Orders types that share a stable name. It holds only within one build.
+fn build_key(ty: &TypeInfo) -> (&'static str, TypeId) {
+    (ty.type_name(), ty.id)
+}
+
+pub(crate) struct Tables {
+    pub(crate) all: Logged<TableId, Table>,
+    pages: Vec<Page>,
+    by_components: Map<Box<[ComponentId]>, TableId>,
+    /// In query order, every table that has rows, and a few that lately had.
+    listed: Vec<TableId>,
+    /// How often a table has become empty since the list was last swept.
+    emptied: usize,
+    /// Changes whenever a query's plan goes out of date.
+    pub(crate) version: u64,
+}
+
+impl Tables {
+    pub(crate) fn new() -> Self {
+        let mut tables = Self {
+            all: Logged::default(),
+            pages: Vec::new(),
+            by_components: Map::default(),
+            listed: Vec::new(),
+            emptied: 0,
+            version: 1,
+        };
+        tables.find_or_add(Vec::new(), &Components::default(), &Names::default());
+        tables
+    }
+
+    #[inline]
+    pub(crate) fn version(&self) -> u64 {
+        self.version
+    }
+
+    pub(crate) fn listed(&self) -> &[TableId] {
+        &self.listed
+    }
+
+    pub(crate) fn listed_rows(&self) -> impl Iterator<Item = &Rows> {
+        self.listed.iter().map(|&id| &self[id].rows)
+    }
+
+    #[inline(always)]
+    pub(crate) fn pages(&self) -> &[Page] {
+        &self.pages
+    }
+
+    pub(crate) fn find_or_add(
+        &mut self,
+        mut ids: Vec<ComponentId>,
+        components: &Components,
+        names: &Names,
+    ) -> TableId {
+        sort::by_key(&mut ids, |&id| components[id].ty.id);
+        ids.dedup();
+        if let Some(&table) = self.by_components.get(&ids[..]) {
+            return table;
+        }
+        let mut columns = vec![NONE; ids.iter().max().map_or(0, |id| id.index() + 1)];
+        (0..).zip(&ids).for_each(|(index, &id)| columns[id.index()] = index);
+        let mut table = Table {
+            rows: Rows::new(ids.iter().map(|&id| components[id].ty)),
+            room: 0,
+            pages: Vec::new(),
+            components: ids[..].into(),
+            columns: columns.into(),
+            by_name: (0..ids.len() as u32).collect(),
+            tracked: ids.iter().any(|&id| components[id].ty.tracked),
+            plain: ids.iter().all(|&id| !components[id].ty.tracked && components[id].ty.drop.is_none()),
+            inserts: Vec::new(),
+            removals: Vec::new(),
+        };
+        table.sort_columns(names);
+        let id = self.all.push(table);
+        self.by_components.insert(ids.into(), id);
+        id
+    }
+
+    /// Readies a table to take one more row.
+    #[inline(always)]
+    pub(crate) fn make_room(&mut self, id: TableId, names: &Names) -> &mut Table {
+        let table = &self[id];
+        if table.rows.len() >= table.room {
+            self.ensure(id, table.rows.len() + 1, names);
+        }
+        &mut self[id]
+    }
+
+    /// Readies a table to hold `rows` rows in all.
+    #[cold]
+    pub(crate) fn ensure(&mut self, id: TableId, rows: usize, names: &Names) {
+        if rows <= self[id].room {
+            return;
+        }
+        self.version += 1;
+        let table = self.all.unlogged_mut(id);
+        table.rows.ensure(rows);
+        while table.pages.len() * PAGE < table.rows.capacity {
+            let address = u32::try_from((self.pages.len() + 1) * PAGE)
+                .expect("a world has room for 2^32 rows")
+                - PAGE as u32;
+            let row = (table.pages.len() * PAGE) as u32;
+            self.pages.push(Page { table: id, offset: row.wrapping_sub(address) });
+            table.pages.push(address);
+        }
+        if std::mem::replace(&mut table.room, table.rows.capacity) == 0 {
+            let at = self.listed.partition_point(|&other| self[other].compare(&self[id], names).is_lt());
+            self.listed.insert(at, id);
+        }
+    }
+
+    /// Notes that some tables have lost their last row. Empty tables leave the list only once there are
+    /// enough of them to matter, so that one entity going back and forth invalidates no plan.
+    #[inline]
+    pub(crate) fn note_emptied(&mut self, tables: usize) {
+        self.emptied += tables;
+        if self.emptied > self.tolerated() {
+            self.sweep();
+        }
+    }
+
+    fn tolerated(&self) -> usize {
+        8 + self.listed.len() / 16
+    }
+
+    #[cold]
+    fn sweep(&mut self) {
+        self.emptied = 0;
+        if self.listed_rows().filter(|rows| rows.len() == 0).count() > self.tolerated() {
+            self.version += 1;
+            self.listed.retain(|&id| {
+                let table = self.all.unlogged_mut(id);
+                if table.rows.len() == 0 {
+                    table.room = 0;
+                }
+                table.room > 0
+            });
+        }
+    }
+
+    /// Puts everything in order again after a type has been renamed.
+    pub(crate) fn resort(&mut self, names: &Names) {
+        self.version += 1;
+        self.all.ids().for_each(|id| self.all.unlogged_mut(id).sort_columns(names));
+        sort::by(&mut self.listed, |&a, &b| self.all[a].compare(&self.all[b], names));
+    }
+}
+
+impl Index<TableId> for Tables {
+    type Output = Table;
+
+    #[inline(always)]
+    fn index(&self, id: TableId) -> &Table {
+        &self.all[id]
+    }
+}
+
+impl IndexMut<TableId> for Tables {
+    #[inline(always)]
+    fn index_mut(&mut self, id: TableId) -> &mut Table {
+        &mut self.all[id]
+    }
+}

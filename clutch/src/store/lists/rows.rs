@@ -1,0 +1,55 @@
+//! A list of entities with columns beside it: the body of a table, and of a sparse set.
+
+use super::column::Column;
+use super::versioned_vec::VersionedVec;
+use crate::component::TypeInfo;
+use crate::entity::Entity;
+use crate::store::writes::Stamp;
+
+pub(crate) struct Rows {
+    pub(crate) entities: VersionedVec<Entity>,
+    /// Sorted by `TypeId`, so that equal sets of types line up in any two worlds.
+    pub(crate) columns: Box<[Column]>,
+    /// How many rows every column has room for.
+    pub(crate) capacity: usize,
+}
+
+impl Rows {
+    pub(crate) fn new(types: impl Iterator<Item = &'static TypeInfo>) -> Self {
+        Self { entities: VersionedVec::default(), columns: types.map(Column::new).collect(), capacity: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn entities(&self) -> &[Entity] {
+        self.entities.items()
+    }
+
+    #[inline(always)]
+    pub(crate) fn len(&self) -> usize {
+        self.entities().len()
+    }
+
+    /// Makes room for `rows` rows in all.
+    pub(crate) fn ensure(&mut self, rows: usize) {
+        if rows > self.capacity {
+            let capacity = rows.max(self.capacity.saturating_mul(2)).max(4);
+            self.entities.grow_to(capacity);
+            self.columns.iter_mut().for_each(|column| column.grow_to(capacity));
+            self.capacity = capacity;
+        }
+    }
+
+    /// Stamps the written blocks, and says whether there were any. Where rows have come, gone or moved,
+    /// every column counts as written.
+    pub(crate) fn seal(&mut self, now: Stamp) -> bool {
+        let moved = self.entities.seal(now);
+        let mut written = moved;
+        for column in &mut self.columns {
+            if moved {
+                column.versions_mut().follow(self.entities.versions(), now);
+            }
+            written |= column.seal(now);
+        }
+        written
+    }
+}

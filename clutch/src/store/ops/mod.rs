@@ -1,0 +1,13 @@
+//! The methods of [`Store`](super::Store) that touch several of its parts.
+
+mod access;
+mod bundle;
+mod despawn;
+mod directory;
+mod register;
+mod structure;
+mod upkeep;
+
+pub(crate) use bundle::CheckedBundle;
+pub use bundle::{Bundle, BundleWriter};
+pub(crate) use directory::Directory;

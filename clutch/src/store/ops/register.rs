@@ -1,0 +1,89 @@
+//! Looking types and edges up, and registering those that are new.
+
+use std::any::{TypeId, type_name};
+
+use super::bundle::Bundle;
+use crate::access::{Node, by_type_id};
+use crate::component::TypeInfo;
+use crate::store::Store;
+use crate::store::components::{Registered, RegisteredBundle, SparseSet};
+use crate::store::globals::ChannelKey;
+use crate::store::ids::{BundleId, ChannelId, ComponentId, EdgeId, Id, TableId};
+
+impl Store {
+    #[inline(always)]
+    pub(crate) fn component(&mut self, ty: &'static TypeInfo) -> Registered {
+        match self.components.get(ty.id) {
+            Some(component) => component,
+            None => self.register_component(ty),
+        }
+    }
+
+    #[cold]
+    fn register_component(&mut self, ty: &'static TypeInfo) -> Registered {
+        self.tables.version += 1;
+        self.components.add(|id| Registered {
+            ty,
+            id,
+            set: ty.sparse.then(|| self.sets.push(SparseSet::new(ty, id))),
+            removals: ty.tracked.then(|| self.channels.add(ChannelKey { subject: ty, removals: true })),
+        })
+    }
+
+    pub(crate) fn channel(&mut self, key: ChannelKey) -> ChannelId {
+        match key.removals {
+            true => self.component(key.subject).removals.expect("only tracked components log their removals"),
+            false => self.channels.id(key.subject),
+        }
+    }
+
+    pub(crate) fn register_input(&mut self, ty: &'static TypeInfo) {
+        if !self.inputs.iter().any(|known| known.id == ty.id) {
+            self.inputs.push(ty);
+        }
+    }
+
+    pub(crate) fn rename(&mut self, ty: TypeId, name: &'static str) {
+        self.names.rename(ty, name);
+        self.tables.resort(&self.names);
+    }
+
+    /// # Panics
+    /// If the bundle holds one instance of a generic type twice, which no const can see.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn bundle<B: Bundle>(&mut self) -> RegisteredBundle {
+        match self.edges.bundle(TypeId::of::<B>()) {
+            Some(bundle) => bundle,
+            None => self.register_bundle(TypeId::of::<B>(), type_name::<B>(), const { &B::NODE }),
+        }
+    }
+
+    #[cold]
+    #[track_caller]
+    fn register_bundle(&mut self, id: TypeId, name: &str, node: &Node) -> RegisteredBundle {
+        if let Some(ty) = by_type_id::repeated(node) {
+            panic!("the bundle `{name}` holds `{ty:?}` twice; remove one, or wrap it in a new type");
+        }
+        let mut terms = Vec::new();
+        node.for_each_term(&mut |ty, _, _| terms.push(self.component(ty).id));
+        self.edges.add_bundle(id, terms, &mut self.tables, &self.components, &self.names)
+    }
+
+    #[inline(always)]
+    pub(super) fn insert_edge(&mut self, from: TableId, bundle: BundleId) -> EdgeId {
+        match self.tables[from].inserts.get(bundle.index()) {
+            Some(&Some(edge)) => edge,
+            _ => self.edges.add_insert(from, bundle, &mut self.tables, &self.components, &self.names),
+        }
+    }
+
+    /// The table must have the component.
+    #[inline(always)]
+    pub(super) fn removal_edge(&mut self, from: TableId, component: ComponentId) -> EdgeId {
+        match self.tables[from].removals.get(component.index()) {
+            Some(&Some(edge)) => edge,
+            _ => self.edges.add_removal(from, component, &mut self.tables, &self.components, &self.names),
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! Spawning, inserting and removing: everything that writes values into rows, or moves them.
+//!
+//! Each operation finishes its bookkeeping before it drops a value or calls an iterator.
+#![allow(unsafe_code)]
+
+use std::any::TypeId;
+
+use super::bundle::{Bundle, BundleWriter, Purpose};
+use crate::access::Node;
+use crate::component::Component;
+use crate::entity::Entity;
+use crate::store::Store;
+use crate::store::components::{Place, Table};
+use crate::store::entities::Entities;
+use crate::store::ids::{EdgeId, Id, TableId};
+use crate::store::lists::Column;
+
+/// The most rows that one size hint is trusted for.
+const TRUSTED_HINT: usize = 1 << 20;
+
+impl Store {
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
+        let issue = |entities: &mut Entities| {
+            entities.flush();
+            Some(entities.take())
+        };
+        self.add_row(bundle, issue).unwrap_or_else(|_| unreachable!("a handle was issued"))
+    }
+
+    /// Spawns on a reserved handle, or gives the bundle back if the handle is not one.
+    #[inline(always)]
+    pub(crate) fn spawn_reserved<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), B> {
+        self.add_row(bundle, |entities| entities.redeem(entity).then_some(entity)).map(drop)
+    }
+
+    /// `issue` takes or redeems the handle. It is called once nothing else can fail.
+    #[inline(always)]
+    #[track_caller]
+    fn add_row<B: Bundle>(
+        &mut self,
+        bundle: B,
+        issue: impl FnOnce(&mut Entities) -> Option<Entity>,
+    ) -> Result<Entity, B> {
+        let edge = self.bundle::<B>().spawn;
+        let edge = &self.edges[edge];
+        let table = self.tables.make_room(edge.to, &self.names);
+        let Some(entity) = issue(&mut self.entities) else { return Err(bundle) };
+        let row = table.rows.len();
+        self.entities.place(entity, table.address(row));
+        table.rows.entities.push(entity);
+        let mut writer = BundleWriter {
+            columns: &mut table.rows.columns,
+            sets: &mut self.sets,
+            targets: edge.targets.iter(),
+            purpose: Purpose::Spawn,
+            row,
+            entity,
+            now: self.clock,
+        };
+        // SAFETY: the targets are those of `B`, which fills every column of the table, and room was made.
+        unsafe { bundle.put(&mut writer) };
+        Ok(entity)
+    }
+
+    /// Writes all the values first, and then does all the bookkeeping.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Vec<Entity> {
+        let mut spawned = Vec::new();
+        if const { B::NODE.summary().sparse } {
+            bundles.for_each(|bundle| spawned.push(self.spawn(bundle)));
+            return spawned;
+        }
+        let edge = self.bundle::<B>().spawn;
+        let table = self.edges[edge].to;
+        while let Some(first) = bundles.next() {
+            let start = self.tables[table].rows.len();
+            let expected = 1 + bundles.size_hint().0.min(TRUSTED_HINT.max(spawned.len()));
+            self.tables.ensure(table, start + expected, &self.names);
+            let mut written = Written { store: self, table, end: start, spawned: &mut spawned };
+            let Written { store, end, .. } = &mut written;
+            let (room, targets) = (store.tables[table].room, &store.edges[edge].targets[..]);
+            let columns = &mut store.tables[table].rows.columns[..];
+            let mut write = |bundle: B| {
+                let (row, targets) = (*end, targets.iter());
+                let mut writer = BundleWriter {
+                    columns,
+                    sets: &mut store.sets,
+                    targets,
+                    purpose: Purpose::Batch,
+                    row,
+                    entity: Entity::DANGLING,
+                    now: store.clock,
+                };
+                // SAFETY: the targets are those of `B`, which has no sparse term, and there is room.
+                unsafe { bundle.put(&mut writer) };
+                *end += 1;
+            };
+            write(first);
+            for _ in start + 1..room {
+                let Some(bundle) = bundles.next() else {
+                    drop(written);
+                    return spawned;
+                };
+                write(bundle);
+            }
+        }
+        spawned
+    }
+
+    /// Makes entities of a table's rows up to `end`.
+    ///
+    /// # Safety
+    /// Each column must have had a value written to each of them.
+    unsafe fn adopt_rows(&mut self, table: TableId, end: usize, spawned: &mut Vec<Entity>) {
+        let (table, first) = (&mut self.tables[table], spawned.len());
+        let rows = table.rows.len()..end;
+        self.entities.flush();
+        self.entities.take_for(rows.len(), table.addresses(rows.clone()), spawned);
+        table.rows.entities.extend(&spawned[first..]);
+        for column in &mut table.rows.columns {
+            column.note_added(rows.clone(), self.clock);
+            // SAFETY: passed on to the caller.
+            unsafe { column.values_mut().set_len(end) };
+        }
+    }
+
+    /// Gives a live entity the components. The caller drops those that they replace.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn insert<B: Bundle>(
+        &mut self,
+        entity: Entity,
+        place: Place,
+        bundle: B,
+    ) -> impl Sized + use<B> {
+        let lone_set;
+        let (columns, targets, row): (&mut [Column], &[u32], _) = match const { B::NODE } {
+            Node::Term(ty, _) if ty.sparse => {
+                lone_set = [self.component(ty).set.expect("a sparse component has a set").index() as u32];
+                (&mut [], &lone_set, 0)
+            }
+            _ => {
+                let bundle = self.bundle::<B>().id;
+                let edge = self.insert_edge(place.table, bundle);
+                let row = match self.edges[edge].to == place.table {
+                    true => place.row as usize,
+                    false => self.move_row(entity, place, edge),
+                };
+                let edge = &self.edges[edge];
+                (&mut self.tables[edge.to].rows.columns, &edge.targets, row)
+            }
+        };
+        let mut writer = BundleWriter {
+            columns,
+            sets: &mut self.sets,
+            targets: targets.iter(),
+            purpose: Purpose::Insert,
+            row,
+            entity,
+            now: self.clock,
+        };
+        // SAFETY: the targets are those of `B`. The columns that the move left short are the ones
+        // that `B` adds, and the move made room in them.
+        unsafe { bundle.put(&mut writer) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn remove<C: Component>(&mut self, entity: Entity, place: Place) -> Option<C> {
+        let component = self.components.get(TypeId::of::<C>())?;
+        let (column, row) = if const { C::INFO.erased().sparse } {
+            let set = &mut self.sets[component.set?];
+            let row = set.unlist(entity)?;
+            (set.column_mut(), row)
+        } else {
+            let column = self.tables[place.table].column_index(component.id)?;
+            let edge = self.removal_edge(place.table, component.id);
+            self.move_row(entity, place, edge);
+            // The move has marked the table.
+            (&mut self.tables.all.unlogged_mut(place.table).rows.columns[column], place.row as usize)
+        };
+        if const { C::INFO.erased().tracked } {
+            column.swap_remove_stamps(row);
+        }
+        // SAFETY: it is the column of `C`. The entity has left the list beside it, but its value is
+        // still in that row.
+        let value = unsafe { column.values_mut().swap_take(row) };
+        if const { C::INFO.erased().tracked } {
+            self.log_removal(component.id, entity);
+        }
+        Some(value)
+    }
+
+    /// Moves a row along an edge to another table, and returns its new row. The caller then deals
+    /// with the columns that only one of the two tables has.
+    fn move_row(&mut self, entity: Entity, place: Place, edge: EdgeId) -> usize {
+        let edge = &self.edges[edge];
+        self.tables.make_room(edge.to, &self.names);
+        let [from, to] = self.tables.all.pair_mut(place.table, edge.to);
+        let (row, last, end) = (place.row as usize, last_row(from, place), to.rows.len());
+        if from.tracked {
+            move_stamps(from, row, to, &edge.moves);
+        }
+        for &(source, target) in &edge.moves {
+            // SAFETY: the edge is from this table, and pairs columns of one type. The row exists,
+            // each column is as long as its table, and room was made.
+            unsafe {
+                let target = to.rows.columns.get_unchecked_mut(target as usize).values_mut();
+                from.rows
+                    .columns
+                    .get_unchecked_mut(source as usize)
+                    .values_mut()
+                    .swap_move(row, last, target, end);
+            }
+        }
+        self.entities.relocate(entity, to.address(end));
+        to.rows.entities.push(entity);
+        from.close_gap(place, &mut self.entities);
+        if last == 0 {
+            self.tables.note_emptied(1);
+        }
+        end
+    }
+}
+
+/// Rows whose values have been written past the end of a table. Dropping this makes entities of
+/// them, so an iterator that panics leaves only whole ones.
+struct Written<'a> {
+    store: &'a mut Store,
+    table: TableId,
+    end: usize,
+    spawned: &'a mut Vec<Entity>,
+}
+
+impl Drop for Written<'_> {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: `end` is raised only past rows that have been written.
+        unsafe { self.store.adopt_rows(self.table, self.end, self.spawned) };
+    }
+}
+
+/// The last row of a table, which must reach `place`.
+#[inline(always)]
+fn last_row(table: &Table, place: Place) -> usize {
+    assert!((place.row as usize) < table.rows.len(), "the entity is not in that place");
+    table.rows.len() - 1
+}
+
+fn move_stamps(from: &mut Table, row: usize, to: &mut Table, moves: &[(u32, u32)]) {
+    for &(source, target) in moves {
+        from.rows.columns[source as usize].swap_move_stamps(row, &mut to.rows.columns[target as usize]);
+    }
+}

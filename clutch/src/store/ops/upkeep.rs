@@ -1,0 +1,42 @@
+//! Forgetting what every system has seen, around each run of a schedule.
+
+use crate::store::Store;
+use crate::store::lists::Column;
+use crate::store::writes::NEVER;
+
+impl Store {
+    /// Forgets the events and removals that no reader needs any more. Unless `simulation` systems
+    /// are running, it leaves the state alone.
+    pub(crate) fn trim_channels(&mut self, new_tick: bool, simulation: bool) {
+        for cursor in self.systems.readers().flat_map(|system| &system.cursors) {
+            self.channels.keep_from(cursor.channel, cursor.position());
+        }
+        self.channels.trim(new_tick, simulation);
+    }
+
+    /// Lets change filters skip the rows that every one of them has seen. It changes no result.
+    pub(crate) fn forget_seen_changes(&mut self) {
+        // A system that has never run scans every row anyway.
+        for system in self.systems.readers().filter(|system| system.last_run() != NEVER) {
+            self.horizons.extend(system.watches.iter().map(|watch| (watch.component, system.last_run())));
+        }
+        // This keeps the oldest run that watches each component.
+        self.horizons.sort_unstable();
+        self.horizons.dedup_by_key(|&mut (component, _)| component);
+        for (component, oldest) in self.horizons.drain(..) {
+            let forget = |column: &mut Column| {
+                column.changes_mut().into_iter().for_each(|changes| changes.forget_until(oldest));
+            };
+            if let Some(set) = self.components[component].set {
+                forget(self.sets.unlogged_mut(set).column_mut());
+                continue;
+            }
+            for at in 0..self.tables.listed().len() {
+                let table = self.tables.all.unlogged_mut(self.tables.listed()[at]);
+                if let Some(column) = table.column_index(component) {
+                    forget(&mut table.rows.columns[column]);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! When each of a numbered list of things was last written.
+
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// A reading of the store's clock, which only ever rises.
+pub(crate) type Stamp = u64;
+
+/// The stamp of a reader that has never looked. Everything counts as written since then.
+pub(crate) const NEVER: Stamp = 0;
+
+/// How many entries a search skips at once.
+const GROUP: usize = 64;
+
+/// Raises a write flag. It is nearly always up already, and a load is cheaper than a store.
+#[inline(always)]
+pub(crate) fn raise(flag: &AtomicU8) {
+    if flag.load(Relaxed) == 0 {
+        flag.store(1, Relaxed);
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct WriteLog {
+    /// Whether each entry was written since the last seal. Threads may share a flag.
+    flags: Vec<AtomicU8>,
+    /// When each entry was last written. It stays empty in a store that is never sealed.
+    stamps: Vec<Stamp>,
+    /// The latest stamp in each `GROUP` entries. A log of only one group needs none.
+    groups: Vec<Stamp>,
+    latest: Stamp,
+}
+
+impl WriteLog {
+    /// Makes room for at least this many entries.
+    pub(crate) fn cover(&mut self, entries: usize) {
+        self.flags.resize_with(entries.max(self.flags.len()), AtomicU8::default);
+    }
+
+    #[inline(always)]
+    pub(crate) fn flag(&self, entry: usize) -> &AtomicU8 {
+        &self.flags[entry]
+    }
+
+    /// The first flag. The address holds until the log grows.
+    #[inline(always)]
+    pub(crate) fn flags_ptr(&self) -> *const AtomicU8 {
+        self.flags.as_ptr()
+    }
+
+    #[inline(always)]
+    pub(crate) fn mark(&mut self, entry: usize) {
+        *self.flags[entry].get_mut() = 1;
+    }
+
+    /// Lowers every flag, and gives `now` to each flagged entry that `changed` confirms.
+    pub(crate) fn seal(&mut self, now: Stamp, mut changed: impl FnMut(usize) -> bool) {
+        for start in (0..self.flags.len()).step_by(GROUP) {
+            let group = start..self.flags.len().min(start + GROUP);
+            // This compiles to a few vector loads, where stopping at the first flag would not.
+            if self.flags[group.clone()].iter_mut().fold(0, |any, flag| any | *flag.get_mut()) == 0 {
+                continue;
+            }
+            for entry in group {
+                if std::mem::take(self.flags[entry].get_mut()) != 0 && changed(entry) {
+                    self.record(entry, now);
+                }
+            }
+        }
+    }
+
+    /// Gives an entry the stamp of the seal that is under way.
+    #[inline]
+    pub(crate) fn record(&mut self, entry: usize, now: Stamp) {
+        if entry >= self.stamps.len() {
+            self.grow_stamps();
+        }
+        self.stamps[entry] = now;
+        if let Some(group) = self.groups.get_mut(entry / GROUP) {
+            *group = now;
+        }
+        self.latest = now;
+    }
+
+    #[cold]
+    fn grow_stamps(&mut self) {
+        self.stamps.resize(self.flags.len(), NEVER);
+        if self.stamps.len() > GROUP {
+            self.groups.resize(self.groups.len().max(1), self.latest);
+            self.groups.resize(self.stamps.len().div_ceil(GROUP), NEVER);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn any_since(&self, since: Stamp) -> bool {
+        since == NEVER || self.latest > since
+    }
+
+    /// The first entry from `from` on that was written after `since`, or `usize::MAX`.
+    ///
+    /// Since [`NEVER`] that is always `from` itself, so the caller says where to stop.
+    #[inline]
+    pub(crate) fn next_since(&self, since: Stamp, mut from: usize) -> usize {
+        if since == NEVER {
+            return from;
+        }
+        while self.latest > since && from < self.stamps.len() {
+            let end = self.stamps.len().min((from / GROUP + 1) * GROUP);
+            if self.groups.get(from / GROUP).is_none_or(|&latest| latest > since)
+                && let Some(offset) = self.stamps[from..end].iter().position(|&stamp| stamp > since)
+            {
+                return from + offset;
+            }
+            from = end;
+        }
+        usize::MAX
+    }
+
+    /// The entries below `end` that were written after `since`, in rising order.
+    #[inline]
+    pub(crate) fn since(&self, since: Stamp, end: usize) -> impl Iterator<Item = usize> + Clone {
+        let mut from = 0;
+        std::iter::from_fn(move || {
+            let entry = Some(self.next_since(since, from)).filter(|&entry| entry < end)?;
+            from = entry + 1;
+            Some(entry)
+        })
+    }
+
+    /// How many entries there is room for.
+    pub(crate) fn covered(&self) -> usize {
+        self.flags.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_reader_gets_exactly_what_was_written_since_it_looked() {
+        let (mut log, mut truth) = (WriteLog::default(), Vec::new());
+        for now in 1..=60_u64 {
+            // The log grows from one group to several on the way.
+            truth.resize(5 * now as usize, NEVER);
+            log.cover(truth.len());
+            for write in 0..now % 4 {
+                let entry = (now * 37 + write * 101) as usize % truth.len();
+                log.mark(entry);
+                truth[entry] = now;
+            }
+            log.seal(now, |_| true);
+            for since in 1..=now {
+                let expected = (0..truth.len()).filter(|&entry| truth[entry] > since);
+                assert!(log.since(since, usize::MAX).eq(expected), "at {now}, since {since}");
+            }
+            assert!(log.since(NEVER, truth.len()).eq(0..truth.len()));
+        }
+    }
+}

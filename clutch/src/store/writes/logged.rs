@@ -1,0 +1,117 @@
+//! A list of tables, sets or logs that knows which of them were written.
+
+use std::marker::PhantomData;
+use std::ops::{Index, IndexMut};
+use std::sync::atomic::AtomicU8;
+
+use super::log::{Stamp, WriteLog};
+use crate::store::ids::Id;
+
+/// Borrowing an item mutably raises its flag, so that no edit can forget to. Code that writes through
+/// a shared borrow raises the flag itself. Items are never removed.
+pub(crate) struct Logged<I, T> {
+    items: Vec<T>,
+    log: WriteLog,
+    id: PhantomData<I>,
+}
+
+impl<I: Id, T> Logged<I, T> {
+    pub(crate) fn push(&mut self, item: T) -> I {
+        let id = I::new(self.items.len());
+        self.items.push(item);
+        self.log.cover(self.items.len());
+        self.log.mark(id.index());
+        id
+    }
+
+    #[inline(always)]
+    pub(crate) fn as_slice(&self) -> &[T] {
+        &self.items
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.items.len()
+    }
+
+    pub(crate) fn ids(&self) -> impl ExactSizeIterator<Item = I> + use<I, T> {
+        (0..self.items.len()).map(I::new)
+    }
+
+    pub(crate) fn iter(&self) -> std::slice::Iter<'_, T> {
+        self.items.iter()
+    }
+
+    /// Borrows an item for an edit that changes no state, such as filling a cache.
+    #[inline(always)]
+    pub(crate) fn unlogged_mut(&mut self, id: I) -> &mut T {
+        &mut self.items[id.index()]
+    }
+
+    /// Borrows two different items.
+    #[inline(always)]
+    pub(crate) fn pair_mut(&mut self, a: I, b: I) -> [&mut T; 2] {
+        self.log.mark(a.index());
+        self.log.mark(b.index());
+        self.items.get_disjoint_mut([a.index(), b.index()]).expect("two different items")
+    }
+
+    #[inline(always)]
+    pub(crate) fn flag(&self, id: I) -> &AtomicU8 {
+        self.log.flag(id.index())
+    }
+
+    /// The log, whose entries are the indices of the items.
+    #[inline(always)]
+    pub(crate) fn log(&self) -> &WriteLog {
+        &self.log
+    }
+
+    /// Seals each flagged item with `seal`, which says whether the item has really changed.
+    pub(crate) fn seal(&mut self, now: Stamp, mut seal: impl FnMut(&mut T) -> bool) {
+        self.log.seal(now, |index| seal(&mut self.items[index]));
+    }
+
+    /// The items that were written after `since`.
+    pub(crate) fn since(&self, since: Stamp) -> impl Iterator<Item = (I, &T)> {
+        self.log.since(since, self.items.len()).map(|index| (I::new(index), &self.items[index]))
+    }
+
+    /// Steps through [`since`](Self::since) without holding a borrow: the next item after `previous`.
+    pub(crate) fn next_since(&self, since: Stamp, previous: Option<I>) -> Option<I> {
+        let index = self.log.next_since(since, previous.map_or(0, |id| id.index() + 1));
+        (index < self.items.len()).then(|| I::new(index))
+    }
+
+    /// Borrows each item that was written after `since`, which counts as writing it again.
+    pub(crate) fn for_each_since(&mut self, since: Stamp, mut visit: impl FnMut(I, &mut T)) {
+        let mut previous = None;
+        while let Some(id) = self.next_since(since, previous) {
+            visit(id, &mut self[id]);
+            previous = Some(id);
+        }
+    }
+}
+
+impl<I, T> Default for Logged<I, T> {
+    fn default() -> Self {
+        Self { items: Vec::new(), log: WriteLog::default(), id: PhantomData }
+    }
+}
+
+impl<I: Id, T> Index<I> for Logged<I, T> {
+    type Output = T;
+
+    #[inline(always)]
+    fn index(&self, id: I) -> &T {
+        &self.items[id.index()]
+    }
+}
+
+impl<I: Id, T> IndexMut<I> for Logged<I, T> {
+    #[inline(always)]
+    fn index_mut(&mut self, id: I) -> &mut T {
+        self.log.mark(id.index());
+        &mut self.items[id.index()]
+    }
+}
