@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::CodecError;
-use crate::hash::{self, Fields};
+use crate::hash::{self, AnyValue};
 
 /// Drops `count` values. If one panics, the others are still dropped.
 pub(crate) type DropFn = unsafe fn(values: *mut u8, count: usize);
@@ -83,18 +83,18 @@ impl Drop for Tally<'_> {
 #[derive(Clone, Copy, Debug)]
 pub struct SerializeFns {
     pub(crate) digest: unsafe fn(*const u8, usize, &mut Vec<u8>) -> Result<u64, CodecError>,
-    pub(crate) fields: unsafe fn(*const u8) -> Result<Fields, CodecError>,
+    /// Gives the same address, as a pointer to a value that can be compared.
+    pub(crate) as_any: fn(*const u8) -> *const dyn AnyValue,
     #[cfg(feature = "save")]
     pub(crate) encode: unsafe fn(*const u8, &mut Vec<u8>) -> Result<(), CodecError>,
 }
 
 impl SerializeFns {
-    pub(super) const fn of<T: Serialize>() -> Self {
+    pub(super) const fn of<T: Serialize + 'static>() -> Self {
         Self {
             // SAFETY: the module's contract.
             digest: |values, count, scratch| hash::digest_rows(unsafe { typed::<T>(values, count) }, scratch),
-            // SAFETY: the module's contract.
-            fields: |value| Fields::of(unsafe { &*value.cast::<T>() }),
+            as_any: |value| value.cast::<T>(),
             #[cfg(feature = "save")]
             // SAFETY: the module's contract.
             encode: |value, out| super::cbor::encode(unsafe { &*value.cast::<T>() }, out),

@@ -43,7 +43,7 @@ impl<T: Clone + Sync> Probe<T> {
     pub const CLONE: Found<T, CloneFns> = Found(Some(CloneFns::of::<T>()), PhantomData);
 }
 
-impl<T: Serialize> Probe<T> {
+impl<T: Serialize + 'static> Probe<T> {
     /// `T` is `Serialize`.
     pub const SERIALIZE: Found<T, SerializeFns> = Found(Some(SerializeFns::of::<T>()), PhantomData);
 }

@@ -4,83 +4,87 @@ use std::any::type_name;
 use std::fmt;
 
 use serde::Serialize;
-use serde::ser::{self, Serializer};
+use serde::ser::{self, SerializeMap, SerializeSeq, Serializer};
 
-use super::fields::Fields;
-use super::xxh3;
+use super::order::is_hashed;
+use super::sink::{AnyValue, Done, PathSegment, Scalar, Sink, Tag};
 use crate::error::CodecError;
-
-type Done = Result<(), CodecError>;
 
 /// Stands for the length of a sequence that does not know its own.
 const UNKNOWN_LENGTH: u64 = u64::MAX;
 const SKIPPED_FIELD: u8 = 0xff;
 
-/// One step from a value down to a part of it.
-pub(super) enum Step<'a> {
-    Field(&'static str),
-    Position(usize),
-    Element(usize),
-    Key(&'a dyn fmt::Display),
+/// Tells `sink` about the whole of `value`.
+#[inline(always)]
+pub(super) fn encode<T: Serialize + ?Sized, S: Sink + ?Sized>(value: &T, sink: &mut S) -> Done {
+    value.serialize(Encoder { sink })
 }
 
-/// Receives the bytes of a value or, if it `DESCRIBES`, its structure.
-pub(super) trait Sink {
-    const DESCRIBES: bool = false;
-
-    fn put(&mut self, bytes: &[u8]);
-    #[inline(always)]
-    fn leaf(&mut self, _value: fmt::Arguments<'_>) {}
-    #[inline(always)]
-    fn enter(&mut self, _step: Step<'_>) {}
-    #[inline(always)]
-    fn leave(&mut self) {}
-}
-
-impl Sink for Vec<u8> {
-    #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
+impl<T: Serialize> AnyValue for T {
+    fn encode(&self, sink: &mut dyn Sink) -> Done {
+        encode(self, sink)
     }
 }
 
-pub(super) struct Encoder<'a, S>(pub(super) &'a mut S);
+struct Encoder<'a, S: ?Sized> {
+    sink: &'a mut S,
+}
 
-impl<'a, S: Sink> Encoder<'a, S> {
+impl<'a, S: Sink + ?Sized> Encoder<'a, S> {
     #[inline(always)]
-    fn scalar(self, bytes: &[u8], value: impl fmt::Debug) -> Done {
-        self.0.put(bytes);
-        if S::DESCRIBES {
-            self.0.leaf(format_args!("{value:?}"));
-        }
+    fn scalar(self, tag: Tag, bytes: &[u8], text: impl fmt::Debug) -> Done {
+        self.sink.scalar(Scalar { tag, bytes, text: &text });
         Ok(())
     }
 
     #[inline(always)]
-    fn variant(self, index: u32, name: &str) -> Self {
-        self.0.put(&index.to_le_bytes());
-        if S::DESCRIBES {
-            self.0.leaf(format_args!("{name}"));
-        }
+    fn variant(self, index: u32, name: &'static str) -> Self {
+        self.sink.variant(Tag::Variant, index, name);
         self
     }
 
     #[inline(always)]
-    fn parts(self) -> Result<Parts<'a, S>, CodecError> {
-        Ok(Parts { sink: self.0, count: 0, marked: false })
+    fn newtype<T: Serialize + ?Sized>(self, value: &T) -> Done {
+        self.sink.enter(PathSegment::Position(0));
+        encode(value, self.sink)?;
+        self.sink.leave();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn parts(self, tag: Tag) -> Parts<'a, S> {
+        self.sink.open(tag);
+        Parts { sink: self.sink, tag, count: 0, framing: Framing::InOrder }
+    }
+
+    #[inline]
+    fn ordered(self, tag: Tag, len: Option<usize>) -> Parts<'a, S> {
+        let parts = self.parts(tag);
+        parts.sink.put(&len.map_or(UNKNOWN_LENGTH, |len| len as u64).to_le_bytes());
+        Parts { framing: if len.is_some() { Framing::InOrder } else { Framing::Marked }, ..parts }
+    }
+
+    fn unordered(self, tag: Tag) -> Parts<'a, S> {
+        Parts { framing: Framing::Summed { sum: 0, begun: 0 }, ..self.parts(tag) }
     }
 }
 
+#[inline]
+fn exact_len(items: &impl Iterator) -> Option<usize> {
+    let (least, most) = items.size_hint();
+    most.filter(|&most| most == least)
+}
+
 macro_rules! integers {
-    ($($method:ident $ty:ident),*) => {$(
+    ($($method:ident $ty:ident $tag:ident),*) => {$(
         #[inline(always)]
         fn $method(self, value: $ty) -> Done {
-            self.scalar(&value.to_le_bytes(), value)
+            self.scalar(Tag::$tag, &value.to_le_bytes(), value)
         }
     )*};
 }
 
-impl<'a, S: Sink> Serializer for Encoder<'a, S> {
+impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
     type Ok = ();
     type Error = CodecError;
     type SerializeSeq = Parts<'a, S>;
@@ -89,60 +93,58 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     type SerializeTupleVariant = Parts<'a, S>;
     type SerializeStruct = Parts<'a, S>;
     type SerializeStructVariant = Parts<'a, S>;
-    type SerializeMap = Unordered<'a, S>;
+    type SerializeMap = Parts<'a, S>;
 
-    integers!(serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64);
-    integers!(serialize_i8 i8, serialize_i16 i16, serialize_i32 i32, serialize_i64 i64);
-    integers!(serialize_u128 u128, serialize_i128 i128);
+    integers!(serialize_u8 u8 U8, serialize_u16 u16 U16, serialize_u32 u32 U32, serialize_u64 u64 U64);
+    integers!(serialize_i8 i8 I8, serialize_i16 i16 I16, serialize_i32 i32 I32, serialize_i64 i64 I64);
+    integers!(serialize_u128 u128 U128, serialize_i128 i128 I128);
 
     #[inline(always)]
     fn serialize_bool(self, value: bool) -> Done {
-        self.scalar(&[value.into()], value)
+        self.scalar(Tag::Bool, &[value.into()], value)
     }
 
     #[inline(always)]
     fn serialize_f32(self, value: f32) -> Done {
         let bits = if value.is_nan() { u32::MAX } else { value.to_bits() };
-        self.scalar(&bits.to_le_bytes(), value)
+        self.scalar(Tag::F32, &bits.to_le_bytes(), value)
     }
 
     #[inline(always)]
     fn serialize_f64(self, value: f64) -> Done {
         let bits = if value.is_nan() { u64::MAX } else { value.to_bits() };
-        self.scalar(&bits.to_le_bytes(), value)
+        self.scalar(Tag::F64, &bits.to_le_bytes(), value)
     }
 
     #[inline(always)]
     fn serialize_char(self, value: char) -> Done {
-        self.scalar(&u32::from(value).to_le_bytes(), value)
+        self.scalar(Tag::Char, &u32::from(value).to_le_bytes(), value)
     }
 
     #[inline]
     fn serialize_str(self, value: &str) -> Done {
-        self.0.put(&(value.len() as u64).to_le_bytes());
-        self.scalar(value.as_bytes(), value)
+        self.scalar(Tag::String, value.as_bytes(), value)
     }
 
     #[inline]
     fn serialize_bytes(self, value: &[u8]) -> Done {
-        self.0.put(&(value.len() as u64).to_le_bytes());
-        self.scalar(value, value)
+        self.scalar(Tag::Bytes, value, value)
     }
 
     #[inline(always)]
     fn serialize_none(self) -> Done {
-        self.scalar(&[0], None::<()>)
+        self.scalar(Tag::None, &[0], None::<()>)
     }
 
     #[inline(always)]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
-        self.0.put(&[1]);
-        value.serialize(self)
+        self.sink.some();
+        encode(value, self.sink)
     }
 
     #[inline(always)]
     fn serialize_unit(self) -> Done {
-        self.scalar(&[], ())
+        self.scalar(Tag::Unit, &[], ())
     }
 
     #[inline(always)]
@@ -152,13 +154,13 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
 
     #[inline(always)]
     fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Done {
-        self.variant(index, name);
+        self.sink.variant(Tag::UnitVariant, index, name);
         Ok(())
     }
 
     #[inline(always)]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Done {
-        self.parts()?.part(Step::Position(0), value)
+        self.newtype(value)
     }
 
     #[inline(always)]
@@ -169,23 +171,22 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
         name: &'static str,
         value: &T,
     ) -> Done {
-        self.variant(index, name).parts()?.part(Step::Position(0), value)
+        self.variant(index, name).newtype(value)
     }
 
     #[inline]
     fn serialize_seq(self, len: Option<usize>) -> Result<Parts<'a, S>, CodecError> {
-        self.0.put(&len.map_or(UNKNOWN_LENGTH, |len| len as u64).to_le_bytes());
-        Ok(Parts { marked: len.is_none(), ..self.parts()? })
+        Ok(self.ordered(Tag::Sequence, len))
     }
 
     #[inline(always)]
     fn serialize_tuple(self, _: usize) -> Result<Parts<'a, S>, CodecError> {
-        self.parts()
+        Ok(self.parts(Tag::Tuple))
     }
 
     #[inline(always)]
     fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Parts<'a, S>, CodecError> {
-        self.parts()
+        Ok(self.parts(Tag::Tuple))
     }
 
     #[inline(always)]
@@ -196,12 +197,12 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
         name: &'static str,
         _: usize,
     ) -> Result<Parts<'a, S>, CodecError> {
-        self.variant(index, name).parts()
+        Ok(self.variant(index, name).parts(Tag::Tuple))
     }
 
     #[inline(always)]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Parts<'a, S>, CodecError> {
-        self.parts()
+        Ok(self.parts(Tag::Struct))
     }
 
     #[inline(always)]
@@ -212,37 +213,34 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
         name: &'static str,
         _: usize,
     ) -> Result<Parts<'a, S>, CodecError> {
-        self.variant(index, name).parts()
+        Ok(self.variant(index, name).parts(Tag::Struct))
     }
 
     /// A map that is written entry by entry, as `#[serde(flatten)]` does, may come from a hash
     /// map. Nothing says, so its order is ignored: that can never report a false desync.
-    fn serialize_map(self, _: Option<usize>) -> Result<Unordered<'a, S>, CodecError> {
-        Ok(Unordered { sink: self.0, entry: Vec::new(), count: 0, sum: 0 })
+    fn serialize_map(self, _: Option<usize>) -> Result<Parts<'a, S>, CodecError> {
+        Ok(self.unordered(Tag::UnorderedMap))
     }
 
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
         let mut items = items.into_iter();
-        if is_hashed(type_name::<I>()) {
-            let mut set = self.serialize_map(None)?;
-            items.try_for_each(|item| ser::SerializeMap::serialize_entry(&mut set, &item, &()))?;
-            return ser::SerializeMap::end(set);
-        }
-        let (least, most) = items.size_hint();
-        let mut sequence = self.serialize_seq(most.filter(|&most| most == least))?;
-        items.try_for_each(|item| ser::SerializeSeq::serialize_element(&mut sequence, &item))?;
-        ser::SerializeSeq::end(sequence)
+        let mut parts = match is_hashed(type_name::<I>()) {
+            true => self.unordered(Tag::UnorderedSet),
+            false => self.ordered(Tag::Sequence, exact_len(&items)),
+        };
+        items.try_for_each(|item| parts.serialize_element(&item))?;
+        parts.finish()
     }
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(self, entries: I) -> Done {
         let mut entries = entries.into_iter();
-        if !is_hashed(type_name::<I>()) {
-            return self.collect_seq(entries);
-        }
-        let mut map = self.serialize_map(None)?;
-        entries.try_for_each(|(key, value)| ser::SerializeMap::serialize_entry(&mut map, &key, &value))?;
-        ser::SerializeMap::end(map)
+        let mut parts = match is_hashed(type_name::<I>()) {
+            true => self.unordered(Tag::UnorderedMap),
+            false => self.ordered(Tag::OrderedMap, exact_len(&entries)),
+        };
+        entries.try_for_each(|(key, value)| parts.serialize_entry(&key, &value))?;
+        parts.finish()
     }
 
     #[inline(always)]
@@ -251,77 +249,136 @@ impl<'a, S: Sink> Serializer for Encoder<'a, S> {
     }
 }
 
-/// Whether a collection or iterator of this type goes in hash order. serde does not tell a set
-/// from a sequence, so the type's name is the only witness.
-#[inline]
-fn is_hashed(type_name: &str) -> bool {
-    if type_name.starts_with("&alloc::") || type_name.starts_with("&[") {
-        return false;
-    }
-    let is_adapter = |path: &&str| path.starts_with("core::iter::");
-    let path = type_name.split('<').map(|path| path.trim_start_matches('&')).find(|path| !is_adapter(path));
-    path.is_some_and(|path| {
-        ["HashMap", "HashSet"].iter().any(|name| path.ends_with(name))
-            || ["std::collections::hash::", "hashbrown::"].iter().any(|home| path.starts_with(home))
-    })
+/// How the parts of a value are put together.
+#[derive(Clone, Copy)]
+enum Framing {
+    InOrder,
+    /// The length was unknown, so a byte before each part says that one follows.
+    Marked,
+    /// The order means nothing, so only the count and the sum of the entries' digests are put.
+    Summed {
+        sum: u64,
+        begun: usize,
+    },
 }
 
-/// The parts of a sequence, tuple or struct, in order.
-pub(super) struct Parts<'a, S> {
+/// The parts of a tuple, a struct or a collection.
+struct Parts<'a, S: ?Sized> {
     sink: &'a mut S,
+    tag: Tag,
     count: usize,
-    /// The length was unknown, so a byte before each element says that one follows.
-    marked: bool,
+    framing: Framing,
 }
 
-impl<S: Sink> Parts<'_, S> {
+impl<S: Sink + ?Sized> Parts<'_, S> {
     #[inline(always)]
-    fn part<T: Serialize + ?Sized>(&mut self, step: Step<'_>, value: &T) -> Done {
-        self.count += 1;
-        self.sink.enter(step);
-        value.serialize(Encoder(self.sink))?;
+    fn part<T: Serialize + ?Sized>(&mut self, segment: PathSegment<'_>, value: &T) -> Done {
+        self.sink.enter(segment);
+        encode(value, self.sink)?;
         self.sink.leave();
+        Ok(())
+    }
+
+    /// Counts a part that has a place, and gives that place.
+    #[inline(always)]
+    fn next_place(&mut self) -> usize {
+        if let Framing::Marked = self.framing {
+            self.sink.put(&[1]);
+        }
+        self.count += 1;
+        self.count - 1
+    }
+
+    #[inline(always)]
+    fn finish(self) -> Done {
+        match self.framing {
+            Framing::InOrder => {}
+            Framing::Marked => self.sink.put(&[0]),
+            Framing::Summed { sum, .. } => {
+                self.sink.put(&(self.count as u64).to_le_bytes());
+                self.sink.put(&sum.to_le_bytes());
+            }
+        }
+        self.sink.close(self.tag, self.count);
         Ok(())
     }
 }
 
-impl<S: Sink> ser::SerializeSeq for Parts<'_, S> {
+impl<S: Sink + ?Sized> SerializeSeq for Parts<'_, S> {
     type Ok = ();
     type Error = CodecError;
 
     #[inline]
     fn serialize_element<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
-        if self.marked {
-            self.sink.put(&[1]);
+        if let Framing::Summed { .. } = self.framing {
+            return self.serialize_entry(value, &());
         }
-        self.part(Step::Element(self.count), value)
+        let place = self.next_place();
+        self.part(PathSegment::Element(place), value)
     }
 
     #[inline]
     fn end(self) -> Done {
-        if self.marked {
-            self.sink.put(&[0]);
+        self.finish()
+    }
+}
+
+/// An ordered map is encoded as a sequence of pairs.
+impl<S: Sink + ?Sized> SerializeMap for Parts<'_, S> {
+    type Ok = ();
+    type Error = CodecError;
+
+    #[inline]
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
+        let place = self.next_place();
+        let Framing::Summed { begun, .. } = &mut self.framing else {
+            self.sink.enter(PathSegment::Element(place));
+            return self.part(PathSegment::Position(0), key);
+        };
+        if self.sink.follows_paths() {
+            self.sink.enter(PathSegment::Key(&key));
+            return Ok(());
         }
-        if self.count == 0 {
-            self.sink.leaf(format_args!("[]"));
+        *begun = self.sink.begin_entry();
+        encode(key, self.sink)
+    }
+
+    #[inline]
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+        let Framing::Summed { sum, begun } = &mut self.framing else {
+            self.part(PathSegment::Position(1), value)?;
+            self.sink.leave();
+            return Ok(());
+        };
+        encode(value, self.sink)?;
+        match self.sink.follows_paths() {
+            true => self.sink.leave(),
+            false => *sum = sum.wrapping_add(self.sink.end_entry(*begun)),
         }
         Ok(())
+    }
+
+    #[inline]
+    fn end(self) -> Done {
+        self.finish()
     }
 }
 
 macro_rules! positional {
     ($($kind:ident $method:ident),*) => {$(
-        impl<S: Sink> ser::$kind for Parts<'_, S> {
+        impl<S: Sink + ?Sized> ser::$kind for Parts<'_, S> {
             type Ok = ();
             type Error = CodecError;
 
             #[inline(always)]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
-                self.part(Step::Position(self.count), value)
+                self.count += 1;
+                self.part(PathSegment::Position(self.count - 1), value)
             }
 
             #[inline(always)]
             fn end(self) -> Done {
+                self.sink.close(self.tag, self.count);
                 Ok(())
             }
         }
@@ -332,13 +389,14 @@ positional!(SerializeTuple serialize_element, SerializeTupleStruct serialize_fie
 
 macro_rules! named {
     ($($kind:ident),*) => {$(
-        impl<S: Sink> ser::$kind for Parts<'_, S> {
+        impl<S: Sink + ?Sized> ser::$kind for Parts<'_, S> {
             type Ok = ();
             type Error = CodecError;
 
             #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
-                self.part(Step::Field(name), value)
+                self.count += 1;
+                self.part(PathSegment::Field(name), value)
             }
 
             #[inline(always)]
@@ -349,6 +407,7 @@ macro_rules! named {
 
             #[inline(always)]
             fn end(self) -> Done {
+                self.sink.close(self.tag, self.count);
                 Ok(())
             }
         }
@@ -356,46 +415,3 @@ macro_rules! named {
 }
 
 named!(SerializeStruct, SerializeStructVariant);
-
-/// Entries whose order means nothing: their count, and the sum of their digests.
-pub(super) struct Unordered<'a, S> {
-    sink: &'a mut S,
-    entry: Vec<u8>,
-    count: u64,
-    sum: u64,
-}
-
-impl<S: Sink> ser::SerializeMap for Unordered<'_, S> {
-    type Ok = ();
-    type Error = CodecError;
-
-    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
-        self.count += 1;
-        if S::DESCRIBES {
-            self.sink.enter(Step::Key(&Fields::of(key)?));
-            return Ok(());
-        }
-        self.entry.clear();
-        key.serialize(Encoder(&mut self.entry))
-    }
-
-    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
-        if S::DESCRIBES {
-            value.serialize(Encoder(self.sink))?;
-            self.sink.leave();
-            return Ok(());
-        }
-        value.serialize(Encoder(&mut self.entry))?;
-        self.sum = self.sum.wrapping_add(xxh3(&self.entry));
-        Ok(())
-    }
-
-    fn end(self) -> Done {
-        self.sink.put(&self.count.to_le_bytes());
-        self.sink.put(&self.sum.to_le_bytes());
-        if self.count == 0 {
-            self.sink.leaf(format_args!("{{}}"));
-        }
-        Ok(())
-    }
-}

@@ -135,7 +135,7 @@ impl Hash64 {
 }
 
 #[inline]
-const fn absorb(state: u64, word: u64) -> u64 {
+pub(super) const fn absorb(state: u64, word: u64) -> u64 {
     let product = (state ^ word) as u128 * MULTIPLIER as u128;
     product as u64 ^ (product >> 64) as u64
 }

@@ -1,17 +1,19 @@
-//! The pinned hash functions, and the canonical encoding of values that checksums and diffs share.
+//! The pinned hash functions, the canonical encoding of values, and the comparison of two values.
 //!
-//! Everything here is a stored format; `docs/formats.md` defines it.
+//! Everything but `compare` is a stored format; `docs/formats.md` defines it.
 
 mod canonical;
-mod fields;
+mod compare;
 mod hash64;
+mod named;
+mod order;
 mod rows;
+mod sink;
+mod xxh3;
 
-pub(crate) use fields::Fields;
+pub(crate) use compare::compare_values;
 pub use hash64::Hash64;
 pub(crate) use rows::digest_rows;
-
-/// XXH3, 64 bits, with the default secret and seed.
-pub(crate) fn xxh3(bytes: &[u8]) -> u64 {
-    twox_hash::XxHash3_64::oneshot(bytes)
-}
+pub(crate) use sink::{AnyValue, Unserializable};
+#[cfg(feature = "save")]
+pub(crate) use xxh3::xxh3;

@@ -2,17 +2,44 @@
 
 use serde::Serialize;
 
-use super::canonical::{Encoder, Sink};
-use super::xxh3;
+use super::canonical::encode;
+use super::sink::Sink;
+use super::xxh3::xxh3;
 use crate::error::CodecError;
 
-/// A fixed slot that counts what it is given, and keeps what fits.
-struct Slot<'a> {
-    bytes: &'a mut [u8],
-    len: usize,
+/// Keeps all the bytes that it is given.
+struct GrowingBuffer<'a> {
+    bytes: &'a mut Vec<u8>,
 }
 
-impl Sink for Slot<'_> {
+impl Sink for GrowingBuffer<'_> {
+    #[inline]
+    fn put(&mut self, bytes: &[u8]) {
+        self.bytes.extend_from_slice(bytes);
+    }
+
+    #[inline]
+    fn begin_entry(&mut self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline]
+    fn end_entry(&mut self, begun: usize) -> u64 {
+        let digest = xxh3(&self.bytes[begun..]);
+        self.bytes.truncate(begun);
+        digest
+    }
+}
+
+/// Counts the bytes that it is given, and keeps those that fit.
+struct FixedBuffer<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+    /// The value has unordered entries, which this buffer has no room to hash.
+    has_entries: bool,
+}
+
+impl Sink for FixedBuffer<'_> {
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
         if let Some(room) = self.bytes.get_mut(self.len..self.len + bytes.len()) {
@@ -20,13 +47,25 @@ impl Sink for Slot<'_> {
         }
         self.len += bytes.len();
     }
+
+    #[inline]
+    fn begin_entry(&mut self) -> usize {
+        self.has_entries = true;
+        0
+    }
+
+    #[inline]
+    fn end_entry(&mut self, _: usize) -> u64 {
+        0
+    }
 }
 
+/// Gives the width of the value's encoding, or 0 if a fixed buffer cannot hold it at any width.
 #[inline(always)]
 fn encode_into<T: Serialize>(value: &T, bytes: &mut [u8]) -> Result<usize, CodecError> {
-    let mut slot = Slot { bytes, len: 0 };
-    value.serialize(Encoder(&mut slot))?;
-    Ok(slot.len)
+    let mut buffer = FixedBuffer { bytes, len: 0, has_entries: false };
+    encode(value, &mut buffer)?;
+    Ok(if buffer.has_entries { 0 } else { buffer.len })
 }
 
 pub(crate) fn digest_rows<T: Serialize>(rows: &[T], scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
@@ -34,24 +73,25 @@ pub(crate) fn digest_rows<T: Serialize>(rows: &[T], scratch: &mut Vec<u8>) -> Re
     // out, the bounds checks fold away, and what is left is close to a plain copy.
     if let Some(first) = rows.first().filter(|_| !std::mem::needs_drop::<T>()) {
         let width = encode_into(first, &mut [])?;
-        if width > 0 && fill_slots(rows, width, scratch)? {
+        if width > 0 && fill_evenly(rows, width, scratch)? {
             return Ok(xxh3(&scratch[..width * rows.len()]));
         }
     }
     scratch.clear();
-    rows.iter().try_for_each(|row| row.serialize(Encoder(scratch)))?;
+    let mut buffer = GrowingBuffer { bytes: scratch };
+    rows.iter().try_for_each(|row| encode(row, &mut buffer))?;
     Ok(xxh3(scratch))
 }
 
-/// Encodes each row into a slot of `width` bytes, and says whether each filled its slot exactly.
+/// Encodes each row into `width` bytes, and says whether each filled them exactly.
 #[inline(always)]
-fn fill_slots<T: Serialize>(rows: &[T], width: usize, scratch: &mut Vec<u8>) -> Result<bool, CodecError> {
+fn fill_evenly<T: Serialize>(rows: &[T], width: usize, scratch: &mut Vec<u8>) -> Result<bool, CodecError> {
     let total = width * rows.len();
     if scratch.len() < total {
         scratch.resize(total, 0);
     }
-    for (row, slot) in rows.iter().zip(scratch[..total].chunks_exact_mut(width)) {
-        if encode_into(row, slot)? != width {
+    for (row, room) in rows.iter().zip(scratch[..total].chunks_exact_mut(width)) {
+        if encode_into(row, room)? != width {
             return Ok(false);
         }
     }

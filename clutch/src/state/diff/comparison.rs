@@ -8,6 +8,7 @@ use super::report::Diff;
 use super::smallest::Smallest;
 use crate::component::TypeInfo;
 use crate::entity::Entity;
+use crate::hash::{AnyValue, compare_values};
 use crate::sort;
 use crate::state::blocks::{ListImage, Plain};
 use crate::store::{BLOCK, Names};
@@ -35,6 +36,11 @@ impl<'a> Value<'a> {
     /// The value of a list of at most one.
     pub(crate) fn only(list: &'a ListImage) -> Option<Self> {
         (list.len() > 0).then_some(Self { list, row: 0 })
+    }
+
+    fn any(self) -> &'a dyn AnyValue {
+        let (values, row) = self.list.value(self.row);
+        values.any_value(row)
     }
 }
 
@@ -133,42 +139,16 @@ impl<'a> Comparison<'a> {
 
     /// Puts into words how two values [`differ`](Self::differ).
     pub(crate) fn describe(&mut self, what: fmt::Arguments<'_>, values: [Option<Value<'_>>; 2]) {
-        let before = self.lines.offered();
-        if !self.lines.would_keep(&(Section::Values, before)) {
-            return self.count(1);
+        let (lines, before) = (&mut self.lines, self.lines.offered());
+        let room = lines.room_after(&(Section::Values, before));
+        if room == 0 {
+            return lines.skip(1);
         }
-        let mut note = |line: fmt::Arguments<'_>| self.note(Section::Values, line);
-        let fields = |value: Value<'_>| {
-            let (values, row) = value.list.value(value.row);
-            values.fields(row)
-        };
-        match values.map(|value| value.map(fields)) {
-            [Some(Ok(a)), Some(Ok(b))] => {
-                let sides =
-                    [&a, &b].map(|fields| fields.leaves.iter().map(|(path, text)| (path, text.as_str())));
-                for (path, texts) in paired(sides).filter(|(_, [a, b])| a != b) {
-                    let [a, b] = texts.map(|text| text.unwrap_or("absent"));
-                    note(format_args!("{what}{path}: {a} != {b}"));
-                }
-            }
-            [Some(Err(error)), Some(_)] | [Some(_), Some(Err(error))] => {
-                note(format_args!("{what}: may differ, but cannot be compared through `Serialize`: {error}"));
-            }
-            sides => {
-                let [a, b] = sides.map(|side| {
-                    side.map_or("absent".into(), |fields| {
-                        fields.map_or("present".into(), |fields| fields.to_string())
-                    })
-                });
-                note(format_args!("{what}: {a} != {b}"));
-            }
-        }
-        if self.lines.offered() == before {
-            self.note(
-                Section::Values,
-                format_args!("{what}: the values print alike, but serialize differently"),
-            );
-        }
+        let values = values.map(|value| value.map(Value::any));
+        let count = compare_values(values, room, &mut self.scratch, &mut |difference| {
+            lines.offer((Section::Values, lines.offered()), || format!("{what}{difference}"));
+        });
+        lines.skip(count - (lines.offered() - before));
     }
 
     fn equal(&mut self, a: Value<'_>, b: Value<'_>) -> bool {
@@ -176,12 +156,10 @@ impl<'a> Comparison<'a> {
         if ty.id != b.list.ty().id {
             return false;
         }
-        let [a, b] = [a, b].map(|value| value.list.value(value.row));
-        if ty.layout.size() == 0 || std::ptr::eq(a.0, b.0) && a.1 == b.1 {
-            return true;
-        }
-        let [a, b] = [a, b].map(|(values, row)| values.digest(row..row + 1, &mut self.scratch).ok());
-        a.is_some() && a == b
+        let [(ours, our_row), (theirs, their_row)] = [a, b].map(|value| value.list.value(value.row));
+        ty.layout.size() == 0
+            || std::ptr::eq(ours, theirs) && our_row == their_row
+            || compare_values([Some(a.any()), Some(b.any())], 0, &mut self.scratch, &mut |_| {}) == 0
     }
 
     fn note_type(&mut self, ty: &TypeInfo) {

@@ -19,7 +19,12 @@ impl<K: Ord, V> Smallest<K, V> {
         self.offered
     }
 
-    pub(crate) fn would_keep(&self, key: &K) -> bool {
+    /// How many entries would be kept if they came right after `key`.
+    pub(crate) fn room_after(&self, key: &K) -> usize {
+        DESCRIBED - self.kept.range(..key).count()
+    }
+
+    fn would_keep(&self, key: &K) -> bool {
         self.kept.len() < DESCRIBED || self.kept.last_key_value().is_some_and(|(last, _)| key < last)
     }
 

@@ -10,7 +10,7 @@ use std::{fmt, slice};
 
 use crate::component::TypeInfo;
 use crate::error::CodecError;
-use crate::hash::Fields;
+use crate::hash::{AnyValue, Unserializable};
 use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
@@ -358,11 +358,11 @@ impl Blob {
         unsafe { (serialize.digest)(self.values(&rows), rows.len(), scratch) }
     }
 
-    /// The leaves of one value. The type must be `Serialize`.
-    pub(crate) fn fields(&self, row: usize) -> Result<Fields, CodecError> {
-        let serialize = self.ty.serialize.ok_or_else(unsupported)?;
+    /// One value, for a comparison.
+    pub(crate) fn any_value(&self, row: usize) -> &dyn AnyValue {
+        let Some(serialize) = self.ty.serialize else { return &Unserializable(unsupported) };
         // SAFETY: the row holds a value of this type.
-        unsafe { (serialize.fields)(self.values(&(row..row + 1))) }
+        unsafe { &*(serialize.as_any)(self.values(&(row..row + 1))) }
     }
 
     /// Appends one value to `out` as CBOR. The type must be `Serialize`.
