@@ -7,17 +7,37 @@ use syn::{DeriveInput, parse_quote};
 use crate::fields::{Group, tuple};
 use crate::{probe, tokens};
 
+const NO_DROP: &str = "ABundleMustNotImplementDrop";
+
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
-    Group::parse(input, "bundle", "components", 0).map(|group| expand(&group))
+    let group = Group::parse(input, "bundle", "components")?;
+    match input.generics.lifetimes().next() {
+        Some(lifetime) => {
+            Err(syn::Error::new_spanned(lifetime, "a struct of components cannot borrow; use owned fields"))
+        }
+        None => Ok(expand(&group)),
+    }
 }
 
-fn expand(group: &Group<'_>) -> TokenStream {
+fn expand(group: &Group) -> TokenStream {
     let (krate, ty, types) = (&group.krate, group.ty(), group.types());
-    let bounds = types.iter().map(|ty| parse_quote!(#ty: #krate::Bundle));
+    let field = quote!(#krate::__private::BundleField);
+    let bounds = types.iter().map(|ty| parse_quote!(#ty: #field));
     let generics = group.generics(bounds.chain([parse_quote!(Self: ::core::marker::Send + 'static)]));
     let (impl_generics, _, where_clause) = generics.split_for_impl();
     let (members, variables, writer) = (group.members(), group.variables(), tokens::local("writer"));
-    let (parts, values) = (tuple(&types), tuple(&variables));
+    let parts =
+        tuple(&Vec::from_iter(types.iter().map(|ty| tokens::over(ty, quote!(<#ty as #field>::Part)))));
+    let values = types.iter().zip(&variables).map(|(ty, variable)| {
+        let into_part = tokens::over(ty, quote!(<#ty as #field>::into_part));
+        tokens::over(ty, quote!(#into_part(#variable)))
+    });
+    let values = tuple(&Vec::from_iter(values));
+    // The compiler prints this name when the check below fails, so it has no prefix unless it must.
+    let no_drop = match tokens::mentions(&group.input, NO_DROP) {
+        true => tokens::unused(&group.input, NO_DROP),
+        false => quote::format_ident!("{NO_DROP}"),
+    };
     let captured = generics
         .type_params()
         .map(|param| &param.ident)
@@ -44,10 +64,10 @@ fn expand(group: &Group<'_>) -> TokenStream {
 
         // A struct of `Copy` fields could, and its `drop` would run while the row is half written.
         const _: () = {
-            trait ABundleMustNotImplementDrop {}
+            trait #no_drop {}
             #[allow(drop_bounds)]
-            impl<T: ::core::ops::Drop> ABundleMustNotImplementDrop for T {}
-            impl #impl_generics ABundleMustNotImplementDrop for #ty #where_clause {}
+            impl<T: ::core::ops::Drop> #no_drop for T {}
+            impl #impl_generics #no_drop for #ty #where_clause {}
         };
     }
 }

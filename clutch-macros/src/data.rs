@@ -1,5 +1,8 @@
 //! `#[derive(Component)]`, `Resource`, `Event` and `Input`: the registration of a type.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
@@ -75,8 +78,9 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
 
     let (written, name) = (ident.unraw().to_string(), options.name_or(ident));
     let key = if generic { quote!(generic) } else { quote!(exact) };
+    let occurrence = occurrence(&written);
     let site = quote!(
-        ::core::concat!(::core::module_path!(), "::", #written, "@", ::core::file!(), ":", ::core::line!(), ":", ::core::column!())
+        ::core::concat!(::core::module_path!(), "::", #written, "@", ::core::file!(), ":", ::core::line!(), ":", ::core::column!(), "#", #occurrence)
     );
     let abilities = probe::abilities(&krate, &quote!(Self), &field_types(input));
     let flags = ["sparse", "tracked", "transient"]
@@ -105,6 +109,16 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
         }
         #tracked
     }
+}
+
+/// How many derives for a type of this name have been expanded before.
+///
+/// The types that one macro call defines all have the line and column of that call, so only this
+/// count tells those of one name apart. It reaches nothing but the compile-time checks of aliasing.
+fn occurrence(name: &str) -> u64 {
+    static EXPANDED: Mutex<BTreeMap<String, u64>> = Mutex::new(BTreeMap::new());
+    let mut expanded = EXPANDED.lock().unwrap_or_else(PoisonError::into_inner);
+    *expanded.entry(name.to_owned()).and_modify(|count| *count += 1).or_default()
 }
 
 /// The types of the fields that serde reads.

@@ -1,46 +1,37 @@
-//! A struct whose fields each implement the trait that is derived for it.
+//! A struct whose fields each implement the trait that is derived for it, or are markers.
 
-use proc_macro2::{Ident, TokenStream};
+use proc_macro2::{Ident, Span, TokenStream};
 use quote::quote;
 use syn::{Data, DeriveInput, Fields, Generics, Member, WherePredicate};
 
 use crate::attr::Options;
+use crate::borrowed::{Borrowed, Part};
 use crate::tokens;
 
 /// The most parts that one tuple is given; more are nested.
 const TUPLE_WIDTH: usize = 12;
 
-pub(crate) struct Group<'a> {
-    pub(crate) input: &'a DeriveInput,
-    pub(crate) fields: &'a Fields,
+pub(crate) struct Group {
+    /// The struct, with `Self` written out, so that its fields and bounds mean the same in other items.
+    pub(crate) input: DeriveInput,
+    pub(crate) fields: Fields,
     pub(crate) krate: TokenStream,
 }
 
-impl<'a> Group<'a> {
-    /// `parts` says what the fields of such a struct are, and `lifetimes` how many it may take.
-    pub(crate) fn parse(
-        input: &'a DeriveInput,
-        attribute: &str,
-        parts: &str,
-        lifetimes: usize,
-    ) -> syn::Result<Self> {
+impl Group {
+    /// `parts` says what the fields of such a struct are.
+    pub(crate) fn parse(input: &DeriveInput, attribute: &str, parts: &str) -> syn::Result<Self> {
+        let mut options = Options::default();
+        options.read(&input.attrs, attribute, &["crate"])?;
+        let this = Ident::new("Self", Span::call_site());
+        let input: DeriveInput = syn::parse2(tokens::replace_type(input, &this, &own_type(input)))?;
         let Data::Struct(data) = &input.data else {
             return Err(syn::Error::new_spanned(
                 &input.ident,
                 format!("this must be a struct, whose fields are {parts}"),
             ));
         };
-        if let Some(extra) = input.generics.lifetimes().nth(lifetimes) {
-            let fix = if lifetimes == 0 {
-                "cannot borrow; use owned fields"
-            } else {
-                "takes one lifetime; use it for every field"
-            };
-            return Err(syn::Error::new_spanned(extra, format!("a struct of {parts} {fix}")));
-        }
-        let mut options = Options::default();
-        options.read(&input.attrs, attribute, &["crate"])?;
-        Ok(Self { input, fields: &data.fields, krate: options.krate() })
+        Ok(Self { fields: data.fields.clone(), input, krate: options.krate() })
     }
 
     /// Whether it has type or const parameters.
@@ -48,7 +39,7 @@ impl<'a> Group<'a> {
         self.input.generics.params.len() > self.input.generics.lifetimes().count()
     }
 
-    /// The tokens, with the struct's lifetime replaced by the one named `lifetime`.
+    /// The tokens, with the struct's lifetimes replaced by the one named `lifetime`.
     pub(crate) fn at(&self, lifetime: &str, tokens: &impl quote::ToTokens) -> TokenStream {
         let ours: Vec<_> = self.input.generics.lifetimes().map(|param| &param.lifetime.ident).collect();
         tokens::replace_lifetimes(tokens, &ours, lifetime)
@@ -56,8 +47,7 @@ impl<'a> Group<'a> {
 
     /// The struct's own type.
     pub(crate) fn ty(&self) -> TokenStream {
-        let (ident, (_, generics, _)) = (&self.input.ident, self.input.generics.split_for_impl());
-        quote!(#ident #generics)
+        own_type(&self.input)
     }
 
     /// Its generics, with `bounds` added if it has type or const parameters.
@@ -69,13 +59,18 @@ impl<'a> Group<'a> {
         generics
     }
 
-    /// Each type parameter outlives any borrow.
-    pub(crate) fn static_bounds(&self) -> impl Iterator<Item = WherePredicate> {
-        self.input
-            .generics
-            .type_params()
-            .map(|param| &param.ident)
-            .map(|ident| syn::parse_quote!(#ident: 'static))
+    /// Its type parameters that are parts themselves, and so borrow from the world.
+    pub(crate) fn borrowed(&self, part: Part) -> Borrowed {
+        let types = Vec::from_iter(self.fields.iter().map(|field| &field.ty));
+        Borrowed::find(&self.input.generics, &types, part, &self.krate)
+    }
+
+    /// Its generics, with the bounds under which it can be fetched for a borrow of any length.
+    pub(crate) fn fetched_generics(&self, borrowed: &Borrowed) -> Generics {
+        let params = self.input.generics.type_params().map(|param| &param.ident);
+        let owned = params.filter(|param| !borrowed.contains(param));
+        let bounds = owned.map(|param| syn::parse_quote!(#param: 'static));
+        self.generics(bounds.chain(borrowed.predicates(&tokens::unused_lifetime(&self.input, "any"))))
     }
 
     pub(crate) fn types(&self) -> Vec<TokenStream> {
@@ -86,19 +81,23 @@ impl<'a> Group<'a> {
     ///
     /// An unsafe impl must mean the same type wherever it names a field. Rewriting a lifetime in
     /// tokens could change that, so each type is written only here.
-    pub(crate) fn field_types(&self, vis: &TokenStream) -> (TokenStream, Vec<TokenStream>) {
-        let (ty, generics) = (self.ty(), self.generics(self.static_bounds()));
+    pub(crate) fn field_types(
+        &self,
+        generics: &Generics,
+        vis: &TokenStream,
+    ) -> (TokenStream, Vec<TokenStream>) {
+        let (ty, name) = (self.ty(), tokens::unused(&self.input, "ClutchField"));
         let (impl_generics, _, where_clause) = generics.split_for_impl();
         let (types, numbers) = (self.types(), Vec::from_iter(0..self.fields.len()));
         let definition = quote! {
-            #vis trait __ClutchField<const N: ::core::primitive::usize> {
+            #vis trait #name<const N: ::core::primitive::usize> {
                 type Is;
             }
-            #(impl #impl_generics __ClutchField<#numbers> for #ty #where_clause {
+            #(impl #impl_generics #name<#numbers> for #ty #where_clause {
                 type Is = #types;
             })*
         };
-        (definition, numbers.iter().map(|number| quote!(<#ty as __ClutchField<#number>>::Is)).collect())
+        (definition, numbers.iter().map(|number| quote!(<#ty as #name<#number>>::Is)).collect())
     }
 
     pub(crate) fn members(&self) -> Vec<Member> {
@@ -109,6 +108,11 @@ impl<'a> Group<'a> {
     pub(crate) fn variables(&self) -> Vec<Ident> {
         (0..self.fields.len()).map(tokens::local).collect()
     }
+}
+
+fn own_type(input: &DeriveInput) -> TokenStream {
+    let (ident, (_, generics, _)) = (&input.ident, input.generics.split_for_impl());
+    quote!(#ident #generics)
 }
 
 /// Any number of types, patterns or expressions as one tuple, nested where it must be.

@@ -4,6 +4,7 @@
 //! the logic live in the runtime, behind `clutch::__private`.
 
 mod attr;
+mod borrowed;
 mod bundle;
 mod data;
 mod fields;
@@ -101,8 +102,8 @@ pub fn input(input: TokenStream) -> TokenStream {
     derive(input, |input| Ok(data::derive(input, data::DataKind::Input)))
 }
 
-/// Makes a struct of components, or of other bundles, a bundle. `#[bundle(crate = path)]` says
-/// where `clutch` is.
+/// Makes a struct of components, or of other bundles, a bundle. A `PhantomData` field is passed over.
+/// `#[bundle(crate = path)]` says where `clutch` is.
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -115,10 +116,10 @@ pub fn bundle(input: TokenStream) -> TokenStream {
     derive(input, bundle::derive)
 }
 
-/// Makes a struct of query items a query item. It takes one lifetime, and
-/// `#[query_data(crate = path)]` says where `clutch` is.
+/// Makes a struct of query items a query item. `#[query_data(crate = path)]` says where `clutch` is.
 ///
-/// Each field that borrows must do so for that lifetime: `&'static T` does not compile.
+/// Each field that borrows must do so for a lifetime of the struct: `&'static T` does not compile. A
+/// field may also be a `PhantomData`, or a type parameter that stands for another query item.
 ///
 /// If it has mutable fields, the read-only methods of a query yield a twin struct, with the same
 /// field names and `&T` in their place.
@@ -140,8 +141,10 @@ pub fn query_data(input: TokenStream) -> TokenStream {
     derive(input, query_data::derive)
 }
 
-/// Makes a struct of system parameters a system parameter. It takes one lifetime, and
-/// `#[system_param(crate = path)]` says where `clutch` is.
+/// Makes a struct of system parameters a system parameter. `#[system_param(crate = path)]` says where
+/// `clutch` is.
+///
+/// A field may also be a `PhantomData`, or a type parameter that stands for another system parameter.
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -162,7 +165,7 @@ pub fn system_param(input: TokenStream) -> TokenStream {
     derive(input, system_param::derive)
 }
 
-/// Makes a struct with no fields a stage, or each variant of an enum with none.
+/// Makes a struct a stage, or each variant of an enum. Fields may only be markers, such as `PhantomData`.
 ///
 /// `#[stage(after = ..)]` or `#[stage(before = ..)]` attaches it to another stage, so that it runs
 /// whenever that one does. `name = ".."` sets its stable name, and `crate = path` says where

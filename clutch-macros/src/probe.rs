@@ -29,7 +29,6 @@ pub(crate) fn abilities(krate: &TokenStream, ty: &TokenStream, source: &impl ToT
     ];
     let answers = answers.map(|answer| tokens::over(source, answer));
     quote!({
-        #[allow(unused_imports)]
         use #krate::__private::Lacking as _;
         #krate::__private::Abilities::new(#(#answers),*)
     })

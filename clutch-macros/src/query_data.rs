@@ -1,35 +1,50 @@
 //! `#[derive(QueryData)]`: a struct that is fetched as the tuple of its fields is.
 
 use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
-use syn::{DeriveInput, Fields};
+use quote::quote;
+use syn::{DeriveInput, Fields, Generics, Lifetime, ext::IdentExt};
 
+use crate::borrowed::Part;
 use crate::fields::{Group, tuple};
 use crate::{probe, tokens};
 
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
-    Group::parse(input, "query_data", "query items", 1).map(|group| expand(&group))
+    Group::parse(input, "query_data", "query items").map(|group| expand(&group))
 }
 
 /// The fields' types may be private, so the impls name them only inside two generated structs.
-fn expand(group: &Group<'_>) -> TokenStream {
+fn expand(group: &Group) -> TokenStream {
     let (krate, vis, ty) = (&group.krate, &group.input.vis, group.ty());
     let private = quote!(#krate::__private);
-    let generics = group.generics(group.static_bounds());
+    let (borrowed, world) = (group.borrowed(Part::QueryData), tokens::unused_lifetime(&group.input, "world"));
+    let generics = group.fetched_generics(&borrowed);
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let (members, variables) = (group.members(), group.variables());
     // Only a generic struct has to name them in its interface, for want of generic consts.
-    let (fields, types) = group.field_types(&if group.is_generic() { quote!(#vis) } else { quote!() });
-    let (parts, pattern) = (tuple(&types), tuple(&variables));
+    let (fields, types) =
+        group.field_types(&generics, &if group.is_generic() { quote!(#vis) } else { quote!() });
+    let parts = Vec::from_iter(types.iter().map(|ty| quote!(<#ty as #private::QueryField>::Part)));
+    let (parts, pattern) = (tuple(&parts), tuple(&variables));
     let (term, data) = (quote!(<#parts as #private::Term>), quote!(<#parts as #krate::QueryData>));
     let [fetch, source, at, rows] = ["fetch", "source", "at", "rows"].map(tokens::local);
 
-    let (ident, item) = (&group.input.ident, group.at("__world", &ty));
-    let twin_name = format_ident!("{}ReadOnly", group.input.ident);
-    let (twin, twin_type) = read_only_twin(group, &twin_name);
+    let (ident, item) = (&group.input.ident, borrowed.at(&world, &ty));
+    let fetch_name = tokens::unused(&group.input, "ClutchFetch");
+    let twin_name = tokens::unused(&group.input, format_args!("{}ReadOnly", ident.unraw()));
+    let (twin, twin_type) = read_only_twin(group, &twin_name, generics.clone(), &world);
     // Each conversion lies on its field's type, so that an error about a lifetime points there.
-    let conversions = (group.types().into_iter().zip(&variables))
-        .map(|(ty, variable)| tokens::over(&ty, quote!(::core::convert::From::from(#variable))));
+    let conversions =
+        group.types().into_iter().zip(&types).zip(&variables).map(|((source, ty), variable)| {
+            let mut params = group.input.generics.type_params().map(|param| &param.ident);
+            let convert = match params
+                .any(|param| tokens::mentions(&source, param) && borrowed.converts_itself(param))
+            {
+                true => quote!(::core::convert::From::from),
+                false => quote!(<#ty as #private::FillField<'_, _>>::fill),
+            };
+            let convert = tokens::over(&source, convert);
+            tokens::over(&source, quote!(#convert(#variable)))
+        });
     let (mode, check) = if group.is_generic() {
         (quote!(#data::Mode), None)
     } else {
@@ -46,20 +61,13 @@ fn expand(group: &Group<'_>) -> TokenStream {
             #twin
             #check
 
-            // A field that is read only through the twin is not dead.
-            #[allow(dead_code)]
-            fn read_fields #impl_generics (#fetch: &#ty) #where_clause {
-                let #ident { #(#members: #variables),* } = #fetch;
-            }
-
-            #[allow(missing_debug_implementations)]
-            #vis struct __ClutchFetch #impl_generics (#term::Fetch, ::core::marker::PhantomData<fn() -> #ty>) #where_clause;
+            #vis struct #fetch_name #impl_generics (#term::Fetch, ::core::marker::PhantomData<fn() -> #ty>) #where_clause;
 
             #[automatically_derived]
-            impl #impl_generics ::core::marker::Copy for __ClutchFetch #type_generics #where_clause {}
+            impl #impl_generics ::core::marker::Copy for #fetch_name #type_generics #where_clause {}
 
             #[automatically_derived]
-            impl #impl_generics ::core::clone::Clone for __ClutchFetch #type_generics #where_clause {
+            impl #impl_generics ::core::clone::Clone for #fetch_name #type_generics #where_clause {
                 fn clone(&self) -> Self {
                     *self
                 }
@@ -67,14 +75,14 @@ fn expand(group: &Group<'_>) -> TokenStream {
 
             // These two are safe code that must hold for every lifetime, so the borrow checker refuses
             // a field that would outlive the borrow of the world, however its type is written.
-            impl #impl_generics __ClutchFetch #type_generics #where_clause {
+            impl #impl_generics #fetch_name #type_generics #where_clause {
                 #[inline(always)]
-                fn item<'__world>(#pattern: #data::Item<'__world>) -> #item {
+                fn item<#world>(#pattern: #data::Item<#world>) -> #item {
                     #ident { #(#members: #conversions),* }
                 }
 
                 #[inline(always)]
-                fn twin<'__world>(#pattern: #data::ReadItem<'__world>) -> #twin_type {
+                fn twin<#world>(#pattern: #data::ReadItem<#world>) -> #twin_type {
                     #twin_name { #(#members: #variables),* }
                 }
             }
@@ -82,11 +90,11 @@ fn expand(group: &Group<'_>) -> TokenStream {
             #[automatically_derived]
             unsafe impl #impl_generics #private::Term for #ty #where_clause {
                 const NODE: #private::Node = #term::NODE;
-                type Fetch = __ClutchFetch #type_generics;
+                type Fetch = #fetch_name #type_generics;
 
                 #[inline(always)]
                 unsafe fn open(#source: &mut #private::Source<'_>) -> Self::Fetch {
-                    __ClutchFetch(unsafe { #term::open(#source) }, ::core::marker::PhantomData)
+                    #fetch_name(unsafe { #term::open(#source) }, ::core::marker::PhantomData)
                 }
 
                 #[inline(always)]
@@ -97,9 +105,17 @@ fn expand(group: &Group<'_>) -> TokenStream {
 
             #[automatically_derived]
             unsafe impl #impl_generics #krate::QueryData for #ty #where_clause {
-                type Item<'__world> = #item;
-                type ReadItem<'__world> = <Self::Mode as #private::Mode>::Pick<#item, #twin_type>;
+                type Item<#world> = #item;
+                type ReadItem<#world> = <Self::Mode as #private::Mode>::Pick<#item, #twin_type>;
                 type Mode = #mode;
+                type Field<#world> = #item;
+
+                #[inline(always)]
+                fn into_field<#world>(#fetch: Self::Item<#world>) -> Self::Field<#world> {
+                    // Naming each field keeps one that is read only through the twin from counting as dead.
+                    #(let _ = #fetch.#members;)*
+                    #fetch
+                }
 
                 #[inline(always)]
                 unsafe fn mark(#fetch: &Self::Fetch, #at: #private::RowRef) {
@@ -112,15 +128,15 @@ fn expand(group: &Group<'_>) -> TokenStream {
                 }
 
                 #[inline(always)]
-                unsafe fn item<'__world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::Item<'__world> {
-                    <__ClutchFetch #type_generics>::item(unsafe { #data::item(&#fetch.0, #at) })
+                unsafe fn item<#world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::Item<#world> {
+                    <#fetch_name #type_generics>::item(unsafe { #data::item(&#fetch.0, #at) })
                 }
 
                 #[inline(always)]
-                unsafe fn read<'__world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::ReadItem<'__world> {
+                unsafe fn read<#world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::ReadItem<#world> {
                     <Self::Mode as #private::Mode>::pick::<#item, #twin_type>(
                         || unsafe { <Self as #krate::QueryData>::item(#fetch, #at) },
-                        || <__ClutchFetch #type_generics>::twin(unsafe { #data::read(&#fetch.0, #at) }),
+                        || <#fetch_name #type_generics>::twin(unsafe { #data::read(&#fetch.0, #at) }),
                     )
                 }
             }
@@ -128,26 +144,30 @@ fn expand(group: &Group<'_>) -> TokenStream {
     }
 }
 
-/// The struct again, with the read-only item of each field, and its type for the lifetime `'__world`.
-fn read_only_twin(group: &Group<'_>, name: &syn::Ident) -> (TokenStream, TokenStream) {
+/// The struct again, with the read-only item of each field, and its type for the lifetime `world`.
+fn read_only_twin(
+    group: &Group,
+    name: &syn::Ident,
+    mut generics: Generics,
+    world: &Lifetime,
+) -> (TokenStream, TokenStream) {
     let (krate, vis) = (&group.krate, &group.input.vis);
-    let mut generics = group.generics(group.static_bounds());
     // The items of a generic field may borrow even if the struct itself does not.
     if generics.lifetimes().next().is_none() && !group.fields.is_empty() {
-        generics.params.insert(0, syn::parse_quote!('__world));
+        generics.params.insert(0, syn::parse_quote!(#world));
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let lifetime = generics.lifetimes().next().map(|param| &param.lifetime);
     let fields = group.fields.iter().map(|syn::Field { vis, ident, colon_token, ty, .. }| {
-        quote!(#vis #ident #colon_token <#ty as #krate::QueryData>::ReadItem<#lifetime>)
+        quote!(#vis #ident #colon_token <<#ty as #krate::__private::QueryField>::Part as #krate::QueryData>::ReadItem<#lifetime>)
     });
-    let body = match group.fields {
+    let body = match &group.fields {
         Fields::Unnamed(_) => quote!((#(#fields),*) #where_clause;),
         _ => quote!(#where_clause { #(#fields),* }),
     };
     let definition = quote! {
-        #[allow(dead_code, missing_docs, missing_debug_implementations, private_interfaces)]
+        #[allow(private_interfaces)]
         #vis struct #name #impl_generics #body
     };
-    (definition, group.at("__world", &quote!(#name #type_generics)))
+    (definition, group.at(&world.ident.to_string(), &quote!(#name #type_generics)))
 }

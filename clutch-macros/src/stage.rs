@@ -1,34 +1,42 @@
 //! `#[derive(Stage)]`: a type whose values name stages.
 
-use proc_macro2::TokenStream;
-use quote::quote;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{ToTokens, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, parse_quote};
 
 use crate::attr::Options;
+use crate::tokens;
 
 /// After a mistake it still implements the trait, so that uses of the type add no errors.
 pub(crate) fn derive(input: &DeriveInput) -> syn::Result<TokenStream> {
     let mut options = Options::default();
     let valid = options
         .read(&input.attrs, "stage", &["before", "after", "name", "crate"])
-        .and_then(|()| options.exclusive(["before", "after"], "a stage is attached in one place"))
-        .and_then(|()| validate(input));
+        .and_then(|()| options.exclusive(["before", "after"], "a stage is attached in one place"));
     let mut output = expand(input, &options);
+    output.extend(check_fields(input));
     output.extend(valid.err().map(syn::Error::into_compile_error));
     Ok(output)
 }
 
-fn validate(input: &DeriveInput) -> syn::Result<()> {
-    let field = match &input.data {
-        // A generic stage needs a `PhantomData`.
-        Data::Struct(data) => data.fields.iter().next().filter(|_| input.generics.params.is_empty()),
-        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).next(),
-        Data::Union(data) => data.fields.named.first(),
+const HOLDS_DATA: &str = "a stage is only a name, and holds no data; remove the fields";
+
+/// A field may only be a marker, which has no size. The size of a generic field is not known here.
+fn check_fields(input: &DeriveInput) -> TokenStream {
+    let fields: Vec<_> = match &input.data {
+        _ if !input.generics.params.is_empty() => Vec::new(),
+        Data::Struct(data) => data.fields.iter().collect(),
+        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
+        Data::Union(data) => data.fields.named.iter().collect(),
     };
-    field.map_or(Ok(()), |field| {
-        Err(syn::Error::new_spanned(field, "a stage is only a name, and holds no data; remove the fields"))
-    })
+    let this = Ident::new("Self", Span::call_site());
+    let checks = fields.into_iter().map(|field| {
+        let ty = tokens::replace_type(&field.ty, &this, &input.ident.to_token_stream());
+        quote_spanned!(field.ty.span()=> const _: () = ::core::assert!(::core::mem::size_of::<#ty>() == 0, #HOLDS_DATA);)
+    });
+    checks.collect()
 }
 
 fn expand(input: &DeriveInput, options: &Options) -> TokenStream {

@@ -2,12 +2,13 @@
 //!
 //! It stays a function, so a local may share its name, and `name::<T>` works.
 
-use proc_macro2::{TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::spanned::Spanned;
-use syn::{FnArg, GenericParam, Generics, ItemFn, Pat, PatType, ReturnType, Safety};
+use syn::{FnArg, GenericParam, Generics, ItemFn, Lifetime, Pat, PatType, ReturnType, Safety};
 
 use crate::attr::Options;
+use crate::borrowed::{Borrowed, Part};
 use crate::{probe, tokens};
 
 struct System {
@@ -98,7 +99,22 @@ impl System {
                 .unwrap_or_default();
         generics.where_clause =
             syn::parse2(tokens::replace_lifetimes(where_clause, &lifetimes, "static")).unwrap_or_default();
+        let predicates = self.borrowed().predicates(&tokens::unused_lifetime(&self.function, "any"));
+        if !predicates.is_empty() {
+            generics.make_where_clause().predicates.extend(predicates);
+        }
         generics
+    }
+
+    /// Its type parameters that are system parameters themselves.
+    fn borrowed(&self) -> Borrowed {
+        let types = Vec::from_iter(self.params.iter().map(|param| &*param.syntax.ty));
+        Borrowed::find(&self.function.sig.generics, &types, Part::SystemParam, &self.options.krate())
+    }
+
+    /// The tokens as they are during one run, whose lifetime is left to inference.
+    fn in_run(&self, tokens: &impl ToTokens) -> TokenStream {
+        self.borrowed().at(&Lifetime::new("'_", Span::call_site()), tokens)
     }
 
     fn output(&self) -> TokenStream {
@@ -136,11 +152,13 @@ impl System {
     fn expand(&self) -> TokenStream {
         let (krate, output, name) =
             (self.options.krate(), self.output(), self.options.name_or(&self.function.sig.ident));
-        let [body, params, run, access] = ["body", "params", "run", "access"].map(tokens::local);
+        let [params, run, access] = ["params", "run", "access"].map(tokens::local);
+        let body = tokens::unused(&self.function, "clutch_body");
         let (definition, callee) = self.body(&body);
         let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
         let fetches = self.params.iter().map(|Param { ty, .. }| {
-            let fetch = tokens::over(ty, quote!(<#ty as #krate::SystemParam>::fetch));
+            let fetched = self.in_run(ty);
+            let fetch = tokens::over(ty, quote!(<#fetched as #krate::SystemParam>::fetch));
             tokens::over(ty, quote!(#fetch(&mut #params)))
         });
         let accesses = self.params.iter().map(|param| probe::param_access(&krate, &param.ty, &param.ty));
@@ -150,7 +168,7 @@ impl System {
         self.outer(&quote! {
             #checks
             let #access: &'static [#krate::__private::Access] = const { &[#(#cfgs #accesses),*] };
-            let #run: fn(#krate::__private::Params<'_>) -> _ = |#[allow(unused_mut)] mut #params| {
+            let #run: fn(#krate::__private::Params<'_>) -> _ = |mut #params| {
                 #definition
                 #outcome(#callee(#(#cfgs unsafe { #fetches }),*))
             };
@@ -176,7 +194,7 @@ impl System {
             syn::Signature { ident: name.clone(), ..sig.clone() },
         );
         let generics = self.outer_generics();
-        let turbofish = generics.split_for_impl().1.as_turbofish().to_token_stream();
+        let turbofish = self.in_run(&generics.split_for_impl().1.as_turbofish());
         let definition = quote! {
             #(#attrs)*
             #[allow(clippy::too_many_arguments, clippy::type_complexity, clippy::needless_pass_by_value)]
@@ -200,8 +218,9 @@ impl System {
             || tokens::any(&self.function.sig, &|tokens| is_word(&tokens[0], "Self"));
         let mut checks = TokenStream::new();
         if !inline {
-            checks = quote!(const __CLUTCH_PARAMS: &[(#krate::__private::Access, &::core::primitive::str)] = #list;);
-            list = quote!(__CLUTCH_PARAMS);
+            let name = tokens::unused(&self.function, "CLUTCH_PARAMS");
+            checks = quote!(const #name: &[(#krate::__private::Access, &::core::primitive::str)] = #list;);
+            list = quote!(#name);
         }
         for (index, Param { syntax, cfg, .. }) in self.params.iter().enumerate() {
             let earlier = &cfgs[..index];

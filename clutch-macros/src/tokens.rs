@@ -1,7 +1,11 @@
 //! Searching and rewriting token streams, which also reaches into macro calls in types.
 
+use std::fmt::Display;
+
 use proc_macro2::{Group, Ident, Spacing, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
+use syn::Lifetime;
+use syn::ext::IdentExt;
 
 /// Whether the tokens from any one on, within its group, satisfy `test`.
 pub(crate) fn any(tokens: &impl ToTokens, test: &impl Fn(&[TokenTree]) -> bool) -> bool {
@@ -10,6 +14,55 @@ pub(crate) fn any(tokens: &impl ToTokens, test: &impl Fn(&[TokenTree]) -> bool) 
         TokenTree::Group(group) => any(&group.stream(), test),
         _ => test(&tokens[at..]),
     })
+}
+
+/// Whether `word` is one of the identifiers or lifetimes in the tokens.
+pub(crate) fn mentions(tokens: &impl ToTokens, word: impl Display) -> bool {
+    let word = word.to_string();
+    any(
+        tokens,
+        &|tokens| matches!(&tokens[0], TokenTree::Ident(ident) if ident.unraw() == word.trim_start_matches("r#")),
+    )
+}
+
+/// A name for a generated item, which `source` does not use. Those names have no hygiene,
+/// so one that the user's code also had would hide the user's.
+pub(crate) fn unused(source: &impl ToTokens, name: impl Display) -> Ident {
+    let mut name = format!("__{name}");
+    while mentions(source, &name) {
+        name.push('_');
+    }
+    Ident::new(&name, Span::call_site())
+}
+
+/// The same for a lifetime.
+pub(crate) fn unused_lifetime(source: &impl ToTokens, name: &str) -> Lifetime {
+    Lifetime { apostrophe: Span::call_site(), ident: unused(source, name) }
+}
+
+/// Replaces the type that is named by the one word `from`, such as `Self` or a type parameter.
+pub(crate) fn replace_type(tokens: &impl ToTokens, from: &Ident, to: &TokenStream) -> TokenStream {
+    let tokens = Vec::from_iter(tokens.to_token_stream());
+    let is = |token: &TokenTree, mark| matches!(token, TokenTree::Punct(punct) if punct.as_char() == mark);
+    let replace = |(at, token): (usize, &TokenTree)| match (&tokens[..at], token, &tokens[at + 1..]) {
+        (_, TokenTree::Group(group), _) => {
+            let mut replaced = Group::new(group.delimiter(), replace_type(&group.stream(), from, to));
+            replaced.set_span(group.span());
+            replaced.into_token_stream()
+        }
+        ([.., a], ..) if is(a, '\'') => quote!(#token),
+        ([.., a, b], ..) if is(a, ':') && is(b, ':') => quote!(#token),
+        (_, TokenTree::Ident(ident), after) if ident == from => match after {
+            [TokenTree::Punct(a), b, ..]
+                if a.as_char() == ':' && a.spacing() == Spacing::Joint && is(b, ':') =>
+            {
+                quote!(<#to>)
+            }
+            _ => to.clone(),
+        },
+        _ => quote!(#token),
+    };
+    tokens.iter().enumerate().flat_map(replace).collect()
 }
 
 fn map(tokens: TokenStream, change: &mut impl FnMut(TokenTree) -> TokenTree) -> TokenStream {
@@ -60,6 +113,6 @@ pub(crate) fn over(ty: &impl ToTokens, tokens: TokenStream) -> TokenStream {
 }
 
 /// A local variable that the user's code can neither see nor shadow.
-pub(crate) fn local(name: impl std::fmt::Display) -> Ident {
+pub(crate) fn local(name: impl Display) -> Ident {
     Ident::new(&format!("__clutch_{name}"), Span::mixed_site())
 }

@@ -71,6 +71,7 @@ mod schedule;
 mod state;
 mod system;
 
+mod fields;
 mod world;
 
 mod replay;
@@ -147,6 +148,7 @@ pub mod __private {
 
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
     pub use crate::component::{Abilities, Info, Key, Lacking, Probe, RecordsChanges};
+    pub use crate::fields::{BundleField, FillField, ParamField, QueryField};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};
     pub use crate::schedule::{Side, StageLabel};
     pub use crate::store::BundleWriter;

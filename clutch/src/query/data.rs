@@ -30,6 +30,14 @@ pub unsafe trait QueryData: Term {
     type ReadItem<'w>;
     #[doc(hidden)]
     type Mode: Mode;
+    /// This same type, borrowing for `'w`, as a field of a derived struct holds it. It differs from
+    /// `Item` only where there is a [`Has`].
+    #[doc(hidden)]
+    type Field<'w>: for<'again> QueryData<Field<'again> = Self::Field<'again>>;
+
+    /// Turns an item into a field of a derived struct.
+    #[doc(hidden)]
+    fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w>;
 
     /// Counts what `item` hands out for one entity as written.
     ///
@@ -78,6 +86,12 @@ unsafe impl<C: Component> QueryData for &C {
     type Item<'w> = &'w C;
     type ReadItem<'w> = &'w C;
     type Mode = Writes<false>;
+    type Field<'w> = &'w C;
+
+    #[inline(always)]
+    fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
+        item
+    }
 
     #[inline(always)]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
@@ -97,6 +111,12 @@ unsafe impl<C: Component> QueryData for &mut C {
     type Item<'w> = &'w mut C;
     type ReadItem<'w> = &'w C;
     type Mode = Writes<true>;
+    type Field<'w> = &'w mut C;
+
+    #[inline(always)]
+    fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
+        item
+    }
 
     #[inline(always)]
     unsafe fn mark(column: &ColumnFetch, at: RowRef) {
@@ -128,6 +148,12 @@ unsafe impl<C: Component> QueryData for Mut<'_, C> {
     type Item<'w> = Mut<'w, C>;
     type ReadItem<'w> = &'w C;
     type Mode = Writes<true>;
+    type Field<'w> = Mut<'w, C>;
+
+    #[inline(always)]
+    fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
+        item
+    }
 
     #[inline(always)]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Mut<'w, C> {
@@ -150,6 +176,12 @@ unsafe impl<C: Component> QueryData for Has<C> {
     type Item<'w> = bool;
     type ReadItem<'w> = bool;
     type Mode = Writes<false>;
+    type Field<'w> = Self;
+
+    #[inline(always)]
+    fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
+        item.into()
+    }
 
     #[inline(always)]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Self::Item<'w> {
@@ -183,6 +215,12 @@ unsafe impl QueryData for Entity {
     type Item<'w> = Self;
     type ReadItem<'w> = Self;
     type Mode = Writes<false>;
+    type Field<'w> = Self;
+
+    #[inline(always)]
+    fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
+        item
+    }
 
     #[inline(always)]
     unsafe fn item<'w>((): &(), at: RowRef) -> Self::Item<'w> {
@@ -217,6 +255,12 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     type Item<'w> = Option<D::Item<'w>>;
     type ReadItem<'w> = Option<D::ReadItem<'w>>;
     type Mode = D::Mode;
+    type Field<'w> = Option<D::Field<'w>>;
+
+    #[inline(always)]
+    fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
+        item.map(D::into_field)
+    }
 
     #[inline(always)]
     unsafe fn mark(fetch: &D::Fetch, at: RowRef) {
@@ -256,6 +300,12 @@ macro_rules! tuple_data {
             type Item<'w> = ($($part::Item<'w>,)*);
             type ReadItem<'w> = ($($part::ReadItem<'w>,)*);
             type Mode = any_writes!($($part)*);
+            type Field<'w> = ($($part::Field<'w>,)*);
+
+            #[inline(always)]
+            fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
+                ($($part::into_field(item.$index),)*)
+            }
 
             #[inline(always)]
             unsafe fn mark(fetch: &Self::Fetch, at: RowRef) {
