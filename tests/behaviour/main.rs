@@ -15,6 +15,7 @@ mod queries;
 mod saves;
 mod scopes;
 mod sessions;
+mod shared_pool;
 mod snapshots;
 mod systems;
 mod tapes;

@@ -184,13 +184,9 @@ impl ParallelSegment {
             #[cfg(feature = "tracing")]
             span: tracing::Span::current(),
         };
-        rayon::in_place_scope(|scope| {
-            let shared = &shared;
-            for (offset, _) in self.tasks.iter().enumerate().skip(1).filter(|(_, task)| task.waits == 0) {
-                scope.spawn(move |scope| shared.run_from(offset, scope));
-            }
-            // The first system waits for nothing, and this thread is awake already.
-            shared.run_from(0, scope);
+        let ready = self.tasks.iter().enumerate().filter(|(_, task)| task.waits == 0);
+        pool::run(ready.map(|(offset, _)| offset).collect(), &|offset, hand_over| {
+            shared.run_from(offset, hand_over)
         });
         let outcome = shared.error.into_inner().map_or(Ok(()), Err);
         stage[segment.end - 1].finish(outcome, pass)
@@ -217,10 +213,10 @@ struct SharedRun<'a> {
 // a segment can reach that, and the hooks are reached only by an exclusive system, which runs alone.
 unsafe impl Sync for SharedRun<'_> {}
 
-impl<'a> SharedRun<'a> {
+impl SharedRun<'_> {
     /// Runs a system whose waits are over. Of the systems that this frees, it goes on with one itself,
     /// and hands the others to the pool.
-    fn run_from(&'a self, first: usize, scope: &rayon::Scope<'a>) {
+    fn run_from(&self, first: usize, hand_over: &dyn Fn(usize)) {
         #[cfg(feature = "tracing")]
         let _span = self.span.enter();
         let ParallelSegment { costs, tasks, .. } = self.segment;
@@ -244,7 +240,7 @@ impl<'a> SharedRun<'a> {
                 if tasks[follower].waiting.fetch_sub(1, AcqRel) == 1
                     && let Some(other) = next.replace(follower)
                 {
-                    scope.spawn(move |scope| self.run_from(other, scope));
+                    hand_over(other);
                 }
             }
         }
