@@ -20,6 +20,7 @@ mod snapshots;
 mod systems;
 mod tapes;
 mod threads;
+mod transient_failures;
 
 use std::fmt::{Debug, Display};
 

@@ -49,7 +49,8 @@ impl SyncTest {
     ///
     /// After a desync the world is as the second run left it, at the end of the tick that differed.
     pub fn tick(&mut self, world: &mut World, input: &TickInput) -> Result<(), Error> {
-        world.apply()?;
+        let mut deferred = None;
+        world.core.apply_deferring(None, &mut deferred)?;
         let checksum = world.checksum()?;
         if self.frames.back().is_none_or(|frame| frame.checksum != checksum) {
             self.frames.clear();
@@ -69,7 +70,7 @@ impl SyncTest {
                 return Err(Desync { tick, details: explain(&diff, world) }.into());
             }
         }
-        outcome
+        outcome.and(deferred.map_or(Ok(()), Err))
     }
 
     fn record(&mut self, world: &mut World, input: &TickInput) -> Result<(), Error> {

@@ -63,7 +63,7 @@ impl Sequence {
                 parallel: ParallelSegment::default(),
             });
             let guard = distance.map(|distance| SystemId(index - distance));
-            self.systems.push(ScheduledSystem::new(prepared, guard));
+            self.systems.push(ScheduledSystem::new(prepared, guard, transient));
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::error::{BoxedError, Error, SystemError};
+use crate::error::{ApplyError, BoxedError, Error, SystemError};
 use crate::scope::Core;
 use crate::session::TickInput;
 use crate::system::{Definition, Outcome, Prepared};
@@ -12,7 +12,7 @@ use crate::system::{Definition, Outcome, Prepared};
 pub(super) struct Pass<'a> {
     pub(super) core: &'a mut Core,
     pub(super) input: Option<&'a TickInput>,
-    /// The first error of a transient system, which must not stop the simulation.
+    /// The first error of a transient system or hook, which must not stop the simulation.
     pub(super) deferred: Option<Error>,
 }
 
@@ -28,12 +28,13 @@ pub(super) struct ScheduledSystem {
     passed: AtomicBool,
     /// Whether it can queue commands.
     pub(super) queues: bool,
+    transient: bool,
 }
 
 impl ScheduledSystem {
-    pub(super) fn new(prepared: Prepared, guard: Option<SystemId>) -> Self {
+    pub(super) fn new(prepared: Prepared, guard: Option<SystemId>, transient: bool) -> Self {
         let queues = prepared.definition().access().queues();
-        Self { prepared, guard, passed: AtomicBool::new(false), queues }
+        Self { prepared, guard, passed: AtomicBool::new(false), queues, transient }
     }
 
     #[inline]
@@ -71,13 +72,14 @@ impl ScheduledSystem {
             pass.core.discard_waiting();
             return Err(SystemError { system, tick: pass.input.map(|_| pass.core.store.tick), source }.into());
         }
-        if self.queues
-            && let Err(mut error) = pass.core.apply()
-        {
-            error.system = Some(system);
-            return Err(error.into());
+        if !self.queues {
+            Ok(())
+        } else if self.transient {
+            // The error ends the system's schedule, and the executor then defers it.
+            pass.core.apply().map(drop).map_err(|error| ApplyError { system: Some(system), ..error }.into())
+        } else {
+            pass.core.apply_deferring(Some(system), &mut pass.deferred)
         }
-        Ok(())
     }
 }
 

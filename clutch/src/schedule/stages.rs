@@ -110,21 +110,23 @@ impl Stages {
     }
 
     fn run_outside_tick(&mut self, stages: Range<usize>, core: &mut Core) -> Result<(), Error> {
-        core.apply()?;
+        let deferred = apply_waiting(core)?;
         core.store.trim_channels(false, self.0[stages.clone()].iter().any(|stage| stage.simulates));
-        pass(core, None, |pass| stages.into_iter().try_for_each(|index| self.run(StageId(index), pass)))
+        pass(core, None, deferred, |pass| {
+            stages.into_iter().try_for_each(|index| self.run(StageId(index), pass))
+        })
     }
 
     pub(crate) fn tick(&mut self, input: &TickInput, core: &mut Core) -> Result<(), Error> {
         input.check_senders(&core.store.roster)?;
         #[cfg(feature = "save")]
         input.check_encoded(&core.store)?;
-        core.apply()?;
+        let deferred = apply_waiting(core)?;
         #[cfg(feature = "tracing")]
         let _span = tracing::info_span!("tick", number = core.store.tick).entered();
         core.store.roster.begin_tick(&input.joins, &input.leaves);
         core.store.trim_channels(true, true);
-        let outcome = pass(core, Some(input), |pass| {
+        let outcome = pass(core, Some(input), deferred, |pass| {
             TICK.into_iter().try_for_each(|index| self.run(StageId(index), pass))
         });
         core.store.roster.end_tick();
@@ -136,8 +138,8 @@ impl Stages {
         let systems = Checked::new(systems, SystemKind::OneOff)?;
         let mut sequence = Sequence::default();
         sequence.extend(systems, "run_system", &mut core.store);
-        core.apply()?;
-        let outcome = pass(core, None, |pass| sequence.run(pass));
+        let deferred = apply_waiting(core)?;
+        let outcome = pass(core, None, deferred, |pass| sequence.run(pass));
         core.store.trim_channels(false, true);
         outcome
     }
@@ -213,14 +215,22 @@ impl StageEntry {
     }
 }
 
+/// Applies the commands that wait from before a pass, and returns any error that the pass is to defer.
+#[inline]
+fn apply_waiting(core: &mut Core) -> Result<Option<Error>, Error> {
+    let mut deferred = None;
+    core.apply_deferring(None, &mut deferred).map(|()| deferred)
+}
+
 /// Does the work of one [`Pass`], and then tidies up and reports any error that was deferred.
 fn pass(
     core: &mut Core,
     input: Option<&TickInput>,
+    deferred: Option<Error>,
     run: impl FnOnce(&mut Pass<'_>) -> Result<(), Error>,
 ) -> Result<(), Error> {
     core.guarded(|core| {
-        let mut pass = Pass { core, input, deferred: None };
+        let mut pass = Pass { core, input, deferred };
         let outcome = run(&mut pass);
         pass.core.store.forget_seen_changes();
         outcome.and(pass.deferred.map_or(Ok(()), Err))

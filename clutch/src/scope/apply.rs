@@ -1,15 +1,18 @@
 //! Running the queue, with whatever its commands and their hooks add to it.
+//!
+//! The hooks of transient components queue commands in the midst of the simulation's, but only on the
+//! peers that have those components. So their commands are counted apart, and so are their failures.
 
 use super::core::Core;
 use super::queue::Queue;
-use crate::error::{ApplyError, CommandError, Failure};
+use crate::error::{ApplyError, CommandError, Error, Failure};
 
 /// The most rounds that one `apply` runs. Each round runs the commands that the last one queued.
 const CASCADE_DEPTH: usize = 1024;
 
 /// A cascade that doubles in each round would exhaust memory long before that depth. So one `apply`
 /// also runs no more than this many commands, plus `CASCADE_WIDTH` for each entity and for each
-/// command that was waiting at the start.
+/// command that was waiting at the start. The simulation and transient work each have that many.
 const CASCADE_COMMANDS: usize = 1 << 20;
 const CASCADE_WIDTH: usize = 16;
 
@@ -40,33 +43,97 @@ impl Drop for Round<'_> {
     }
 }
 
+/// The commands of one side, the simulation or transient work, during one `apply`.
+struct Cascade {
+    transient: bool,
+    commands: usize,
+    budget: usize,
+}
+
+impl Cascade {
+    fn new(transient: bool, commands: usize, entities: usize) -> Self {
+        let budget = (commands + entities).saturating_mul(CASCADE_WIDTH).saturating_add(CASCADE_COMMANDS);
+        Self { transient, commands, budget }
+    }
+
+    /// Counts this side's `count` commands in `waiting`, which would run in the round after `depth`.
+    /// If they would pass a limit, it returns the failure instead.
+    fn admit(&mut self, count: usize, waiting: &Queue<Core>, depth: usize) -> Option<Failure> {
+        if depth < CASCADE_DEPTH && self.commands + count <= self.budget {
+            self.commands += count;
+            return None;
+        }
+        let location = waiting.origins().find(|origin| origin.transient == self.transient)?.location;
+        Some(Failure { error: CommandError::Cascade { depth, commands: self.commands }.into(), location })
+    }
+}
+
+/// An `apply` in which commands failed.
+struct Failed {
+    error: ApplyError,
+    /// Whether the simulation queued any of them.
+    in_simulation: bool,
+}
+
 impl Core {
     #[inline]
     pub(crate) fn apply(&mut self) -> Result<Applied, ApplyError> {
-        if self.has_waiting() { self.guarded(Self::apply_rounds) } else { Ok(Applied::default()) }
+        if !self.has_waiting() {
+            return Ok(Applied::default());
+        }
+        self.guarded(Self::apply_rounds).map_err(|failed| failed.error)
     }
 
-    fn apply_rounds(&mut self) -> Result<Applied, ApplyError> {
+    /// Applies the queue for a caller that is to go on unless the simulation has failed. If only
+    /// transient work fails, the error goes to `deferred`, unless that holds an earlier one.
+    #[inline]
+    pub(crate) fn apply_deferring(
+        &mut self,
+        system: Option<&'static str>,
+        deferred: &mut Option<Error>,
+    ) -> Result<(), Error> {
+        if self.has_waiting()
+            && let Err(Failed { error, in_simulation }) = self.guarded(Self::apply_rounds)
+        {
+            let error = ApplyError { system, ..error }.into();
+            if in_simulation {
+                return Err(error);
+            }
+            deferred.get_or_insert(error);
+        }
+        Ok(())
+    }
+
+    fn apply_rounds(&mut self) -> Result<Applied, Failed> {
         self.skipped = 0;
-        let mut failures = Vec::new();
-        let mut commands = self.queue.get_mut().len();
-        let budget = (commands + self.store.entities.alive())
-            .saturating_mul(CASCADE_WIDTH)
-            .saturating_add(CASCADE_COMMANDS);
+        let (mut failures, mut in_simulation) = (Vec::new(), false);
+        let (first, entities) = (self.queue.get_mut().counts(), self.store.entities.alive());
+        let mut simulation = Cascade::new(false, first.simulation, entities);
+        // Once it has been cut off, it is `None`. Any of the first commands may set off transient hooks.
+        let mut transient = Some(Cascade::new(true, first.transient, entities + first.simulation));
         let mut round = Round { commands: std::mem::take(&mut self.spare_queue), core: self };
         let mut depth = 0;
         loop {
             depth += 1;
             std::mem::swap(&mut round.commands, round.core.queue.get_mut());
-            round.commands.apply(round.core, &mut failures);
+            in_simulation |= round.commands.apply(round.core, transient.is_some(), &mut failures);
             let waiting = round.core.queue.get_mut();
-            let Some(location) = waiting.first_location() else { break };
-            if depth == CASCADE_DEPTH || commands + waiting.len() > budget {
-                failures.push(Failure { error: CommandError::Cascade { depth, commands }.into(), location });
+            if waiting.is_empty() {
+                break;
+            }
+            let counts = waiting.counts();
+            if let Some(failure) = simulation.admit(counts.simulation, waiting, depth) {
+                failures.push(failure);
+                in_simulation = true;
                 round.core.discard_waiting();
                 break;
             }
-            commands += waiting.len();
+            if let Some(failure) =
+                transient.as_mut().and_then(|side| side.admit(counts.transient, waiting, depth))
+            {
+                failures.push(failure);
+                transient = None;
+            }
         }
         // The two queues swap roles in every round. Put them back as they started, so that the next
         // call gives each the same rounds, and neither has to grow again.
@@ -77,7 +144,7 @@ impl Core {
         if failures.is_empty() {
             Ok(Applied { skipped })
         } else {
-            Err(ApplyError { failures, skipped, system: None })
+            Err(Failed { error: ApplyError { failures, skipped, system: None }, in_simulation })
         }
     }
 }

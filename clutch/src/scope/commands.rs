@@ -58,7 +58,8 @@ impl<'w> Commands<'w> {
     #[inline]
     #[track_caller]
     pub(super) fn origin(&self) -> Origin {
-        Origin { bounds: self.bounds, location: Location::caller() }
+        let transient = self.permission == QueuePermission::TransientOnly;
+        Origin { bounds: self.bounds, location: Location::caller(), transient }
     }
 
     /// Whether this handle may queue a `C`. If not, an error is queued in its place.

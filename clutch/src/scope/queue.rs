@@ -26,6 +26,15 @@ pub(super) trait Queued<T>: Sized + Send + 'static {
 pub(super) struct Origin {
     pub(super) bounds: Bounds,
     pub(super) location: &'static Location<'static>,
+    /// Whether a transient system or hook queued it.
+    pub(super) transient: bool,
+}
+
+/// A number of commands, by who queued them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Counts {
+    pub(super) simulation: usize,
+    pub(super) transient: usize,
 }
 
 /// The operations on the commands of one type. Both functions need the queue's current group to be
@@ -81,6 +90,20 @@ impl<T> Queue<T> {
         self.groups.iter().map(|group| group.count).sum()
     }
 
+    pub(super) fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for group in &self.groups {
+            *(if group.origin.transient { &mut counts.transient } else { &mut counts.simulation }) +=
+                group.count;
+        }
+        counts
+    }
+
+    /// Where each run of commands was queued, in order.
+    pub(super) fn origins(&self) -> impl Iterator<Item = Origin> {
+        self.groups.iter().map(|group| group.origin)
+    }
+
     /// Where the first command was queued.
     pub(super) fn first_location(&self) -> Option<&'static Location<'static>> {
         Some(self.groups.first()?.origin.location)
@@ -113,7 +136,8 @@ impl<T> Queue<T> {
             Some(group)
                 if std::ptr::eq(group.vtable, vtable)
                     && std::ptr::eq(group.origin.location, origin.location)
-                    && group.origin.bounds == origin.bounds =>
+                    && group.origin.bounds == origin.bounds
+                    && group.origin.transient == origin.transient =>
             {
                 group.count += 1;
             }
@@ -174,14 +198,30 @@ impl<T> Queue<T> {
         Some(unsafe { self.bytes.as_ptr().add(offset).cast::<C>().read_unaligned() })
     }
 
-    /// Applies every command. After a panic, those that are left are still in the queue.
-    pub(super) fn apply(&mut self, target: &mut T, failures: &mut Vec<Failure>) {
-        while let Some(group) = self.groups.get(self.current) {
-            // SAFETY: it is the current group's own function.
-            unsafe { (group.vtable.apply_group)(self, target, failures) };
+    /// Applies every command, except that those of transient work are dropped unless `with_transient`.
+    /// Returns whether a command of the simulation failed. After a panic, those that are left are still
+    /// in the queue.
+    pub(super) fn apply(
+        &mut self,
+        target: &mut T,
+        with_transient: bool,
+        failures: &mut Vec<Failure>,
+    ) -> bool {
+        let mut simulation_failed = false;
+        while let Some(&Group { vtable, origin, .. }) = self.groups.get(self.current) {
+            let earlier_failures = failures.len();
+            if origin.transient && !with_transient {
+                // SAFETY: it is the current group's own function. Transient work reserves no handles.
+                unsafe { (vtable.discard_group)(self, None) };
+            } else {
+                // SAFETY: it is the current group's own function.
+                unsafe { (vtable.apply_group)(self, target, failures) };
+            }
+            simulation_failed |= !origin.transient && failures.len() > earlier_failures;
             self.current += 1;
         }
         self.reset();
+        simulation_failed
     }
 
     /// Drops every command, even if one of the drops panics, and releases the handles of the spawns.

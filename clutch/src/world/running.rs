@@ -37,7 +37,8 @@ impl World {
     ///
     /// A tick whose system fails keeps its writes, still advances, and fails the same way on replay.
     /// The tick does not begin if `input` has commands from a session that has not joined, or if a
-    /// command that was already waiting fails. After a panic the world is memory-safe, and
+    /// command that was already waiting fails. A failure of a transient system or hook stops nothing,
+    /// and is returned at the end. After a panic the world is memory-safe, and
     /// [`restore`](Self::restore) or `load` makes it whole.
     pub fn tick(&mut self, input: &TickInput) -> Result<(), Error> {
         self.stages.tick(input, &mut self.core)
