@@ -114,7 +114,7 @@ fn a_tape_that_contradicts_itself_is_refused() {
     assert_refused(without(0), &["starting state"]);
     assert_refused(without(3), &["tick 4 where tick 3 belongs"]);
     assert_refused(without(records.len() - 2), &["tick 12 where tick 11 belongs"]);
-    assert_refused(Tape::read(&[&bytes[..], &[0]].concat()[..]), &["after the end"]);
+    assert_refused(Tape::read(&[&bytes[..], &[0, 1]].concat()[..]), &["after the end"]);
     assert_refused(Tape::read(&tape_of([(1, &edited("free.0", entity(0, 1))[..])])[..]), &["repeats"]);
 }
 

@@ -1,6 +1,6 @@
 //! Recording and replaying.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 
 use clutch_tests::files::{tape_of, tape_records};
 
@@ -120,6 +120,60 @@ fn a_tape_cut_anywhere_plays_up_to_its_last_whole_tick() {
         }
     }
     assert!(lengths.into_iter().eq(0..=10));
+}
+
+/// How many ticks a tape holds and whether it is finished, or why it is refused.
+fn outline(reader: impl Read) -> Result<(usize, bool), String> {
+    Tape::read(reader).map(|tape| (tape.len(), tape.is_finished())).map_err(|error| error.to_string())
+}
+
+/// Gives an error of its kind at each read.
+struct Failing(io::ErrorKind);
+
+impl Read for Failing {
+    fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+        Err(self.0.into())
+    }
+}
+
+#[test]
+fn a_tape_that_turns_to_zeros_anywhere_was_cut_short_there() {
+    let bytes = record(Vec::new()).unwrap();
+    for cut in (1..=bytes.len()).step_by(if cfg!(miri) { 97 } else { 1 }) {
+        for zeros in [1, 13, bytes.len() - cut, 20_000] {
+            // Zeros that the tape had there anyway are as good as data.
+            let kept = cut + bytes[cut..].iter().take(zeros).take_while(|&&byte| byte == 0).count();
+            let padded = bytes[..cut].chain(io::repeat(0).take(zeros as u64));
+            assert_eq!(outline(padded), outline(&bytes[..kept]), "{zeros} zeros at {cut}");
+        }
+    }
+    let tape = Tape::read(bytes[..bytes.len() - 60].chain(&[0; 4096][..])).unwrap();
+    tape.verify(&mut game::<99>()).unwrap();
+}
+
+#[test]
+fn a_tape_whose_reader_ends_early_was_cut_short_there() {
+    let bytes = record(Vec::new()).unwrap();
+    for cut in (0..=bytes.len()).step_by(if cfg!(miri) { 97 } else { 1 }) {
+        let early = bytes[..cut].chain(Failing(io::ErrorKind::UnexpectedEof));
+        assert_eq!(outline(early), outline(&bytes[..cut]), "at {cut}");
+        assert_refused(
+            outline(bytes[..cut].chain(Failing(io::ErrorKind::InvalidData))),
+            &["input or output"],
+        );
+    }
+}
+
+#[test]
+fn zeros_excuse_no_damage_before_them_and_no_data_after_them() {
+    let bytes = record(Vec::new()).unwrap();
+    for at in (16..bytes.len() - 8).step_by(if cfg!(miri) { 97 } else { 1 }) {
+        let mut damaged = [&bytes[..], &[0; 100]].concat();
+        damaged[at] ^= 1 << (at % 8);
+        assert_refused(outline(&damaged[..]), &["corrupt"]);
+        assert_refused(outline(&[&bytes[..at], &[0; 20_000], &[1]].concat()[..]), &["corrupt"]);
+    }
+    assert_refused(outline(io::repeat(0)), &["not a clutch tape"]);
 }
 
 #[test]

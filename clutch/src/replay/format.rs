@@ -1,6 +1,6 @@
 //! The framing of a tape: a header, then records. `docs/formats.md` defines it.
 
-use std::io::Read;
+use std::io::{self, ErrorKind, Read};
 
 use serde::{Deserialize, Serialize};
 
@@ -63,36 +63,87 @@ fn head_check(described: &[u8]) -> [u8; 4] {
     (xxh3(described) as u32).to_le_bytes()
 }
 
+/// Makes a reader that fails with `UnexpectedEof` simply end there. A decompressor fails like that when
+/// its stream has no trailer, which is how a crash leaves a compressed tape.
+pub(super) struct EndsEarly<R>(Option<R>);
+
+impl<R> EndsEarly<R> {
+    pub(super) fn new(reader: R) -> Self {
+        Self(Some(reader))
+    }
+}
+
+impl<R: Read> Read for EndsEarly<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.as_mut().map_or(Ok(0), |reader| reader.read(buffer)) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                self.0 = None;
+                Ok(0)
+            }
+            outcome => outcome,
+        }
+    }
+}
+
+/// Whether nothing but zeros is left. It keeps none of what it reads.
+pub(super) fn only_zeros_remain(reader: &mut dyn Read) -> Result<bool, FileError> {
+    const PIECE: u64 = 8192;
+    let mut piece = Vec::new();
+    loop {
+        piece.clear();
+        let more = read_exactly(reader, PIECE, &mut piece)?;
+        let zeros = piece.iter().all(|&byte| byte == 0);
+        if !(zeros && more) {
+            return Ok(zeros);
+        }
+    }
+}
+
+/// Whether `found` agrees with `expected` up to some byte, and the tape is all zeros from that byte on.
+/// A power cut leaves that behind when a file's length reached the disk and its last data did not.
+fn turns_to_zeros(found: &[u8], expected: &[u8], rest: &mut dyn Read) -> Result<bool, FileError> {
+    let agreeing = found.iter().zip(expected).take_while(|(a, b)| a == b).count();
+    Ok(found[agreeing..].iter().all(|&byte| byte == 0) && only_zeros_remain(rest)?)
+}
+
 pub(super) fn read_header(reader: &mut dyn Read) -> Result<(), FileError> {
     let mut header = Vec::new();
     read_exactly(reader, MAGIC.len() as u64 + 4, &mut header)?;
     let (magic, version) = header.split_at(header.len().min(MAGIC.len()));
-    if !MAGIC.starts_with(magic) {
+    let is_ours = MAGIC.starts_with(magic);
+    // Data that is zeros from its first byte shows no sign of having been a tape.
+    if (!is_ours || version == [0; 4]) && header[0] != 0 && turns_to_zeros(&header, MAGIC, reader)? {
+        return Err(FileError::Truncated);
+    }
+    if !is_ours {
         return Err(FileError::Foreign("tape"));
     }
     check_version(u32::from_le_bytes(version.try_into().map_err(|_| FileError::Truncated)?), VERSION)
 }
 
 /// Appends the payload of the next record to `bytes`, and gives its kind. Gives none, and appends
-/// nothing, if the tape ends before the record does.
+/// nothing, if the tape ends or turns to zeros before the record does.
 pub(super) fn read_record(reader: &mut dyn Read, bytes: &mut Vec<u8>) -> Result<Option<u8>, FileError> {
-    let damaged = || FileError::Corrupt("a record does not match its checksum".into());
     let start = bytes.len();
     let whole = read_exactly(reader, HEAD as u64, bytes)?;
     let head = bytes.last_chunk::<HEAD>().copied().filter(|_| whole);
     bytes.truncate(start);
     let Some([kind, len @ .., a, b, c, d]) = head else { return Ok(None) };
-    if head_check(&[&[kind][..], &len].concat()) != [a, b, c, d] {
-        return Err(damaged());
+    let kept = passes(&[a, b, c, d], &head_check(&[&[kind][..], &len].concat()), reader)?
+        && read_exactly(reader, u64::from_le_bytes(len).saturating_add(8), bytes)?
+        && {
+            let (payload, checksum) = bytes[start..].split_at(bytes.len() - start - 8);
+            passes(checksum, &xxh3(payload).to_le_bytes(), reader)?
+        };
+    bytes.truncate(if kept { bytes.len() - 8 } else { start });
+    Ok(kept.then_some(kind))
+}
+
+/// Compares a check with what it should be. It gives `false` if the tape was cut short at or before
+/// the check, and an error for any other mismatch.
+fn passes(found: &[u8], expected: &[u8], rest: &mut dyn Read) -> Result<bool, FileError> {
+    if found != expected && !turns_to_zeros(found, expected, rest)? {
+        return Err(FileError::Corrupt("a record does not match its checksum".into()));
     }
-    if !read_exactly(reader, u64::from_le_bytes(len).saturating_add(8), bytes)? {
-        bytes.truncate(start);
-        return Ok(None);
-    }
-    let end = bytes.len() - 8;
-    if bytes[end..] != xxh3(&bytes[start..end]).to_le_bytes() {
-        return Err(damaged());
-    }
-    bytes.truncate(end);
-    Ok(Some(kind))
+    Ok(found == expected)
 }

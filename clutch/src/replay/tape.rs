@@ -8,12 +8,12 @@ use std::ops::Range;
 use serde::Deserialize;
 
 use super::advance::advance;
-use super::format::{self, TickRecord, kind};
+use super::format::{self, EndsEarly, TickRecord, kind};
 use crate::component::cbor;
 use crate::error::{Desync, Error, FileError};
 use crate::session::TickInput;
 use crate::state::Keeper;
-use crate::state::save::{Loaded, read_exactly};
+use crate::state::save::{self, Loaded};
 use crate::world::World;
 
 /// Where a record's payload lies in [`Tape::bytes`].
@@ -21,7 +21,8 @@ type Payload = Range<usize>;
 
 /// A recorded game, as a [`Recorder`](crate::Recorder) wrote it, held in memory.
 ///
-/// A tape that a crash cut short plays up to its last whole tick. One that is damaged is refused.
+/// A tape that a crash cut short plays up to its last whole tick. That includes one whose tail is zeros,
+/// and one whose reader fails with `UnexpectedEof`. One that is damaged is refused.
 #[derive(Clone)]
 pub struct Tape {
     bytes: Vec<u8>,
@@ -44,7 +45,7 @@ fn decode<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Result<T, FileError> {
 impl Tape {
     /// Reads a whole tape, and checks all that can be checked without a world.
     pub fn read(mut reader: impl Read) -> Result<Self, Error> {
-        Ok(Self::read_from(&mut BufReader::new(&mut reader as &mut dyn Read))?)
+        Ok(Self::read_from(&mut BufReader::new(EndsEarly::new(&mut reader as &mut dyn Read)))?)
     }
 
     fn read_from(reader: &mut dyn Read) -> Result<Self, FileError> {
@@ -61,7 +62,7 @@ impl Tape {
             let Some(kind) = format::read_record(reader, &mut tape.bytes)? else { break };
             tape.index(kind, start..tape.bytes.len())?;
         }
-        if tape.finished && read_exactly(reader, 1, &mut Vec::new())? {
+        if tape.finished && !format::only_zeros_remain(reader)? {
             return Err(corrupt("there is data after the end of the tape"));
         }
         if tape.keyframes.is_empty() { Err(FileError::Truncated) } else { Ok(tape) }
