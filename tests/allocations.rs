@@ -2,7 +2,7 @@
 
 use clutch::prelude::*;
 use clutch_tests::counting::{Counting, measure};
-use clutch_tests::files::seal_save;
+use clutch_tests::files::{input_number, input_with_value, seal_input, seal_save};
 use serde::{Deserialize, Serialize};
 
 #[global_allocator]
@@ -111,5 +111,25 @@ fn a_save_that_claims_to_be_huge_allocates_little() {
     for file in [huge_list, huge_body] {
         let (outcome, usage) = measure(|| World::new().load(&file[..]));
         assert!(outcome.is_err() && usage.peak < 2 << 20, "{usage:?}");
+    }
+}
+
+#[test]
+fn an_input_allocates_for_what_it_holds_and_not_for_what_it_claims() {
+    #[derive(Input, Clone, Serialize, Deserialize)]
+    struct Tree(Vec<Tree>);
+    let mut world = World::new();
+    world.register_input::<Tree>();
+    let huge = input_number(1 << 40);
+    let inputs = [
+        [&[1], &input_number(1 << 27)[..]].concat(),
+        seal_input(&huge),
+        seal_input(&[&[0, 0], &huge[..]].concat()),
+        seal_input(&[b"\0\0\x04Tree", &huge[..]].concat()),
+        input_with_value("Tree", &b"\x9a\x7f\xff\xff\xff".repeat(100)),
+    ];
+    for input in inputs {
+        let (outcome, usage) = measure(|| world.decode_input(&input));
+        assert!(outcome.is_err() && usage.peak < 4096, "{usage:?}");
     }
 }

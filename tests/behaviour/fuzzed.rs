@@ -20,7 +20,7 @@ fn the_fuzz_targets_hold_near_their_samples() {
 #[test]
 fn the_file_targets_hold_for_reshaped_samples() {
     for_each_seed(8, |seed| {
-        let (mut rng, [save, tape, _]) = (fastrand::Rng::with_seed(seed), samples(seed).unwrap());
+        let (mut rng, [save, tape, ..]) = (fastrand::Rng::with_seed(seed), samples(seed).unwrap());
         std::iter::repeat_with(|| reshaping::cbor(&save, &mut rng))
             .flatten()
             .take(60)

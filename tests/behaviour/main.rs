@@ -3,6 +3,7 @@
 mod changes;
 mod checksums;
 mod commands;
+mod encoded_input;
 mod entities;
 mod events;
 mod fixtures;

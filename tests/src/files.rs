@@ -1,5 +1,5 @@
-//! The framing of saves and tapes, written from `docs/formats.md`, so that tests and fuzzers can
-//! make files whose checksums are right and whose contents are wrong.
+//! The framing of saves, tapes and inputs, written from `docs/formats.md`, so that tests and fuzzers
+//! can make files whose checksums are right and whose contents are wrong.
 
 use twox_hash::XxHash3_64;
 
@@ -47,4 +47,30 @@ pub fn tape_records(tape: &[u8]) -> Vec<(u8, &[u8])> {
 pub fn tape_of<'a>(records: impl IntoIterator<Item = (u8, &'a [u8])>) -> Vec<u8> {
     let records = records.into_iter().flat_map(|(kind, payload)| tape_record(kind, payload));
     TAPE_HEADER.iter().copied().chain(records).collect()
+}
+
+/// A number as an encoded input holds it.
+pub fn input_number(number: u64) -> Vec<u8> {
+    match number {
+        0..0x80 => vec![number as u8],
+        _ => [vec![number as u8 | 0x80], input_number(number >> 7)].concat(),
+    }
+}
+
+/// Wraps a body as an encoded input.
+pub fn seal_input(body: &[u8]) -> Vec<u8> {
+    let input = [&[1], &input_number(body.len() as u64)[..], body].concat();
+    [&input[..], &(XxHash3_64::oneshot(&input) as u32).to_le_bytes()].concat()
+}
+
+/// The body of a well-formed encoded input.
+pub fn input_body(input: &[u8]) -> &[u8] {
+    let length_bytes = input[1..].iter().take_while(|&&byte| byte >= 0x80).count() + 1;
+    &input[1 + length_bytes..input.len() - 4]
+}
+
+/// An encoded input in which session 0 sends one command of the type `name`, with this CBOR as its value.
+pub fn input_with_value(name: &str, value: &[u8]) -> Vec<u8> {
+    let (name_len, head) = (input_number(name.len() as u64), input_number((value.len() as u64) << 2 | 1));
+    seal_input(&[&[0, 0], &name_len[..], name.as_bytes(), &[1], &head, &[0, 0, 0], value].concat())
 }

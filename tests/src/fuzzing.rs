@@ -5,7 +5,7 @@
 use clutch::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{save_body, seal_save, tape_of, tape_records};
+use crate::files::{input_body, save_body, seal_input, seal_save, tape_of, tape_records};
 use crate::model::{Dice, Driver, Op, new_world};
 use crate::token;
 
@@ -15,7 +15,8 @@ struct Order(Option<String>, Vec<i16>);
 type Target = fn(&[u8]);
 
 /// The name and the body of each.
-pub const TARGETS: [(&str, Target); 3] = [("load", load), ("tape", tape), ("operations", operations)];
+pub const TARGETS: [(&str, Target); 4] =
+    [("load", load), ("tape", tape), ("operations", operations), ("input", input)];
 
 /// Loads `body` as a save. A refusal must change nothing, and a success must give a working world.
 pub fn load(body: &[u8]) {
@@ -91,6 +92,53 @@ pub fn tape(bytes: &[u8]) {
     }
 }
 
+/// A command that nests without end, and of which a session keeps only the latest.
+#[derive(Input, Clone, Serialize, Deserialize)]
+#[input(latest_per_session)]
+enum Plan {
+    Wait,
+    Go { to: (f32, u128) },
+    All(Vec<Plan>),
+}
+
+/// Decodes `body` as an input. What is accepted must encode to the same bytes, run, and be recorded.
+pub fn input(body: &[u8]) {
+    let (mut world, sealed) = (tape_world(), seal_input(body));
+    world.register_input::<Plan>();
+    let _ = world.decode_input(body);
+    let Ok(mut input) = world.decode_input(&sealed) else { return };
+    let mut again = Vec::new();
+    world.encode_input(&input, &mut again).expect("what was decoded can be encoded");
+    assert_eq!(again, sealed);
+
+    let orders = input.batch::<Order>();
+    assert!(orders.iter().is_sorted_by_key(|order| order.session) && orders.iter().count() == orders.len());
+    let senders = orders.iter().map(|order| order.session);
+    let senders = Vec::from_iter(senders.chain(input.batch::<Plan>().iter().map(|plan| plan.session)));
+    senders.into_iter().chain([SessionId::new(0)]).for_each(|session| input.join(session));
+    input.push(SessionId::new(0), Plan::Wait);
+    let mut recorder = Recorder::new(Vec::new(), &mut world).expect("it can be saved");
+    match recorder.tick(&mut world, &input) {
+        Ok(()) | Err(clutch::Error::NotJoined { .. }) => {}
+        Err(error) => panic!("a decoded input should run: {error}"),
+    }
+    let tape = Tape::read(&recorder.finish().expect("it is whole")[..]).expect("it was just written");
+    tape.verify(&mut tape_world()).expect("it replays");
+}
+
+fn input_sample(seed: u64) -> Result<Vec<u8>, clutch::Error> {
+    let (inbox, mut input, mut bytes) = (Inbox::new(), TickInput::new(), Vec::new());
+    for number in 0..=seed % 4 {
+        let mut session = inbox.connect()?;
+        session.send_at(seed << (number * 9), Order(Some("go".into()), vec![-1, 2]))?;
+        session.send(Plan::All(vec![Plan::Wait, Plan::Go { to: (0.5, seed.into()) }]))?;
+        session.send(Order(None, Vec::new()))?;
+    }
+    inbox.drain(&mut input);
+    World::new().encode_input(&input, &mut bytes)?;
+    Ok(input_body(&bytes).to_vec())
+}
+
 /// Runs the operations that `choices` picks against the model.
 pub fn operations(choices: &[u8]) {
     let (mut driver, mut dice) = (Driver::default(), Dice::Bytes(choices));
@@ -105,7 +153,7 @@ pub fn operations(choices: &[u8]) {
 }
 
 /// A well-formed input for each of [`TARGETS`], for a fuzzer to start from.
-pub fn samples(seed: u64) -> Result<[Vec<u8>; 3], clutch::Error> {
+pub fn samples(seed: u64) -> Result<[Vec<u8>; 4], clutch::Error> {
     let (mut driver, mut dice, mut save) = (Driver::default(), Dice::seeded(seed), Vec::new());
     (0..10 + seed % 8 * 10).for_each(|_| driver.step(Op::draw(&mut dice, &driver.model, 4)));
     driver.apply();
@@ -123,5 +171,6 @@ pub fn samples(seed: u64) -> Result<[Vec<u8>; 3], clutch::Error> {
     let records = tape_records(&tape)
         .into_iter()
         .map(|(kind, payload)| (kind, if kind == 1 { save_body(payload) } else { payload }));
-    Ok([save_body(&save).to_vec(), join_records(records), (0..300).map(|_| dice.below(256) as u8).collect()])
+    let choices = (0..300).map(|_| dice.below(256) as u8).collect();
+    Ok([save_body(&save).to_vec(), join_records(records), choices, input_sample(seed)?])
 }

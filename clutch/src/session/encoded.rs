@@ -1,15 +1,19 @@
-//! A batch from a tape, which stays encoded until somebody asks for it by type.
+//! A batch from a tape or a network, which stays encoded until somebody asks for it by type.
 
 use std::sync::OnceLock;
 
 use super::any_batch::{AnyBatch, downcast};
 use super::batch::{Batch, ClientCommand};
 use super::codec::{self, EncodedCommands};
-use crate::component::Input;
+use crate::component::{Input, TypeInfo};
+use crate::error::StateError;
 use crate::session_id::SessionId;
+use crate::store::Store;
 
 pub(super) struct EncodedBatch {
     pub(super) name: String,
+    /// The type that a world has found the commands to be of. It then counts in place of the name.
+    pub(super) ty: Option<&'static TypeInfo>,
     pub(super) commands: EncodedCommands<'static>,
     pub(super) sessions: Vec<SessionId>,
     decoded: OnceLock<Box<dyn AnyBatch>>,
@@ -17,7 +21,12 @@ pub(super) struct EncodedBatch {
 
 impl EncodedBatch {
     pub(super) fn new(name: String, commands: EncodedCommands<'static>, sessions: Vec<SessionId>) -> Self {
-        Self { name, commands, sessions, decoded: OnceLock::new() }
+        Self { name, ty: None, commands, sessions, decoded: OnceLock::new() }
+    }
+
+    /// The store's type of this name, if it has one. It is an error if that cannot read the commands.
+    pub(super) fn checked_type(&self, store: &Store) -> Result<Option<&'static TypeInfo>, StateError> {
+        input_named(store, &self.name)?.map(|ty| codec::decode(&self.commands, ty).map(|_| ty)).transpose()
     }
 
     /// The batch that [`decoded`](Self::decoded) has made, if it has made one.
@@ -25,9 +34,9 @@ impl EncodedBatch {
         self.decoded.into_inner()
     }
 
-    /// The commands as `T`, if they go by `name` and decode as that.
+    /// The commands as `T`, if they are of that type or go by its `name`, and decode as that.
     pub(super) fn decoded<T: Input>(&self, name: &str) -> Option<&Batch<T>> {
-        if self.name != name {
+        if !self.ty.map_or_else(|| self.name == name, |ty| ty.id == T::INFO.erased().id) {
             return None;
         }
         if self.decoded.get().is_none() {
@@ -44,6 +53,17 @@ impl EncodedBatch {
 
 impl Clone for EncodedBatch {
     fn clone(&self) -> Self {
-        Self::new(self.name.clone(), self.commands.clone(), self.sessions.clone())
+        Self { ty: self.ty, ..Self::new(self.name.clone(), self.commands.clone(), self.sessions.clone()) }
+    }
+}
+
+/// The store's client command type with this stable name, if it has one.
+pub(super) fn input_named(store: &Store, name: &str) -> Result<Option<&'static TypeInfo>, StateError> {
+    let mut types = store.inputs.iter().copied().filter(|ty| store.names.of(ty) == name);
+    match (types.next(), types.next()) {
+        (Some(a), Some(b)) => {
+            Err(StateError::SharedName { name: store.names.of(a), types: [a.type_name(), b.type_name()] })
+        }
+        (ty, _) => Ok(ty),
     }
 }

@@ -1,6 +1,7 @@
 //! Everything that one tick takes from outside.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::fmt;
 
 use super::any_batch::{AnyBatch, downcast};
@@ -41,7 +42,7 @@ pub struct TickInput {
     /// Entries for `counts` that a drain has left. Only `push` needs them, so it moves them over, and
     /// a drain does not pay for that.
     pub(super) counted: Vec<(SessionId, u64)>,
-    /// Commands from a tape, whose types are known only once somebody asks for them.
+    /// Commands from a tape or a network, whose types are known only once somebody asks for them.
     #[cfg(feature = "save")]
     pub(super) encoded: Vec<EncodedBatch>,
 }
@@ -60,6 +61,26 @@ impl TickInput {
     /// Lets a session leave at the end of the tick. If it is not there, nothing happens.
     pub fn leave(&mut self, session: SessionId) {
         self.leaves.push(session);
+    }
+
+    /// The sessions that join, in the order in which they were listed.
+    ///
+    /// With [`leaves`](Self::leaves), it lets a tick that panicked be run again without its commands:
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// # let input = TickInput::new();
+    /// let mut bare = TickInput::new();
+    /// input.joins().for_each(|session| bare.join(session));
+    /// input.leaves().for_each(|session| bare.leave(session));
+    /// ```
+    pub fn joins(&self) -> impl ExactSizeIterator<Item = SessionId> + Clone {
+        self.joins.iter().copied()
+    }
+
+    /// The sessions that leave, in the order in which they were listed.
+    pub fn leaves(&self) -> impl ExactSizeIterator<Item = SessionId> + Clone {
+        self.leaves.iter().copied()
     }
 
     /// Adds a command, numbered within this input. A `latest_per_session` command replaces the
@@ -120,13 +141,18 @@ impl TickInput {
     pub(crate) fn check_senders(&self, roster: &Roster) -> Result<(), Error> {
         let senders = self.batches.iter().map(|batch| (batch.ty().type_name(), batch.sessions()));
         #[cfg(feature = "save")]
-        let senders =
-            senders.chain(self.encoded.iter().map(|encoded| ("a recorded command", &encoded.sessions[..])));
-        // A drain lists its joins in order. Those that were listed by hand may need a plain search.
-        let joins = |session| self.joins.binary_search(session).is_ok() || self.joins.contains(session);
+        let senders = senders.chain(self.encoded.iter().map(|encoded| {
+            (encoded.ty.map_or("a recorded command", |ty| ty.type_name()), &encoded.sessions[..])
+        }));
+        // A drain lists its joins in order, so only those that were listed by hand are copied and sorted.
+        let mut joins = Cow::Borrowed(&self.joins[..]);
+        if !joins.is_sorted() {
+            joins.to_mut().sort_unstable();
+        }
         for (input, sessions) in senders {
-            if let Some(&session) =
-                sessions.iter().find(|&session| !roster.contains(*session) && !joins(session))
+            if let Some(&session) = sessions
+                .iter()
+                .find(|&session| !roster.contains(*session) && joins.binary_search(session).is_err())
             {
                 return Err(Error::NotJoined { session, input });
             }

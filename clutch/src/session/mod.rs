@@ -15,6 +15,10 @@ mod mailbox;
 mod mailbox_group;
 #[cfg(feature = "save")]
 mod saved;
+#[cfg(feature = "save")]
+mod transfer;
+#[cfg(feature = "save")]
+mod wire;
 
 pub use batch::{BatchIter, ClientCommand, CommandBatch};
 pub use inbox::{Inbox, Session};

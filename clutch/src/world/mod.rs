@@ -2,6 +2,8 @@
 
 mod debug;
 mod entities;
+#[cfg(feature = "save")]
+mod input;
 mod methods_taking_world;
 mod running;
 mod state;
@@ -119,8 +121,8 @@ impl World {
         self.core.store.channels.id(E::INFO.erased());
     }
 
-    /// Makes a client command type known, so that a tape whose commands do not decode as it is
-    /// refused.
+    /// Makes a client command type known, so that a tape or an encoded input whose commands do not
+    /// decode as it is refused.
     pub fn register_input<T: Input>(&mut self) {
         self.core.store.register_input(T::INFO.erased());
     }

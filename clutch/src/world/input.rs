@@ -1,0 +1,44 @@
+//! Sending a tick's input to another machine.
+
+use super::World;
+use crate::error::Error;
+use crate::session::TickInput;
+
+/// # Input as bytes
+impl World {
+    /// Appends `input` to `out`, for [`decode_input`](Self::decode_input) to read. Its commands need
+    /// `Serialize`, and go by the stable names that their types have in this world.
+    ///
+    /// Nothing is lost, `seq` and `client_tick` included. A value that its own type would fail to
+    /// deserialize is refused by name. After an error, `out` is as it was.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// #[derive(Input, Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Fire(u8);
+    ///
+    /// let (world, mut input, mut bytes) = (World::new(), TickInput::new(), Vec::new());
+    /// input.join(SessionId::new(0));
+    /// input.push(SessionId::new(0), Fire(3));
+    /// world.encode_input(&input, &mut bytes)?;
+    ///
+    /// let received = world.decode_input(&bytes)?;
+    /// assert!(received.joins().eq([SessionId::new(0)]));
+    /// assert!(received.batch::<Fire>().iter().map(|command| command.value.0).eq([3]));
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    pub fn encode_input(&self, input: &TickInput, out: &mut Vec<u8>) -> Result<(), Error> {
+        input.encode(&self.core.store, out)
+    }
+
+    /// Reads the one input that `bytes` holds. The result can be run, added to, recorded and encoded
+    /// like any other.
+    ///
+    /// The bytes may come from anyone. If they are truncated, damaged, too deep or too large, the error
+    /// says so, in time and memory that their length bounds. Each command is checked against its type
+    /// if a system of this world names that, or it was [registered](Self::register_input). Commands of
+    /// other types are kept as they came, and reach no system here.
+    pub fn decode_input(&self, bytes: &[u8]) -> Result<TickInput, Error> {
+        TickInput::decode(&self.core.store, bytes)
+    }
+}
