@@ -13,7 +13,7 @@ use crate::component::cbor;
 use crate::error::{Desync, Error, FileError};
 use crate::session::TickInput;
 use crate::state::Keeper;
-use crate::state::save::{self, Loaded};
+use crate::state::save::Loaded;
 use crate::world::World;
 
 /// Where a record's payload lies in [`Tape::bytes`].

@@ -139,7 +139,7 @@ impl<'a> Comparison<'a> {
 
     /// Puts into words how two values [`differ`](Self::differ).
     pub(crate) fn describe(&mut self, what: fmt::Arguments<'_>, values: [Option<Value<'_>>; 2]) {
-        let (lines, before) = (&mut self.lines, self.lines.offered());
+        let (before, lines) = (self.lines.offered(), &mut self.lines);
         let room = lines.room_after(&(Section::Values, before));
         if room == 0 {
             return lines.skip(1);
