@@ -1,5 +1,6 @@
 //! Each reader sees each event once.
 
+use clutch_tests::for_each_seed;
 use clutch_tests::token::{self, Token};
 
 use crate::*;
@@ -66,4 +67,61 @@ fn a_transient_reader_misses_nothing_when_branches_are_switched() {
     world.restore(&branch).unwrap();
     world.run_stage("read").unwrap();
     assert_eq!(take_log(&mut world), "(0, [2]) (0, [1])");
+}
+
+/// The same six events, in one burst or in two. The backlog keeps only the latest burst whole.
+#[test]
+fn worlds_whose_backlogs_will_drop_different_events_differ() {
+    let [mut a, mut b] = [[6, 0], [3, 3]].map(|[first, second]| {
+        let mut world = world_with([Schedule::new("read", read)]);
+        world.set_event_backlog(2);
+        (0..first).for_each(|_| world.send(Ping(0)));
+        tick(&mut world);
+        (0..second).for_each(|_| world.send(Ping(0)));
+        world
+    });
+    assert_ne!(a.checksum().unwrap(), b.checksum().unwrap());
+    assert_says(a.snapshot().unwrap().diff(&b.snapshot().unwrap()), &["Ping", "drops next: 4 != 1"]);
+    let logs = [&mut a, &mut b].map(|world| {
+        world.run_stage("read").unwrap();
+        take_log(world)
+    });
+    assert_ne!(logs[0], logs[1]);
+}
+
+/// One world keeps its digests through sends, reads and restores, and a new one works them out afresh.
+#[test]
+fn the_checksum_of_a_backlog_does_not_depend_on_earlier_checksums() {
+    #[derive(Event, Clone, Serialize)]
+    struct Chat(String);
+    #[system]
+    fn listen(mut chat: EventReader<Chat>, mut pings: EventReader<Ping>) {
+        chat.read().for_each(drop);
+        pings.read().for_each(drop);
+    }
+    for_each_seed(8, |seed| {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let new_world = || {
+            let mut world = world_with([Schedule::new("read", listen)]);
+            world.set_event_backlog([3, 300, 900, 1 << 20][seed as usize % 4]);
+            world
+        };
+        let mut world = new_world();
+        let mut ring = [(); 4].map(|()| world.snapshot().unwrap());
+        for _ in 0..300 {
+            match rng.u32(..100) {
+                0 => world.run_stage("read").unwrap(),
+                1..6 => world.restore(&ring[rng.usize(..4)]).unwrap(),
+                6..30 => world.snapshot_into(&mut ring[rng.usize(..4)]).unwrap(),
+                30..60 => tick(&mut world),
+                60..80 => (0..rng.u32(..80)).for_each(|_| world.send(Ping(rng.u32(..)))),
+                _ => (0..rng.u32(..80)).for_each(|_| world.send(Chat(rng.u8(..).to_string()))),
+            }
+            if rng.bool() {
+                let mut afresh = new_world();
+                afresh.restore(&world.snapshot().unwrap()).unwrap();
+                assert_eq!(world.checksum().unwrap(), afresh.checksum().unwrap());
+            }
+        }
+    });
 }

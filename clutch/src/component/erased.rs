@@ -82,7 +82,7 @@ impl Drop for Tally<'_> {
 /// `Serialize`, erased.
 #[derive(Clone, Copy, Debug)]
 pub struct SerializeFns {
-    pub(crate) digest: unsafe fn(*const u8, usize, &mut Vec<u8>) -> Result<u64, CodecError>,
+    pub(crate) canonical: unsafe fn(*const u8, usize, &mut Vec<u8>) -> Result<&[u8], CodecError>,
     /// Gives the same address, as a pointer to a value that can be compared.
     pub(crate) as_any: fn(*const u8) -> *const dyn AnyValue,
     #[cfg(feature = "save")]
@@ -93,7 +93,7 @@ impl SerializeFns {
     pub(super) const fn of<T: Serialize + 'static>() -> Self {
         Self {
             // SAFETY: the module's contract.
-            digest: |values, count, scratch| hash::digest_rows(unsafe { typed::<T>(values, count) }, scratch),
+            canonical: |values, count, scratch| hash::encode_rows(unsafe { typed::<T>(values, count) }, scratch),
             as_any: |value| value.cast::<T>(),
             #[cfg(feature = "save")]
             // SAFETY: the module's contract.

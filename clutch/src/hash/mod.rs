@@ -13,7 +13,6 @@ mod xxh3;
 
 pub(crate) use compare::compare_values;
 pub use hash64::Hash64;
-pub(crate) use rows::digest_rows;
+pub(crate) use rows::{digest_rows, encode_rows};
 pub(crate) use sink::{AnyValue, Unserializable};
-#[cfg(feature = "save")]
-pub(crate) use xxh3::xxh3;
+pub(crate) use xxh3::{RunningDigest, xxh3};

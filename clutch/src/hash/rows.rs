@@ -69,18 +69,26 @@ fn encode_into<T: Serialize>(value: &T, bytes: &mut [u8]) -> Result<usize, Codec
 }
 
 pub(crate) fn digest_rows<T: Serialize>(rows: &[T], scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
+    encode_rows(rows, scratch).map(xxh3)
+}
+
+/// The canonical encodings of `rows`, end to end.
+pub(crate) fn encode_rows<'a, T: Serialize>(
+    rows: &[T],
+    scratch: &'a mut Vec<u8>,
+) -> Result<&'a [u8], CodecError> {
     // A type that owns no memory usually encodes to one width. The compiler then works that width
     // out, the bounds checks fold away, and what is left is close to a plain copy.
     if let Some(first) = rows.first().filter(|_| !std::mem::needs_drop::<T>()) {
         let width = encode_into(first, &mut [])?;
         if width > 0 && fill_evenly(rows, width, scratch)? {
-            return Ok(xxh3(&scratch[..width * rows.len()]));
+            return Ok(&scratch[..width * rows.len()]);
         }
     }
     scratch.clear();
     let mut buffer = GrowingBuffer { bytes: scratch };
     rows.iter().try_for_each(|row| encode(row, &mut buffer))?;
-    Ok(xxh3(scratch))
+    Ok(scratch)
 }
 
 /// Encodes each row into `width` bytes, and says whether each filled them exactly.

@@ -13,6 +13,25 @@ pub(crate) fn xxh3(bytes: &[u8]) -> u64 {
     twox_hash::XxHash3_64::oneshot(bytes)
 }
 
+/// The [`xxh3`] of some bytes, which more may follow.
+#[derive(Clone)]
+pub(crate) struct RunningDigest(Xxh3State);
+
+impl RunningDigest {
+    pub(crate) fn new() -> Self {
+        Self(RawHasher::new(SecretBuffer::default()))
+    }
+
+    pub(crate) fn followed_by(mut self, bytes: &[u8]) -> Self {
+        self.0.write(bytes);
+        self
+    }
+
+    pub(crate) fn finish(&self) -> u64 {
+        self.0.finish()
+    }
+}
+
 /// Gives the same digest as [`xxh3`], for bytes that arrive in pieces, and holds few of them.
 ///
 /// Digests nest: the bytes between `begin` and its `finish` go into that digest alone.

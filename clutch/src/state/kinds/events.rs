@@ -30,20 +30,29 @@ fn header(record: &Record) -> Option<Header> {
     record.list(HEADER).item(0)
 }
 
-/// A record for each log that anything was ever sent to.
 #[derive(Clone, Default)]
-pub(crate) struct EventsImage(Records);
+pub(crate) struct EventsImage {
+    /// A record for each log that anything was ever sent to.
+    logs: Records,
+    /// The world's setting, which a restore leaves alone.
+    backlog: u64,
+}
 
 impl EventsImage {
-    /// How many entries from `position` on were dropped unread, and the others.
-    pub(super) fn unread(&self, key: ChannelKey, position: u64) -> (u64, impl Iterator<Item = Value<'_>>) {
-        let found = self.0.iter().find_map(|record| {
+    /// For a cursor at `position`: how many entries it has missed, how many are overdue, and the entries.
+    pub(super) fn unread(
+        &self,
+        key: ChannelKey,
+        position: u64,
+    ) -> (u64, u64, impl Iterator<Item = Value<'_>>) {
+        let found = self.logs.iter().find_map(|record| {
             Some((header(record).filter(|header| header.key == key)?.marks, record.list(ENTRIES)))
         });
         let entries = found.into_iter().flat_map(move |(marks, list)| {
             (marks.row(position, list.len())..list.len()).map(move |row| Value { list, row })
         });
-        (found.map_or(0, |(marks, _)| marks.start.saturating_sub(position)), entries)
+        let marks = found.map_or(Marks::default(), |(marks, _)| marks);
+        (marks.start.saturating_sub(position), marks.overdue(position, key.backlog(self.backlog)), entries)
     }
 }
 
@@ -56,9 +65,10 @@ impl StateKind for EventsImage {
 
     fn capture(&mut self, store: &Store, copier: &mut Copier) {
         let channels = &store.channels;
+        self.backlog = channels.backlog;
         let lists =
             |id: ChannelId| if channels[id].key.subject.transient || channels[id].end() == 0 { 0 } else { 2 };
-        copier.capture(&mut self.0, channels.log(), lists, |id, lists, copier| {
+        copier.capture(&mut self.logs, channels.log(), lists, |id, lists, copier| {
             let channel = &channels[id];
             copier.capture_slice(&mut lists[HEADER], &[Header { key: channel.key, marks: channel.marks }]);
             copier.capture_column(&mut lists[ENTRIES], &channel.log);
@@ -66,7 +76,7 @@ impl StateKind for EventsImage {
     }
 
     fn recycle(&mut self, copier: &mut Copier) {
-        copier.recycle(&mut self.0);
+        copier.recycle(&mut self.logs);
     }
 
     fn check(&self, _: &Store) -> Result<(), StateError> {
@@ -74,19 +84,21 @@ impl StateKind for EventsImage {
     }
 
     fn renumber(&self, store: &mut Store) -> Self {
-        Self(self.0.renumbered(|record| store.channel(header(record).expect("a record has a header").key)))
+        let logs =
+            self.logs.renumbered(|record| store.channel(header(record).expect("a record has a header").key));
+        Self { logs, ..*self }
     }
 
     fn stage(&self, store: &mut Store, copier: &mut Copier) {
         for (id, channel) in store.channels.since(copier.since()) {
-            copier.lists.stage(self.0.get(id).list(ENTRIES), &channel.log);
+            copier.lists.stage(self.logs.get(id).list(ENTRIES), &channel.log);
         }
     }
 
     fn commit(&self, store: &mut Store, copier: &mut Copier) {
         store.channels.for_each_since(copier.since(), |id, channel| {
             if !channel.key.subject.transient {
-                let record = self.0.get(id);
+                let record = self.logs.get(id);
                 channel.marks = header(record).map_or(Marks::default(), |header| header.marks);
                 copier.lists.commit(record.list(ENTRIES), &mut channel.log, &mut store.pending_drops);
             }
@@ -177,6 +189,6 @@ impl StateKind for EventsImage {
             let lists = vec![ListImage::of(&[header]), decode_column(key.entry(), entries, Holder::Event)?];
             records.insert(ChannelId::new(at), Record::new(lists));
         }
-        Ok(Self(records))
+        Ok(Self { logs: records, backlog: loader.store.channels.backlog })
     }
 }

@@ -4,7 +4,7 @@
 
 use std::any::TypeId;
 use std::cell::UnsafeCell;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 use crate::component::{ENTITY, Event, TypeInfo};
 use crate::store::ids::{ChannelId, Id};
@@ -26,6 +26,11 @@ impl ChannelKey {
     /// The type of the entries.
     pub(crate) fn entry(self) -> &'static TypeInfo {
         if self.removals { ENTITY } else { self.subject }
+    }
+
+    /// How many unread entries the log keeps, in a world that keeps so many events. No removal is lost.
+    pub(crate) fn backlog(self, events: u64) -> u64 {
+        if self.removals { u64::MAX } else { events }
     }
 }
 
@@ -55,6 +60,11 @@ impl Marks {
     pub(crate) fn row(&self, position: u64, len: usize) -> usize {
         (position.max(self.start) - self.first_row).min(len as u64) as usize
     }
+
+    /// How many readable entries a cursor at `position` loses when the next burst is trimmed.
+    pub(crate) fn overdue(&self, position: u64, backlog: u64) -> u64 {
+        self.trimmed.saturating_sub(backlog).saturating_sub(position.max(self.start))
+    }
 }
 
 pub(crate) struct Channel {
@@ -77,6 +87,11 @@ impl Channel {
     #[inline]
     pub(crate) fn row(&self, position: u64) -> usize {
         self.marks.row(position, self.log.len())
+    }
+
+    /// The rows of some readable entries.
+    pub(crate) fn rows(&self, entries: Range<u64>) -> Range<usize> {
+        self.row(entries.start)..self.row(entries.end)
     }
 
     /// The marks once what every reader has seen, and what has fallen out of the backlog, is given up.

@@ -10,7 +10,7 @@ use std::{fmt, slice};
 
 use crate::component::TypeInfo;
 use crate::error::CodecError;
-use crate::hash::{AnyValue, Unserializable};
+use crate::hash::{AnyValue, Unserializable, xxh3};
 use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
@@ -353,9 +353,18 @@ impl Blob {
 
     /// The digest of `rows`. The type must be `Serialize`.
     pub(crate) fn digest(&self, rows: Range<usize>, scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
+        self.canonical(rows, scratch).map(xxh3)
+    }
+
+    /// The bytes that the digest of `rows` is taken over. The type must be `Serialize`.
+    pub(crate) fn canonical<'a>(
+        &self,
+        rows: Range<usize>,
+        scratch: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8], CodecError> {
         let serialize = self.ty.serialize.ok_or_else(unsupported)?;
         // SAFETY: the rows hold values of this type.
-        unsafe { (serialize.digest)(self.values(&rows), rows.len(), scratch) }
+        unsafe { (serialize.canonical)(self.values(&rows), rows.len(), scratch) }
     }
 
     /// One value, for a comparison.

@@ -52,18 +52,22 @@ impl SystemDigest {
     ) -> Result<(), StateError> {
         self.unread.resize_with(system.cursors.len(), UnreadDigest::default);
         for ((number, cursor), digest) in (0..).zip(&system.cursors).zip(&mut self.unread) {
-            let (channel, ty) = (&store.channels[cursor.channel], cursor.key.subject);
-            let first = channel.row(cursor.position());
-            let (missed, unread) =
-                (channel.marks.start.saturating_sub(cursor.position()), channel.log.len() - first);
+            let (channel, ty, position) =
+                (&store.channels[cursor.channel], cursor.key.subject, cursor.position());
+            let missed = channel.marks.start.saturating_sub(position);
+            let unread = (channel.log.len() - channel.row(position)) as u64;
             if missed == 0 && unread == 0 {
                 continue;
             }
-            let digest =
-                digest.of(&channel.log, first, &mut parts.digester).map_err(Holder::Event.failed(ty))?;
+            let overdue = channel.marks.overdue(position, channel.key.backlog(store.channels.backlog));
+            let digest = match overdue {
+                0 => digest.of_run(store, channel, position, &mut parts.digester),
+                _ => digest.of_window(store, channel, position, &mut parts.digester),
+            };
+            let words = [number, missed, unread, digest.map_err(Holder::Event.failed(ty))?, overdue];
             let kind = if cursor.key.removals { PartKind::Changes } else { PartKind::Events };
             let part = parts.find_or_add(kind, store.names.of(ty), Some(ty));
-            fold_entry(part, &system.key, &[number, missed, unread as u64, digest]);
+            fold_entry(part, &system.key, if overdue == 0 { &words[..4] } else { &words });
         }
         Ok(())
     }

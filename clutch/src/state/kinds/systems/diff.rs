@@ -28,12 +28,17 @@ fn compare_unread(systems: [&SystemImage<'_>; 2], comparison: &mut Comparison<'_
     for (at, key) in systems[0].shape.cursors.iter().enumerate().take(systems[1].positions.len()) {
         let name = comparison.names[0].of(key.subject);
         let kind = if key.removals { "removal of" } else { "event" };
-        let [(a_missed, mut a), (b_missed, mut b)] = [0, 1]
+        let [(a_missed, a_overdue, mut a), (b_missed, b_overdue, mut b)] = [0, 1]
             .map(|side| events[side].unread(systems[side].shape.cursors[at], systems[side].positions[at]));
         comparison.compare(
             Section::Values,
             format_args!("system {system}, missed events {name}"),
             [a_missed, b_missed],
+        );
+        comparison.compare(
+            Section::Values,
+            format_args!("system {system}, events {name} that the backlog drops next"),
+            [a_overdue, b_overdue],
         );
         let entries =
             std::iter::repeat_with(|| [a.next(), b.next()]).take_while(|[a, b]| a.is_some() || b.is_some());
