@@ -1,5 +1,7 @@
 //! Random operations, checked against the reference model.
 
+use std::sync::mpsc::{Receiver, sync_channel};
+
 use clutch::prelude::*;
 use clutch_tests::for_each_seed;
 use clutch_tests::model::{Checkpoint, Dice, Driver, Op, Sprite, new_world};
@@ -85,6 +87,43 @@ fn a_world_that_mispredicts_and_rolls_back_keeps_up_with_one_that_does_not() {
                 assert!(saves[0] == saves[1], "equal states save as equal bytes");
             }
         }
+    });
+}
+
+/// Two threads restore, compare and drop clones of a ring's snapshots, while the ring is refilled.
+#[test]
+fn snapshots_are_read_and_dropped_on_other_threads_while_their_world_goes_on() {
+    fn check(checkpoints: Receiver<Checkpoint>, mut dice: Dice<'_>) {
+        let (mut driver, mut kept) = (Driver::default(), Vec::<Checkpoint>::new());
+        for checkpoint in checkpoints {
+            driver.return_to(&checkpoint);
+            driver.compare();
+            assert!(checkpoint.snapshot.diff(&driver.world.snapshot().unwrap()).is_empty());
+            kept.push(checkpoint);
+            kept.retain(|_| dice.below(3) > 0);
+        }
+    }
+    for_each_seed(3, |seed| {
+        std::thread::scope(|threads| {
+            let checkers = [1, 2].map(|number| {
+                let (sender, receiver) = sync_channel(2);
+                threads.spawn(move || check(receiver, Dice::seeded(seed + number)));
+                sender
+            });
+            let (mut driver, mut dice) = (Driver::default(), Dice::seeded(seed));
+            let mut ring: [Checkpoint; 5] = Default::default();
+            ring.iter_mut().for_each(|checkpoint| driver.save_to(checkpoint));
+            for tick in 0..60 {
+                play_tick(&mut driver, seed << 32 | tick, 300);
+                driver.save_to(&mut ring[dice.below(5)]);
+                checkers[dice.below(2)].send(ring[dice.below(5)].clone()).unwrap();
+                if dice.below(4) == 0 {
+                    driver.return_to(&ring[dice.below(5)]);
+                    driver.compare();
+                }
+            }
+        });
+        assert_eq!(token::alive(), 0);
     });
 }
 

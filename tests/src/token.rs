@@ -1,14 +1,21 @@
-//! Counts drops and clones, and panics at a chosen one. The counts are those of the current thread.
+//! Counts drops and clones, and panics at a chosen one. Each thread has its own count and fuse.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 thread_local! {
-    static ALIVE: RefCell<BTreeSet<u64>> = const { RefCell::new(BTreeSet::new()) };
-    static ISSUED: Cell<u64> = const { Cell::new(0) };
+    static LEDGER: Arc<Mutex<Ledger>> = Arc::default();
     static FUSE: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// The tokens that one thread has made, and their clones, on whichever thread they are now.
+#[derive(Debug, Default)]
+struct Ledger {
+    alive: BTreeSet<u64>,
+    issued: u64,
 }
 
 /// The payload of an injected panic.
@@ -39,34 +46,52 @@ pub fn catch_fault<R>(work: impl FnOnce() -> R) -> Option<R> {
     }
 }
 
-/// How many tokens exist.
+/// How many of this thread's tokens exist.
 pub fn alive() -> usize {
-    ALIVE.with_borrow(BTreeSet::len)
+    LEDGER.with(|ledger| ledger.lock().expect("no holder panics").alive.len())
+}
+
+/// How many of this thread's tokens there have ever been.
+pub fn issued() -> u64 {
+    LEDGER.with(|ledger| ledger.lock().expect("no holder panics").issued)
 }
 
 /// A value that knows if it is dropped twice. It owns memory, so that the sanitizers know too.
 #[derive(Debug)]
-pub struct Token(Box<u64>);
+pub struct Token {
+    id: Box<u64>,
+    ledger: Arc<Mutex<Ledger>>,
+}
+
+impl Token {
+    fn issue(from: &Arc<Mutex<Ledger>>) -> Self {
+        let mut ledger = from.lock().expect("no holder panics");
+        let id = ledger.issued;
+        ledger.issued += 1;
+        ledger.alive.insert(id);
+        Self { id: Box::new(id), ledger: Arc::clone(from) }
+    }
+}
 
 impl Default for Token {
     fn default() -> Self {
-        let id = ISSUED.replace(ISSUED.get() + 1);
-        ALIVE.with_borrow_mut(|alive| alive.insert(id));
-        Self(Box::new(id))
+        LEDGER.with(Self::issue)
     }
 }
 
 impl Clone for Token {
     fn clone(&self) -> Self {
-        assert!(ALIVE.with_borrow(|alive| alive.contains(&self.0)), "a dropped token was cloned");
+        let alive = self.ledger.lock().expect("no holder panics").alive.contains(&self.id);
+        assert!(alive, "a dropped token was cloned");
         fault_point();
-        Self::default()
+        Self::issue(&self.ledger)
     }
 }
 
 impl Drop for Token {
     fn drop(&mut self) {
-        assert!(ALIVE.with_borrow_mut(|alive| alive.remove(&self.0)), "a token was dropped twice");
+        let was_alive = self.ledger.lock().expect("no holder panics").alive.remove(&self.id);
+        assert!(was_alive, "a token was dropped twice");
         fault_point();
     }
 }

@@ -61,11 +61,12 @@ impl Driver {
         }
     }
 
-    /// Checks that every value has been dropped exactly when it should, given the tokens that
-    /// others on this thread hold.
+    /// Checks that every value has been dropped when it should, given the tokens of a snapshot that is
+    /// held `elsewhere`. Snapshots may share any of their values, so the count is exact for at most one.
     pub fn compare_drops(&self, elsewhere: usize) {
-        let copies: usize =
-            self.checkpoints.iter().flatten().map(|checkpoint| checkpoint.model.tokens()).sum();
-        assert_eq!(token::alive(), self.model.tokens() + copies + elsewhere, "live tokens");
+        let copies = self.checkpoints.iter().flatten().map(|checkpoint| checkpoint.model.tokens());
+        let (least, most) = (copies.clone().fold(elsewhere, usize::max), elsewhere + copies.sum::<usize>());
+        let copied = token::alive() as isize - self.model.tokens() as isize;
+        assert!((least as isize..=most as isize).contains(&copied), "{copied} copies, not {least} to {most}");
     }
 }

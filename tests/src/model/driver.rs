@@ -3,8 +3,9 @@
 
 use clutch::prelude::*;
 
+use super::digests;
 use super::game::*;
-use super::ops::{Change, Loop, Op};
+use super::ops::{Change, Loop, Op, SLOTS};
 use super::plain::Model;
 use crate::token::Token;
 
@@ -19,7 +20,7 @@ pub struct Checkpoint {
 pub struct Driver {
     pub world: World,
     pub model: Model,
-    pub checkpoints: [Option<Checkpoint>; 3],
+    pub checkpoints: [Option<Checkpoint>; SLOTS],
 }
 
 impl Default for Driver {
@@ -33,6 +34,10 @@ fn scope_of(world: &mut World, scope: Option<Entity>) -> Option<ScopeMut<'_>> {
         Some(entity) => world.scope_mut(entity).ok(),
         None => Some(world.root_scope_mut()),
     }
+}
+
+fn on_another_thread(work: impl FnOnce() + Send) {
+    std::thread::scope(|threads| _ = threads.spawn(work));
 }
 
 impl Driver {
@@ -86,6 +91,22 @@ impl Driver {
                     self.checkpoints[slot] = Some(checkpoint);
                 }
             }
+            Op::Share(from, to) => {
+                _ = self.checkpoints[from].clone().map(|copy| self.checkpoints[to].replace(copy))
+            }
+            Op::Discard(slot, false) => drop(self.checkpoints[slot].take()),
+            Op::Discard(slot, true) => {
+                let checkpoint = self.checkpoints[slot].take();
+                on_another_thread(move || drop(checkpoint));
+            }
+            Op::Lend(slot) => self.checkpoints[slot].iter_mut().for_each(|checkpoint| {
+                on_another_thread(|| {
+                    let mut world = new_world();
+                    world.restore(&checkpoint.snapshot).expect("it can be restored");
+                    assert_eq!(world.checksum().ok(), Some(digests::checksum(&checkpoint.model)));
+                    world.snapshot_into(&mut checkpoint.snapshot).expect("it can be copied");
+                });
+            }),
             Op::SaveAndLoad => {
                 self.apply();
                 let mut save = Vec::new();

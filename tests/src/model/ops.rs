@@ -5,6 +5,9 @@ use clutch::Entity;
 use super::game::{Kind, SHAPES};
 use super::plain::Model;
 
+/// How many snapshots are kept at once.
+pub(super) const SLOTS: usize = 4;
+
 /// A source of choices: a seed, or a fuzzer's bytes.
 #[derive(Debug)]
 pub enum Dice<'a> {
@@ -105,6 +108,12 @@ pub enum Op {
     Draw,
     Snapshot(usize),
     Restore(usize),
+    /// Clones the snapshot in the first slot into the second.
+    Share(usize, usize),
+    /// Drops a snapshot, on another thread if the flag is set.
+    Discard(usize, bool),
+    /// Has another thread restore a snapshot into a world of its own, and refill it from there.
+    Lend(usize),
     SaveAndLoad,
 }
 
@@ -112,7 +121,7 @@ impl Op {
     /// Draws an operation. Batches have up to `batch` entities.
     pub fn draw(dice: &mut Dice<'_>, model: &Model, batch: usize) -> Self {
         let scope = (dice.below(3) == 0).then(|| dice.entity(model, None));
-        match dice.below(40) {
+        match dice.below(44) {
             0..12 => Self::Direct(scope, Change::draw(dice, model, scope)),
             12..19 => Self::Queue(scope, Change::draw(dice, model, scope)),
             19..22 => Self::Push(scope, Change::draw(dice, model, scope)),
@@ -125,8 +134,11 @@ impl Op {
             34 => Self::Observe,
             35 => Self::Tick(dice.below(4) as u32, dice.below(4) as u32),
             36 => Self::Draw,
-            37 => Self::Snapshot(dice.below(3)),
-            38 => Self::Restore(dice.below(3)),
+            37..39 => Self::Snapshot(dice.below(SLOTS)),
+            39..41 => Self::Restore(dice.below(SLOTS)),
+            41 => Self::Discard(dice.below(SLOTS), dice.below(2) == 0),
+            42 if dice.below(2) == 0 => Self::Share(dice.below(SLOTS), dice.below(SLOTS)),
+            42 => Self::Lend(dice.below(SLOTS)),
             _ => Self::SaveAndLoad,
         }
     }
