@@ -4,6 +4,7 @@ pub mod counting;
 pub mod files;
 #[cfg(feature = "model")]
 pub mod fuzzing;
+pub mod idle;
 #[cfg(feature = "model")]
 pub mod model;
 #[cfg(feature = "model")]

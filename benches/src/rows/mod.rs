@@ -1,6 +1,7 @@
 //! The workloads and their targets.
 
 mod footprint;
+mod idle;
 mod inbox;
 mod rollback;
 mod scaling;
@@ -19,5 +20,5 @@ pub fn against_peers() -> Vec<Row> {
 }
 
 pub fn against_itself() -> Vec<Row> {
-    [state::incremental_rows(), scaling::rows(), inbox::rows()].into_iter().flatten().collect()
+    [state::incremental_rows(), idle::rows(), scaling::rows(), inbox::rows()].into_iter().flatten().collect()
 }

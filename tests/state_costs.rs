@@ -1,0 +1,128 @@
+//! Snapshots, restores and checksums cost what was written, as counted in bytes, clones and encodings.
+//! It is a binary of its own because it replaces the allocator.
+
+use clutch::prelude::*;
+use clutch_tests::counting::{Counting, measure};
+use clutch_tests::idle::{Bystander, Counted, Visits, spawn_in_tables, visits};
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const BLOCK: usize = 256;
+const NONE: Visits = Visits { cloned: 0, encoded: 0 };
+
+#[derive(Component, Clone, Copy, serde::Serialize)]
+struct Position([f32; 6]);
+
+fn one_thread() -> World {
+    let mut world = World::new();
+    world.set_parallel(false);
+    world
+}
+
+/// What a snapshot, a restore and a checksum visit together, each after `change`.
+fn frame(world: &mut World, snapshot: &mut Snapshot, mut change: impl FnMut(&mut World)) -> Visits {
+    visits(|| {
+        change(world);
+        world.snapshot_into(snapshot).unwrap();
+        change(world);
+        world.restore(snapshot).unwrap();
+        change(world);
+        world.checksum().unwrap();
+    })
+}
+
+#[test]
+fn a_ring_holds_one_copy_and_what_changed() {
+    let mut world = one_thread();
+    let entities = world.spawn_batch(vec![Position([0.0; 6]); 200_000]);
+    let one = measure(|| world.snapshot().unwrap()).1.held;
+    let mut ring = vec![Snapshot::default(); 64];
+    let mut laps = |laps: usize| {
+        let fill = || {
+            for tick in 0..64 * laps {
+                world.get_mut::<Position>(entities[tick * 1009 % entities.len()]).unwrap().0[0] += 1.0;
+                world.snapshot_into(&mut ring[tick % 64]).unwrap();
+            }
+        };
+        measure(fill).1
+    };
+    let warming = laps(3);
+    assert!(warming.held as f64 <= 1.2 * one as f64, "{warming:?} against {one} bytes for one");
+    assert_eq!(laps(3).calls, 0);
+}
+
+#[test]
+fn a_written_value_is_cloned_once_however_many_snapshots_hold_it() {
+    let mut world = one_thread();
+    let entities = world.spawn_batch((0..4 * BLOCK as u32).map(Counted));
+    world.insert_resource(Counted(0));
+    let mut ring = vec![Snapshot::default(); 16];
+    let mut lap = |world: &mut World| {
+        visits(|| ring.iter_mut().for_each(|snapshot| world.snapshot_into(snapshot).unwrap())).cloned
+    };
+    assert_eq!(lap(&mut world), 4 * BLOCK + 1);
+    assert_eq!(lap(&mut world), 0);
+    world.get_mut::<Counted>(entities[BLOCK]).unwrap().0 = 0;
+    assert_eq!(lap(&mut world), BLOCK);
+    assert_eq!(visits(|| drop(ring.clone())), NONE);
+}
+
+#[test]
+fn a_snapshot_after_a_restore_shares_with_the_restored_one() {
+    let mut world = one_thread();
+    let entities = world.spawn_batch((0..4 * BLOCK as u32).map(Counted));
+    let early = world.snapshot().unwrap();
+    entities.iter().for_each(|&entity| world.get_mut::<Counted>(entity).unwrap().0 = 0);
+    let mut late = world.snapshot().unwrap();
+    world.restore(&early).unwrap();
+    assert_eq!(visits(|| world.snapshot_into(&mut late).unwrap()), NONE);
+}
+
+#[test]
+fn only_the_written_table_is_visited() {
+    let mut world = one_thread();
+    let (entities, mut snapshot) = (spawn_in_tables(&mut world, 500, Counted), Snapshot::default());
+    assert_eq!(frame(&mut world, &mut snapshot, |_| ()), Visits { cloned: 500, encoded: 1000 });
+    assert_eq!(frame(&mut world, &mut snapshot, |_| ()), NONE);
+    let visited =
+        frame(&mut world, &mut snapshot, |world| world.get_mut::<Counted>(entities[7]).unwrap().0 += 1);
+    assert_eq!(visited, Visits { cloned: 2, encoded: 2 });
+}
+
+#[test]
+fn no_bystander_makes_idle_state_cost_anything() {
+    let cost = |bystander: Option<Bystander>, backlog: u64| {
+        let (mut world, mut snapshot) = (one_thread(), Snapshot::default());
+        let entities = world.spawn_batch((0..40 * BLOCK as u32).map(Counted));
+        world.set_event_backlog(backlog);
+        bystander.into_iter().for_each(|bystander| bystander.join::<Counted, Counted>(&mut world));
+        let change = |world: &mut World| {
+            world.get_mut::<Counted>(entities[5]).unwrap().0 += 1;
+            (0..10).for_each(|number| world.send(Counted(number)));
+            world.tick(&TickInput::new()).unwrap();
+        };
+        (0..800).for_each(|_| change(&mut world));
+        let frames = Vec::from_iter((0..40).map(|_| frame(&mut world, &mut snapshot, change)));
+        frames[3..].iter().map(|visits| visits.cloned + visits.encoded).sum::<usize>()
+    };
+    // The idle reader is more than the smaller backlog behind.
+    for backlog in [5000, 50_000] {
+        let alone = cost(None, backlog);
+        for bystander in Bystander::ALL {
+            let with = cost(Some(bystander), backlog);
+            assert!(with <= 2 * alone, "{bystander:?}, backlog {backlog}: {with} visits against {alone}");
+        }
+    }
+}
+
+#[test]
+fn a_diff_encodes_only_the_blocks_that_are_not_shared() {
+    let mut world = one_thread();
+    let entities = world.spawn_batch((0..40 * BLOCK as u32).map(Counted));
+    let before = world.snapshot().unwrap();
+    world.get_mut::<Counted>(entities[1000]).unwrap().0 = 0;
+    let after = world.snapshot().unwrap();
+    let visited = visits(|| assert_eq!(before.diff(&after).len(), 1));
+    assert!(visited.cloned == 0 && visited.encoded < 3 * BLOCK, "{visited:?}");
+}
