@@ -31,6 +31,12 @@ struct Options {
     /// The percentage of packets that are lost
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u8).range(..=50))]
     loss: u8,
+    /// By how many frames in a thousand the first peer's clock gains on the second's, or loses
+    #[arg(long, default_value_t = 0, allow_negative_numbers = true, value_parser = clap::value_parser!(i32).range(-500..=500))]
+    drift: i32,
+    /// How many microseconds to sleep between frames. A game at 60 Hz has 16,667 for each
+    #[arg(long, default_value_t = 500, value_parser = clap::value_parser!(u64).range(..=100_000))]
+    pause: u64,
     /// Make the second peer compute this frame wrongly
     #[arg(long, value_name = "FRAME")]
     fault: Option<u64>,
@@ -60,10 +66,19 @@ fn duel(options: &Options) -> Outcome {
     ];
 
     let (frames, mut progress) = (usize::from(options.frames), (0, Instant::now()));
+    // Each clock counts thousandths of a frame. The faster one gains a whole frame in each round.
+    let (rates, mut clocks) = ([-options.drift, options.drift].map(|loss| 1000 - loss.max(0)), [0; 2]);
+    let (mut rounds, mut total_lead) = (0, 0);
     while peers.iter().any(|peer| peer.confirmed.len() <= frames) {
-        peers.iter_mut().try_for_each(Peer::step)?;
-        // A real game would wait for its next frame. This one runs as fast as the link allows.
-        std::thread::sleep(Duration::from_micros(500));
+        for ((peer, clock), rate) in peers.iter_mut().zip(&mut clocks).zip(rates) {
+            *clock += rate;
+            if *clock >= 1000 {
+                *clock -= 1000;
+                peer.step()?;
+            }
+        }
+        (rounds, total_lead) = (rounds + 1, total_lead + peers[0].frame() - peers[1].frame());
+        std::thread::sleep(Duration::from_micros(options.pause));
         if peers[0].confirmed.len() > progress.0 {
             progress = (peers[0].confirmed.len(), Instant::now());
         } else if progress.1.elapsed() > Duration::from_secs(30) {
@@ -73,10 +88,11 @@ fn duel(options: &Options) -> Outcome {
     for (number, peer) in peers.iter().enumerate() {
         let checksum = peer.confirmed[frames];
         println!(
-            "peer {number}: {} rollbacks, {}, checksum {checksum:016x} after {frames} frames",
-            peer.rollbacks, peer.speaker
+            "peer {number}: {} rollbacks of {} ticks, waited {} frames, {}, checksum {checksum:016x} after {frames} frames",
+            peer.rollbacks, peer.undone, peer.waited, peer.speaker
         );
     }
+    println!("peer 0 led by {:.1} frames on average", f64::from(total_lead) / f64::from(rounds));
     if let Some(frame) = (0..=frames).find(|&frame| peers[0].confirmed[frame] != peers[1].confirmed[frame]) {
         return Err(format!("desync after {frame} frames").into());
     }

@@ -53,7 +53,13 @@ pub struct Peer {
     /// The checksum after each number of confirmed ticks. A real game would keep only the latest.
     pub confirmed: Vec<u64>,
     pub speaker: Speaker,
+    /// How many more frames to sit out, so that the other peer catches up.
+    frames_to_wait: u32,
     pub rollbacks: u32,
+    /// How many ticks the rollbacks have undone.
+    pub undone: u64,
+    /// How many frames it has sat out.
+    pub waited: u32,
 }
 
 impl Peer {
@@ -73,7 +79,10 @@ impl Peer {
             predicted: BTreeMap::new(),
             confirmed,
             speaker: Speaker::default(),
+            frames_to_wait: 0,
             rollbacks: 0,
+            undone: 0,
+            waited: 0,
         })
     }
 
@@ -81,8 +90,30 @@ impl Peer {
     pub fn step(&mut self) -> Outcome {
         if self.session.current_state() != SessionState::Running {
             self.session.poll_remote_clients();
-            return Ok(());
+        } else if self.frames_to_wait > 0 {
+            // The world stands still, but packets must keep flowing.
+            self.session.poll_remote_clients();
+            self.frames_to_wait -= 1;
+            self.waited += 1;
+        } else {
+            self.advance()?;
         }
+        for event in self.session.events() {
+            match event {
+                // No two clocks agree. Without these waits, the faster peer would stay as far ahead as
+                // it may predict, and do all the rolling back.
+                GgrsEvent::WaitRecommendation { skip_frames } => self.frames_to_wait = skip_frames,
+                GgrsEvent::DesyncDetected { frame, .. } => {
+                    return Err(format!("peer {} found a desync by frame {frame}", self.player).into());
+                }
+                GgrsEvent::Disconnected { .. } => return Err("the other peer has gone".into()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn advance(&mut self) -> Outcome {
         self.session.add_local_input(self.player, self.buttons())?;
         let requests = match self.session.advance_frame() {
             Err(GgrsError::PredictionThreshold) => return Ok(()),
@@ -90,14 +121,12 @@ impl Peer {
         };
         requests.into_iter().try_for_each(|request| self.fulfil(request))?;
         // Only now: until a pending rollback has run, a confirmed frame holds a predicted state.
-        self.confirm()?;
-        self.session.events().try_for_each(|event| match event {
-            GgrsEvent::DesyncDetected { frame, .. } => {
-                Err(format!("peer {} found a desync by frame {frame}", self.player).into())
-            }
-            GgrsEvent::Disconnected { .. } => Err("the other peer has gone".into()),
-            _ => Ok(()),
-        })
+        self.confirm()
+    }
+
+    /// The number of the frame that it will run next.
+    pub fn frame(&self) -> i32 {
+        self.session.current_frame()
     }
 
     /// Stands in for a gamepad: it changes every few frames.
@@ -117,8 +146,10 @@ impl Peer {
                 cell.save(frame, Some(snapshot), Some(self.world.checksum()?.into()));
             }
             GgrsRequest::LoadGameState { cell, .. } => {
+                let from = self.world.current_tick();
                 self.world.restore(&*cell.data().ok_or("ggrs asked for a state that was never saved")?)?;
                 self.rollbacks += 1;
+                self.undone += from - self.world.current_tick();
             }
             GgrsRequest::AdvanceFrame { inputs } => {
                 let (tick, mut input) = (self.world.current_tick(), TickInput::new());
