@@ -8,11 +8,13 @@ mod hash64;
 mod named;
 mod order;
 mod rows;
+mod rules;
 mod sink;
 mod xxh3;
 
 pub(crate) use compare::compare_values;
 pub use hash64::Hash64;
 pub(crate) use rows::{digest_rows, encode_rows};
+pub(crate) use rules::Rules;
 pub(crate) use sink::{AnyValue, Unserializable};
 pub(crate) use xxh3::{RunningDigest, xxh3};

@@ -11,6 +11,7 @@ use super::advance::advance;
 use super::format::{self, EndsEarly, TickRecord, kind};
 use crate::component::cbor;
 use crate::error::{Desync, Error, FileError};
+use crate::hash::Rules;
 use crate::session::TickInput;
 use crate::state::Keeper;
 use crate::state::save::Loaded;
@@ -161,7 +162,7 @@ impl Tape {
             let TickRecord(_, checksum, parts, input) = self.record(tick)?;
             // Ticks that failed were recorded too, so a failure here matters only if the checksum differs.
             let outcome = advance(world, &input.into_input())?;
-            if world.checksum()? != checksum {
+            if world.keeper.checksum_by(&mut world.core, Rules::V1)? != checksum {
                 let failure = outcome
                     .err()
                     .map(|error| format!("; the replayed tick failed: {error}"))

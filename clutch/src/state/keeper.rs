@@ -18,6 +18,7 @@ use crate::component::cbor;
 use crate::error::StateError;
 #[cfg(feature = "save")]
 use crate::error::{Error, FileError};
+use crate::hash::Rules;
 use crate::scope::Core;
 use crate::store::{NEVER, Stamp, Store};
 
@@ -105,7 +106,15 @@ impl Keeper {
     }
 
     pub(crate) fn checksum(&mut self, core: &mut Core) -> Result<u64, StateError> {
+        self.checksum_by(core, Rules::Current)
+    }
+
+    /// A checksum by other rules than the last one's reads the whole state again.
+    pub(crate) fn checksum_by(&mut self, core: &mut Core, rules: Rules) -> Result<u64, StateError> {
         let (store, now) = sealed(core)?;
+        if std::mem::replace(&mut self.parts.digester.rules, rules) != rules {
+            self.digests = Digests::default();
+        }
         require(store, self.checksummed, "Serialize", |ty| ty.serialize.is_some())?;
         self.parts.clear();
         (self.parts.digester.now, self.parts.digester.parallel) = (now, store.parallel);
@@ -141,7 +150,7 @@ impl Keeper {
         let image = Image::load(&body, &mut loader)?;
         let dropped = loader.into_dropped();
         self.restore_foreign(store, &image)?;
-        let exact = self.checksum(core).is_ok_and(|checksum| checksum == body.checksum);
+        let exact = self.checksum_by(core, Rules::V1).is_ok_and(|checksum| checksum == body.checksum);
         Ok(Loaded { dropped, exact })
     }
 

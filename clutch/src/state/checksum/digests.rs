@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::error::CodecError;
-use crate::hash::{Hash64, digest_rows};
+use crate::hash::{Hash64, Rules, digest_rows};
 use crate::pool;
 use crate::store::{BLOCK, BlockVersions, Column, Id, Stamp, VersionedVec};
 
@@ -20,6 +20,8 @@ type DigestRows<'a> = dyn Fn(Range<usize>, &mut Vec<u8>) -> Result<u64, CodecErr
 pub(crate) struct Digester {
     pub(crate) scratch: Vec<u8>,
     pub(crate) parallel: bool,
+    /// The rules of this checksum. Every kept digest was made by them.
+    pub(crate) rules: Rules,
     /// The stamp of the seal that began this checksum.
     pub(crate) now: Stamp,
 }

@@ -6,6 +6,7 @@ use super::unread::UnreadDigest;
 use super::unseen::UnseenDigest;
 use crate::access::Role;
 use crate::error::StateError;
+use crate::hash::Rules;
 use crate::state::checksum::{ListDigest, Part, PartKind, Parts, digest_at};
 use crate::state::holder::Holder;
 use crate::store::{Store, SystemKey, SystemState};
@@ -59,7 +60,12 @@ impl SystemDigest {
             if missed == 0 && unread == 0 {
                 continue;
             }
-            let overdue = channel.marks.overdue(position, channel.key.backlog(store.channels.backlog));
+            let overdue = match parts.digester.rules {
+                Rules::V1 => 0,
+                Rules::Current => {
+                    channel.marks.overdue(position, channel.key.backlog(store.channels.backlog))
+                }
+            };
             let digest = match overdue {
                 0 => digest.of_run(store, channel, position, &mut parts.digester),
                 _ => digest.of_window(store, channel, position, &mut parts.digester),
