@@ -100,6 +100,13 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
             impl #impl_generics #krate::__private::RecordsChanges for #ident #type_generics #where_clause {}
         }
     });
+    let catalog = (!generic).then(|| {
+        quote! {
+            #krate::__private::submit! {
+                #krate::__private::CatalogEntry::new(#krate::__private::DataKind::#trait_name, <#ident as #krate::#trait_name>::INFO)
+            }
+        }
+    });
     quote! {
         #[automatically_derived]
         impl #impl_generics #krate::#trait_name for #ident #type_generics #where_clause {
@@ -108,6 +115,7 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
             #per_tick
         }
         #tracked
+        #catalog
     }
 }
 

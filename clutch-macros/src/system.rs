@@ -172,7 +172,7 @@ impl System {
                 #definition
                 #outcome(#callee(#(#cfgs unsafe { #fetches }),*))
             };
-            unsafe { #krate::__private::System::new(#name, #access, #run, #fallible) }
+            unsafe { #krate::__private::System::new(#name, ::core::any::type_name_of_val(&|| ()), #access, #run, #fallible) }
         })
     }
 

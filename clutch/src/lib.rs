@@ -58,7 +58,9 @@ mod hash;
 mod map;
 mod pool;
 mod session_id;
+mod setup;
 mod sort;
+mod type_names;
 
 mod store;
 
@@ -79,8 +81,9 @@ mod replay;
 pub use error::Error;
 #[doc(inline)]
 pub use prelude::*;
+pub use setup::Setup;
 
-/// Every public name but [`Error`].
+/// Every public name, but for those that a game may use for types of its own: [`Error`] and [`Setup`].
 pub mod prelude {
     pub use clutch_macros::{
         Bundle, Component, Event, Input, QueryData, Resource, Stage, SystemParam, system,
@@ -143,11 +146,14 @@ macro_rules! bundle {
 /// What the macros' output needs. It is not part of the API, and changes without notice.
 #[doc(hidden)]
 pub mod __private {
+    pub use inventory::submit;
     pub use serde::Serialize;
     pub use serde::de::DeserializeOwned;
 
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
-    pub use crate::component::{Abilities, Info, Key, Lacking, Probe, RecordsChanges};
+    pub use crate::component::{
+        Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges,
+    };
     pub use crate::fields::{BundleField, FillField, ParamField, QueryField};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};
     pub use crate::schedule::{Side, StageLabel};

@@ -157,7 +157,9 @@ impl<T: 'static> Info<T> {
         self.0.transient = true;
         self.sparse()
     }
+}
 
+impl<T> Info<T> {
     #[inline(always)]
     pub(crate) const fn erased(&'static self) -> &'static TypeInfo {
         &self.0

@@ -1,11 +1,13 @@
 //! The kinds of data that a world holds, and what it knows about each type.
 
+pub(crate) mod catalog;
 #[cfg(feature = "save")]
 pub(crate) mod cbor;
 mod erased;
 mod info;
 mod probe;
 
+pub use catalog::{CatalogEntry, DataKind};
 pub(crate) use info::plain;
 pub use info::{Info, Key, TypeInfo};
 pub use probe::{Abilities, Lacking, Probe};
@@ -104,6 +106,9 @@ impl Component for &'static str {
 impl Component for String {
     const INFO: &'static Info<Self> = &built_in!(Self, "String", Probe::<Self>::DESERIALIZE);
 }
+
+inventory::submit!(CatalogEntry::new(DataKind::Component, <&str as Component>::INFO));
+inventory::submit!(CatalogEntry::new(DataKind::Component, <String as Component>::INFO));
 
 /// Lists of handles are stored in columns like any other data.
 pub(crate) const ENTITY: &TypeInfo = {

@@ -6,7 +6,6 @@ use std::fmt::{self, Write};
 use super::executor::Sequence;
 use super::graph::{self, Reason};
 use super::scheduled::ScheduledSystem;
-use super::stage::Side;
 use super::stages::Stages;
 
 /// The stages and systems of a world, what each reads and writes, and why one waits for another.
@@ -46,16 +45,9 @@ struct SystemOutline {
 
 impl Stages {
     pub(crate) fn outline(&self) -> ScheduleOutline {
-        let stages = self.in_order().into_iter().filter(|stage| !stage.sequence.systems.is_empty());
-        let stages = stages.map(|stage| {
-            let name = &stage.label.name;
-            let title = match stage.anchor {
-                Some((Side::Before, anchor)) => format!("{name} (before {})", self[anchor].label.name),
-                Some((Side::After, anchor)) => format!("{name} (after {})", self[anchor].label.name),
-                None => name.to_string(),
-            };
-            StageOutline { title, systems: outline(&stage.sequence) }
-        });
+        let stages = self.in_order().into_iter().filter(|&id| !self[id].sequence.systems.is_empty());
+        let stages =
+            stages.map(|id| StageOutline { title: self.title(id), systems: outline(&self[id].sequence) });
         ScheduleOutline(stages.collect())
     }
 }

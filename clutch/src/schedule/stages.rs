@@ -2,6 +2,7 @@
 
 use std::any::TypeId;
 use std::ops::{Index, IndexMut, Range};
+use std::sync::Arc;
 
 use super::executor::{Checked, Sequence};
 use super::scheduled::{Pass, ScheduledSystem};
@@ -10,6 +11,8 @@ use super::systems::{Schedule, Systems};
 use crate::error::{Error, ScheduleError};
 use crate::scope::Core;
 use crate::session::TickInput;
+use crate::sort;
+use crate::store::{SetupRecord, SystemLine};
 use crate::system::SystemKind;
 
 /// The position of a stage in [`Stages`].
@@ -17,12 +20,14 @@ use crate::system::SystemKind;
 pub(super) struct StageId(usize);
 
 pub(super) struct StageEntry {
-    pub(super) label: StageLabel<'static>,
-    pub(super) anchor: Option<(Side, StageId)>,
+    label: StageLabel<'static>,
+    anchor: Option<(Side, StageId)>,
     /// The stages that are attached to it, in order.
     attached: Vec<(Side, StageId)>,
     /// Whether it, or a stage that is attached to it, has simulation systems.
     simulates: bool,
+    /// Whether it is in the record of the set-up.
+    recorded: bool,
     pub(super) sequence: Sequence,
 }
 
@@ -91,7 +96,45 @@ impl Stages {
             }
         }
         self[id].sequence.extend(systems, &name, &mut core.store);
+        if !schedule.transient && !schedule.systems.0.is_empty() {
+            self.record(id, &schedule.systems, &mut core.store.setup);
+        }
         Ok(())
+    }
+
+    /// Adds the simulation systems that a stage has just been given to the record of the set-up.
+    fn record(&mut self, id: StageId, systems: &Systems, setup: &mut SetupRecord) {
+        let stage = Arc::from(&*self[id].label.name);
+        let lines = systems.0.iter().enumerate().map(|(at, listed)| SystemLine {
+            stage: Arc::clone(&stage),
+            name: listed.definition.full_name(),
+            condition: listed.guard.map(|distance| (systems.0[at - distance].definition.name(), distance)),
+        });
+        setup.extend_stage(id.0, self.title(id), lines);
+
+        let mut next = Some(id).filter(|&id| !self[id].recorded);
+        if next.is_some() {
+            while let Some(id) = next {
+                self[id].recorded = true;
+                setup.extend_stage(id.0, self.title(id), std::iter::empty());
+                next = self[id].anchor.map(|(_, anchor)| anchor);
+            }
+            // Other stages that are attached to none run only when asked, so their order means nothing.
+            let mut roots = Vec::from_iter(self.roots().filter(|&id| self[id].recorded));
+            sort::by_key(&mut roots, |id| (id.0.min(BUILT_IN.len()), self[*id].label.name.clone()));
+            let order = self.trees(roots).into_iter().filter(|&id| self[id].recorded);
+            setup.set_order(order.map(|id| id.0).collect());
+        }
+    }
+
+    /// The name of a stage, and where it is attached.
+    pub(super) fn title(&self, id: StageId) -> String {
+        let name = &self[id].label.name;
+        match self[id].anchor {
+            Some((Side::Before, anchor)) => format!("{name} (before {})", self[anchor].label.name),
+            Some((Side::After, anchor)) => format!("{name} (after {})", self[anchor].label.name),
+            None => name.to_string(),
+        }
     }
 
     pub(crate) fn run_stage(&mut self, label: StageLabel<'_>, core: &mut Core) -> Result<(), Error> {
@@ -164,22 +207,25 @@ impl Stages {
     }
 
     /// Every stage, each tree of them in the order in which it runs.
-    pub(super) fn in_order(&self) -> Vec<&StageEntry> {
-        fn visit<'a>(stages: &'a Stages, stage: &'a StageEntry, order: &mut Vec<&'a StageEntry>) {
-            let attached = |side| {
-                stage
-                    .attached
-                    .iter()
-                    .filter(move |attached| attached.0 == side)
-                    .map(|attached| &stages[attached.1])
-            };
-            attached(Side::Before).for_each(|stage| visit(stages, stage, order));
-            order.push(stage);
-            attached(Side::After).for_each(|stage| visit(stages, stage, order));
+    pub(super) fn in_order(&self) -> Vec<StageId> {
+        self.trees(self.roots())
+    }
+
+    fn roots(&self) -> impl Iterator<Item = StageId> {
+        (0..self.0.len()).map(StageId).filter(|&id| self[id].anchor.is_none())
+    }
+
+    /// The stages that running each of `roots` would run, in order.
+    fn trees(&self, roots: impl IntoIterator<Item = StageId>) -> Vec<StageId> {
+        fn visit(stages: &Stages, id: StageId, order: &mut Vec<StageId>) {
+            let attached = |side| stages[id].attached.iter().filter(move |attached| attached.0 == side);
+            attached(Side::Before).for_each(|attached| visit(stages, attached.1, order));
+            order.push(id);
+            attached(Side::After).for_each(|attached| visit(stages, attached.1, order));
         }
 
         let mut order = Vec::new();
-        self.0.iter().filter(|stage| stage.anchor.is_none()).for_each(|stage| visit(self, stage, &mut order));
+        roots.into_iter().for_each(|root| visit(self, root, &mut order));
         order
     }
 
@@ -201,7 +247,7 @@ impl Stages {
     }
 
     fn systems(&self, wanted: impl Fn(&ScheduledSystem) -> bool) -> Vec<&'static str> {
-        let systems = self.in_order().into_iter().flat_map(|stage| {
+        let systems = self.in_order().into_iter().map(|id| &self[id]).flat_map(|stage| {
             let simulating = stage.sequence.segments.iter().filter(|segment| !segment.transient);
             simulating.flat_map(|segment| &stage.sequence.systems[segment.systems.clone()])
         });
@@ -211,7 +257,14 @@ impl Stages {
 
 impl StageEntry {
     fn new(label: StageLabel<'static>) -> Self {
-        Self { label, anchor: None, attached: Vec::new(), simulates: false, sequence: Sequence::default() }
+        Self {
+            label,
+            anchor: None,
+            attached: Vec::new(),
+            simulates: false,
+            recorded: false,
+            sequence: Sequence::default(),
+        }
     }
 }
 

@@ -44,8 +44,8 @@ impl Core {
     }
 
     /// Gives a type another stable name, which tables and hooks are ordered by.
-    pub(crate) fn rename(&mut self, ty: TypeId, name: &'static str) {
-        self.store.rename(ty, name);
+    pub(crate) fn rename(&mut self, ty: TypeId, type_name: &'static str, name: &'static str) {
+        self.store.rename(ty, type_name, name);
         self.hooks.sort(&self.store);
     }
 

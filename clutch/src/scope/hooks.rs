@@ -11,6 +11,16 @@ pub(crate) enum Moment {
     Removing,
 }
 
+impl Moment {
+    /// The method of `World` that adds such a hook.
+    pub(super) fn method(self) -> &'static str {
+        match self {
+            Self::Added => "on_add",
+            Self::Removing => "on_remove",
+        }
+    }
+}
+
 type Callback<T> = Box<dyn Fn(&T, Entity) + Send>;
 
 pub(super) struct Hook<T> {

@@ -133,6 +133,7 @@ impl Core {
         // Peers may differ in their transient components, so the hooks of those must not be able to
         // change the simulation.
         let callback = Box::new(move |core: &Core, entity| hook(Scope::root(core, ty.transient), entity));
+        self.store.setup.add_hook(moment.method(), ty);
         self.hooks.add(&self.store, moment, Hook { component, callback });
     }
 }

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::any_batch::{AnyBatch, downcast};
 use super::batch::{Batch, ClientCommand};
 use super::codec::{self, EncodedCommands};
-use crate::component::{Input, TypeInfo};
+use crate::component::{DataKind, Input, TypeInfo};
 use crate::error::StateError;
 use crate::session_id::SessionId;
 use crate::store::Store;
@@ -59,11 +59,8 @@ impl Clone for EncodedBatch {
 
 /// The store's client command type with this stable name, if it has one.
 pub(super) fn input_named(store: &Store, name: &str) -> Result<Option<&'static TypeInfo>, StateError> {
-    let mut types = store.inputs.iter().copied().filter(|ty| store.names.of(ty) == name);
-    match (types.next(), types.next()) {
-        (Some(a), Some(b)) => {
-            Err(StateError::SharedName { name: store.names.of(a), types: [a.type_name(), b.type_name()] })
-        }
-        (ty, _) => Ok(ty),
-    }
+    // A name that two types of the program share is no obstacle, since no system here reads either.
+    let any =
+        || store.knows_all_types.then(|| store.catalog_type(DataKind::Input, name).ok()).flatten().flatten();
+    Ok(store.met_type(DataKind::Input, name)?.or_else(any))
 }

@@ -32,8 +32,8 @@ use std::sync::Arc;
 pub(crate) use components::{ColumnPtr, Components, Place, Plan, SparseSet, Tables};
 pub(crate) use entities::{Entities, Hierarchy, Links};
 pub(crate) use globals::{
-    Channel, ChannelKey, Channels, Cursor, Manifest, Marks, Resources, Roster, SystemKey, SystemShape,
-    SystemState, SystemStates, Watch,
+    Channel, ChannelKey, Channels, Cursor, Manifest, Marks, Resources, Roster, SetupRecord, SetupSummary,
+    SystemKey, SystemLine, SystemShape, SystemState, SystemStates, Watch,
 };
 pub(crate) use ids::{ChannelId, ComponentId, Id, NONE, ResourceId, SetId, SystemId, TableId};
 pub(crate) use lists::{Column, Rows, VersionedVec};
@@ -69,7 +69,10 @@ pub(crate) struct Store {
     pub(crate) systems: SystemStates,
     pub(crate) roster: Roster,
     pub(crate) inputs: Vec<&'static TypeInfo>,
+    /// Whether files may name any type of the program, and not only those that the store has met.
+    pub(crate) knows_all_types: bool,
     pub(crate) names: Names,
+    pub(crate) setup: SetupRecord,
     /// The stamp of a write made now, outside any system. It only ever rises. Checksums and saves
     /// hold what each reader has yet to see and never the stamps, so their values are private.
     pub(crate) clock: Stamp,
@@ -101,7 +104,9 @@ impl Store {
             systems: SystemStates::default(),
             roster: Roster::default(),
             inputs: Vec::new(),
+            knows_all_types: false,
             names: Names::default(),
+            setup: SetupRecord::default(),
             // The stamp before the first seal must differ from `NEVER` too.
             clock: NEVER + 2,
             tick: 0,
@@ -115,6 +120,15 @@ impl Store {
         }
     }
 
+    pub(crate) fn setup(&self) -> &Arc<SetupSummary> {
+        self.setup.summary(&self.names, self.channels.backlog)
+    }
+
+    pub(crate) fn set_event_backlog(&mut self, events: u64) {
+        self.channels.backlog = events;
+        self.setup.note_changed();
+    }
+
     /// Stamps everything that was written since the last call, and returns the stamp. A reader calls
     /// this before it asks what was written, and keeps the stamp for the next time that it asks.
     pub(crate) fn seal(&mut self) -> Stamp {
@@ -123,7 +137,7 @@ impl Store {
         let Self {
             entities, tables, sets, hierarchy, resources, channels, systems, roster, clock,
             id: _, components: _, inputs: _, names: _, tick: _, restores: _, parallel: _, vector_dispatch: _,
-            pending_drops: _, edges: _, plans: _, horizons: _,
+            knows_all_types: _, setup: _, pending_drops: _, edges: _, plans: _, horizons: _,
         } = self;
         let now = *clock;
         *clock += 1;

@@ -22,6 +22,7 @@ use crate::store::{
     ChannelId, ChannelKey, Column, Cursor, Plan, Stamp, Store, SystemId, SystemKey, SystemState, Watch,
     WorldId, raise,
 };
+use crate::type_names::arguments_around;
 
 /// What a `#[system]` function returns when it is called.
 #[must_use = "a system is run through a world, as in `world.run_system(name)`, and not called"]
@@ -33,11 +34,12 @@ impl<K> System<K> {
     /// may return an error only if it is `fallible`.
     pub unsafe fn new(
         name: &'static str,
+        closure: &'static str,
         params: &'static [Access],
         run: fn(Params<'_>) -> Outcome,
         fallible: bool,
     ) -> Self {
-        Self(Definition { name, params, run, fallible }, PhantomData)
+        Self(Definition { name, closure, params, run, fallible }, PhantomData)
     }
 }
 
@@ -51,6 +53,8 @@ impl<K> fmt::Debug for System<K> {
 #[derive(Clone, Copy)]
 pub(crate) struct Definition {
     name: &'static str,
+    /// The compiler's name of a closure in the function, which shows its generic arguments.
+    closure: &'static str,
     params: &'static [Access],
     fallible: bool,
     run: fn(Params<'_>) -> Outcome,
@@ -60,6 +64,11 @@ impl Definition {
     #[inline]
     pub(crate) fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The name, with any generic arguments.
+    pub(crate) fn full_name(&self) -> String {
+        format!("{}{}", self.name, arguments_around(self.closure))
     }
 
     /// What each parameter touches.
@@ -307,7 +316,7 @@ mod tests {
     #[should_panic(expected = "only on the world that it was added to")]
     fn a_system_refuses_another_world() {
         // SAFETY: the function has no parameters, and fetches none.
-        let system = unsafe { System::<()>::new("idle", &[], |_| Ok(true), false) };
+        let system = unsafe { System::<()>::new("idle", "", &[], |_| Ok(true), false) };
         let (mut home, mut other) = (Core::new(), Core::new());
         let valid = system.0.checked(SystemKind::OneOff).unwrap();
         let mut prepared = valid.prepare(&"stage".into(), &mut home.store);

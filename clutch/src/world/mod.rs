@@ -8,7 +8,7 @@ mod methods_taking_world;
 mod running;
 mod state;
 
-use std::any::TypeId;
+use std::any::{TypeId, type_name};
 
 use crate::component::{Component, Event, Input, Resource};
 use crate::error::Error;
@@ -97,7 +97,7 @@ impl World {
     /// Sets how many events of each type are kept for readers that sit out, beyond the latest burst
     /// (those sent between two ticks or stage runs). The default is 65,536. Peers must agree on it.
     pub fn set_event_backlog(&mut self, events: u64) {
-        self.core.store.channels.backlog = events;
+        self.core.store.set_event_backlog(events);
     }
 }
 
@@ -106,6 +106,15 @@ impl World {
 /// A world learns of a type when it meets a value of it, or a system that names it. A fresh world
 /// must be told of any others before it can load them.
 impl World {
+    /// Makes every type in the program known that derives `Component`, `Resource`, `Event` or `Input`.
+    /// Generic types must still be registered one by one.
+    ///
+    /// It changes no checksum. A type that the world has met goes before any other of its name. If a
+    /// save needs a name that two types share, and the world has met neither, the load is refused.
+    pub fn register_all(&mut self) {
+        self.core.store.knows_all_types = true;
+    }
+
     /// Makes a component type known.
     pub fn register_component<C: Component>(&mut self) {
         self.core.store.component(C::INFO.erased());
@@ -130,6 +139,6 @@ impl World {
     /// Gives a type another stable name in this world, as when a foreign type shares its name with
     /// another. Query order, checksums and saves go by stable names, so peers must agree on it.
     pub fn rename<T: 'static>(&mut self, name: &'static str) {
-        self.core.rename(TypeId::of::<T>(), name);
+        self.core.rename(TypeId::of::<T>(), type_name::<T>(), name);
     }
 }

@@ -5,6 +5,7 @@ use crate::error::Error;
 use crate::pool;
 use crate::schedule::{IntoSystems, Schedule, ScheduleOutline, Stage, Stages};
 use crate::session::TickInput;
+use crate::setup::Setup;
 
 /// # Systems
 impl World {
@@ -59,6 +60,11 @@ impl World {
     /// where the processor has it. No result depends on it, except the bits of a NaN.
     pub fn set_vector_dispatch(&mut self, enabled: bool) {
         self.core.store.vector_dispatch = enabled;
+    }
+
+    /// All that another world must share with this one to have the same future from the same state.
+    pub fn setup(&self) -> Setup {
+        self.core.store.setup().setup.clone()
     }
 
     /// Describes the stages and systems, as text or as a graph.

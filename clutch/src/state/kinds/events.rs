@@ -14,7 +14,7 @@ use crate::state::save::{
 };
 use crate::store::{ChannelId, ChannelKey, Marks, Stamp, Store};
 #[cfg(feature = "save")]
-use crate::{map::Set, sort, state::blocks::ListImage, store::Id};
+use crate::{component::DataKind, map::Set, sort, state::blocks::ListImage, store::Id};
 
 /// The lists of a record: one [`Header`], and the entries.
 const HEADER: usize = 0;
@@ -175,10 +175,8 @@ impl StateKind for EventsImage {
         let mut records = Records::default();
         for (at, saved) in body.channels.iter().enumerate() {
             let &body::Channel { name, removals, start, window, burst, trimmed, ref entries } = saved;
-            let keys = loader.store.channels.iter().map(|(_, channel)| channel.key);
-            let Some(subject) =
-                loader.find(name, keys.filter(|key| key.removals == removals).map(|key| key.subject))?
-            else {
+            let kind = if removals { DataKind::Component } else { DataKind::Event };
+            let Some(subject) = loader.find(kind, name)?.filter(|ty| !removals || ty.tracked) else {
                 if !removals && !entries.is_empty() {
                     loader.note_dropped(format!("event `{name}`"));
                 }

@@ -7,6 +7,7 @@ mod events;
 mod hierarchy;
 mod resources;
 mod sessions;
+mod setup;
 mod systems;
 
 use std::any::Any;
@@ -111,4 +112,5 @@ kinds! {
     events: events::EventsImage,
     systems: systems::SystemsImage,
     sessions: sessions::SessionsImage,
+    setup: setup::SetupImage,
 }

@@ -112,7 +112,7 @@ impl StateKind for ResourcesImage {
     fn load(body: &Body<'_>, loader: &mut Loader<'_>) -> Result<Self, StateError> {
         let mut records = Records::default();
         for (at, (name, value)) in body.resources.iter().enumerate() {
-            match loader.find(name, loader.store.resources.columns.iter().map(|column| column.ty()))? {
+            match loader.find(crate::component::DataKind::Resource, name)? {
                 Some(ty) => {
                     let list = decode_column(ty, std::slice::from_ref(value), Holder::Resource)?;
                     records.insert(ResourceId::new(at), Record::new(vec![list]));

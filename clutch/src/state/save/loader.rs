@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::component::TypeInfo;
 use crate::component::cbor::Encoded;
+use crate::component::{DataKind, TypeInfo};
 use crate::error::StateError;
 use crate::state::blocks::{Block, ListImage};
 use crate::state::holder::Holder;
@@ -28,19 +28,11 @@ impl<'a> Loader<'a> {
         self.dropped.into_iter().collect()
     }
 
-    /// The simulation type among `types` that goes by `name`.
-    pub(crate) fn find(
-        &self,
-        name: &str,
-        types: impl Iterator<Item = &'static TypeInfo>,
-    ) -> Result<Option<&'static TypeInfo>, StateError> {
-        let names = &self.store.names;
-        let mut found = types.filter(|ty| !ty.transient && names.of(ty) == name);
-        match (found.next(), found.next()) {
-            (Some(a), Some(b)) => {
-                Err(StateError::SharedName { name: names.of(a), types: [a.type_name(), b.type_name()] })
-            }
-            (found, _) => Ok(found),
+    /// The simulation type that goes by `name`.
+    pub(crate) fn find(&self, kind: DataKind, name: &str) -> Result<Option<&'static TypeInfo>, StateError> {
+        match self.store.met_type(kind, name)? {
+            None if self.store.knows_all_types => self.store.catalog_type(kind, name),
+            met => Ok(met),
         }
     }
 }

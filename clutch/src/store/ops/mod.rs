@@ -4,6 +4,8 @@ mod access;
 mod bundle;
 mod despawn;
 mod directory;
+#[cfg(feature = "save")]
+mod named;
 mod register;
 mod structure;
 mod upkeep;

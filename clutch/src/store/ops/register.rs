@@ -43,7 +43,8 @@ impl Store {
         }
     }
 
-    pub(crate) fn rename(&mut self, ty: TypeId, name: &'static str) {
+    pub(crate) fn rename(&mut self, ty: TypeId, type_name: &'static str, name: &'static str) {
+        self.setup.rename(ty, type_name, name);
         self.names.rename(ty, name);
         self.tables.resort(&self.names);
     }

@@ -7,7 +7,7 @@ use std::any::TypeId;
 use std::collections::BTreeMap;
 
 use super::image::ComponentsImage;
-use crate::component::TypeInfo;
+use crate::component::{DataKind, TypeInfo};
 use crate::entity::Entity;
 use crate::error::StateError;
 use crate::map::{Map, Set};
@@ -165,7 +165,7 @@ pub(super) fn load(body: &Body<'_>, loader: &mut Loader<'_>) -> Result<Component
 fn known_columns<'a>(rows: &'a body::Rows<'a>, loader: &mut Loader<'_>) -> Result<Vec<Cell<'a>>, StateError> {
     let mut known = Vec::new();
     for column in &rows.columns {
-        match loader.find(column.name, loader.store.components.iter().map(|component| component.ty))? {
+        match loader.find(DataKind::Component, column.name)? {
             Some(ty) => known.push(Cell { ty, column, row: 0 }),
             None => loader.note_dropped(format!("component `{}`", column.name)),
         }
