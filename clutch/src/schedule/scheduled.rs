@@ -94,6 +94,10 @@ pub(super) fn run_system(
         return Ok(());
     }
     let system = &mut stage[id.0];
-    let outcome = system.prepared.run(pass.core, pass.input)?;
-    system.finish(system.record(outcome), pass)
+    system.prepared.ready(&pass.core.store)?;
+    let outcome = system.prepared.run(pass.core, pass.input);
+    match system.record(outcome) {
+        Ok(()) if !system.queues => Ok(()),
+        outcome => system.finish(outcome, pass),
+    }
 }

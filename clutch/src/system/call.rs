@@ -256,16 +256,19 @@ impl Prepared {
         tables.map(|&id| store.tables[id].rows.len()).sum()
     }
 
-    /// Runs the system with the world to itself. An error means that it could not be run; what the
-    /// system itself returned is the [`Outcome`].
+    /// Runs the system with the world to itself.
+    ///
+    /// # Panics
+    /// If [`ready`](Self::ready) would fail.
     #[inline]
-    pub(crate) fn run(&mut self, core: &mut Core, input: Option<&TickInput>) -> Result<Outcome, Error> {
-        self.ready(&core.store)?;
+    pub(crate) fn run(&mut self, core: &mut Core, input: Option<&TickInput>) -> Outcome {
+        // Returning this error beside the outcome would cost more than looking twice does.
+        self.ready(&core.store).expect("the caller has made the system ready");
         let this_run = core.store.clock;
         core.store.clock += 1;
         // SAFETY: `ready` has just succeeded on this core. It is borrowed exclusively, so no other
         // system is running.
-        Ok(unsafe { self.call(NonNull::from_mut(core), input, this_run) })
+        unsafe { self.call(NonNull::from_mut(core), input, this_run) }
     }
 
     /// Calls the system, perhaps while others run. Its writes get the stamp `this_run`.

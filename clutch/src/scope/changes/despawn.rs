@@ -55,7 +55,9 @@ impl Core {
     /// Despawns a live entity and its subtree.
     #[inline]
     fn despawn(&mut self, entity: Entity, place: Place) {
-        if self.hooks.any(Moment::Removing) || self.store.hierarchy.is_linked(entity.index()) {
+        if self.hooks.any(Moment::Removing) {
+            self.guarded(|core| core.despawn_subtree(entity.index()));
+        } else if self.store.hierarchy.is_linked(entity.index()) {
             self.despawn_subtree(entity.index());
         } else {
             self.store.despawn_unlinked(entity, place);
@@ -74,18 +76,11 @@ impl Core {
             }
             let place = self.store.place_of(index);
             let (entity, parent) = (self.store.entity_at(place), self.store.hierarchy.parent(index));
-            let despawn = |core: &mut Self| {
-                if hooked {
-                    core.run_hooks(Moment::Removing, entity, |_| true);
-                }
-                core.store.hierarchy.detach(index);
-                core.store.despawn_unlinked(entity, place);
-            };
             if hooked {
-                self.guarded(despawn)
-            } else {
-                despawn(self)
+                self.run_hooks(Moment::Removing, entity, |_| true);
             }
+            self.store.hierarchy.detach(index);
+            self.store.despawn_unlinked(entity, place);
             match parent {
                 Some(parent) if index != root => index = parent,
                 _ => return,

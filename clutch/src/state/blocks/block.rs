@@ -41,6 +41,12 @@ impl Block {
     }
 }
 
+/// The block in `place`, if no snapshot shares it and it has room for `rows` rows.
+#[inline]
+pub(super) fn reusable(place: &mut Option<Arc<Block>>, rows: usize) -> Option<&mut Block> {
+    place.as_mut().and_then(Arc::get_mut).filter(|block| block.values.capacity() >= rows)
+}
+
 /// The spare blocks of one type and size.
 #[derive(Default)]
 struct Pile {
@@ -94,7 +100,7 @@ impl SpareBlocks {
         ty: &'static TypeInfo,
         rows: usize,
     ) -> &'a mut Block {
-        if !place.as_ref().is_some_and(|block| block.is_unique() && block.values.capacity() >= rows) {
+        if reusable(place, rows).is_none() {
             let old = place.replace(self.take(ty, rows).shareable());
             self.release(old);
         }

@@ -4,7 +4,7 @@ use parking_lot::Mutex;
 use triomphe::Arc;
 
 use super::block::{Block, SpareBlocks};
-use super::shared_vec::{SharedVec, Spares};
+use super::shared_vec::{Purpose, SharedVec, Spares};
 use crate::component::{TypeInfo, plain};
 use crate::store::{BLOCK, Blob, RowStamps};
 
@@ -48,6 +48,7 @@ impl ListImage {
                 continue;
             }
             self.blocks.update(
+                Purpose::Replace,
                 block + 1,
                 |from| from.max(block),
                 spares,

@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use triomphe::UniqueArc;
+use triomphe::{Arc, UniqueArc};
 
-use super::block::{Block, SpareBlocks};
+use super::block::{Block, SpareBlocks, reusable};
 use super::list::{ListImage, Plain};
-use super::shared_vec::Spares;
+use super::shared_vec::{Purpose, Spares};
 use crate::component::{TypeInfo, plain};
 use crate::pool;
 use crate::store::{BLOCK, Blob, BlockVersions, Column, PendingDrops, RowStamps, Stamp, VersionedVec};
@@ -29,54 +29,58 @@ pub(crate) struct ListCopier {
 
 impl ListCopier {
     pub(crate) fn capture_column(&mut self, image: &mut ListImage, column: &Column) {
-        let (values, versions) = (column.values(), column.versions());
-        let shared = self.is_worth_sharing(column);
-        let mut copies = Vec::new();
-        self.capture(
-            image,
-            values.ty(),
-            values.len()..values.capacity(),
-            versions,
-            |block, rows| match shared {
-                true => copies.push((block, rows)),
-                false => block.copy_rows(column, rows),
-            },
-        );
-        if shared {
-            pool::for_each(&mut Vec::from_iter(copies.chunks_mut(BLOCKS_PER_TASK)), |_, copies| {
-                copies.iter_mut().for_each(|(block, rows)| block.copy_rows(column, rows.clone()));
+        let (ty, len, versions) = (column.ty(), column.len(), column.versions());
+        let room = block_room(column.values().capacity(), versions);
+        if !self.is_worth_sharing(column) {
+            return self.capture(image, ty, len, versions, |place, rows, spares| {
+                spares.own(place, ty, room).copy_rows(column, rows);
             });
+        }
+        // The threads fill the blocks that can be reused, and leave rows for those that cannot.
+        let mut copies = Vec::with_capacity(versions.blocks(len));
+        self.capture(image, ty, len, versions, |place, rows, spares| {
+            place.get_or_insert_with(|| spares.take(ty, room).shareable());
+            copies.push((place, Some(rows)));
+        });
+        pool::for_each(&mut Vec::from_iter(copies.chunks_mut(BLOCKS_PER_TASK)), |_, copies| {
+            for (place, rows) in copies.iter_mut() {
+                if let Some(block) = reusable(place, room) {
+                    block.copy_rows(column, rows.take().expect("each is visited once"));
+                }
+            }
+        });
+        for (place, rows) in copies {
+            rows.into_iter().for_each(|rows| self.spares.own(place, ty, room).copy_rows(column, rows));
         }
     }
 
     pub(crate) fn capture_vec<T: Plain>(&mut self, image: &mut ListImage, list: &VersionedVec<T>) {
-        self.capture(image, plain::<T>(), list.len()..list.capacity(), list.versions(), |block, rows| {
-            block.values.assign(&list.items()[rows]);
+        let room = block_room(list.capacity(), list.versions());
+        self.capture(image, plain::<T>(), list.len(), list.versions(), |place, rows, spares| {
+            spares.own(place, plain::<T>(), room).values.assign(&list.items()[rows]);
         });
     }
 
-    /// Hands `fill` an unshared block for each written one of a list whose free room is `room`.
+    /// Has `fill` replace each written block of a list of `len` rows.
     #[inline]
     fn capture<'a>(
         &mut self,
         image: &'a mut ListImage,
         ty: &'static TypeInfo,
-        room: Range<usize>,
+        len: usize,
         versions: &BlockVersions,
-        mut fill: impl FnMut(&'a mut Block, Range<usize>),
+        mut fill: impl FnMut(&'a mut Option<Arc<Block>>, Range<usize>, &mut SpareBlocks),
     ) {
         if !versions.log().any_since(self.since) {
             return;
         }
-        let (since, len, end) = (self.since, room.start, versions.blocks(image.len.max(room.start)));
+        let (since, end) = (self.since, versions.blocks(image.len.max(len)));
         (image.ty, image.len, image.block_rows) = (ty, len, versions.block_rows());
-        // Sizing blocks by the list's capacity keeps their size the same while its length wavers.
-        let capacity = room.end.min(versions.block_rows());
         let next = |from| versions.log().next_since(since, from);
-        image.blocks.update(end, next, &mut self.spares, |block, place, spares| {
+        image.blocks.update(Purpose::Replace, end, next, &mut self.spares, |block, place, spares| {
             match versions.rows_of(block, len) {
                 rows if rows.is_empty() => spares.release(place.take()),
-                rows => fill(spares.own(place, ty, capacity), rows),
+                rows => fill(place, rows, spares),
             }
         });
     }
@@ -180,6 +184,12 @@ impl ListCopier {
         let written = || column.versions().since(self.since, len).count() * BLOCK;
         self.parallel && column.ty().copy && large(len) && large(written()) && pool::threads() > 1
     }
+}
+
+/// How many rows the blocks of a list have room for. It goes by the list's capacity, so that it stays the
+/// same while the length wavers.
+fn block_room(capacity: usize, versions: &BlockVersions) -> usize {
+    capacity.min(versions.block_rows())
 }
 
 /// Marks restored rows as written, and gives them their old stamps.

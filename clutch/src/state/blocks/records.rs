@@ -4,7 +4,7 @@ use triomphe::{Arc, UniqueArc};
 
 use super::list::ListImage;
 use super::list_copier::ListCopier;
-use super::shared_vec::{Branch, SharedVec, Spares};
+use super::shared_vec::{Branch, Purpose, SharedVec, Spares};
 use super::shelf::Shelf;
 use crate::store::{Id, Stamp, WriteLog};
 
@@ -70,7 +70,9 @@ impl Records {
         let (index, mut record) = (id.index(), Some(Arc::new(record)));
         self.end = self.end.max(index + 1);
         let next = |from: usize| from.max(index);
-        self.records.update(index + 1, next, &mut Copier::default(), |_, place, _| *place = record.take());
+        self.records.update(Purpose::Replace, index + 1, next, &mut Copier::default(), |_, place, _| {
+            *place = record.take()
+        });
     }
 
     /// The same records, each under the id that `id_of` gives it.
@@ -132,6 +134,7 @@ impl Copier {
         let since = self.since();
         image.end = log.covered();
         image.records.update(
+            Purpose::Edit,
             image.end,
             |from| log.next_since(since, from),
             self,

@@ -29,6 +29,14 @@ pub(super) trait Spares<T> {
     }
 }
 
+/// What an update does with the items that it visits.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Edit,
+    /// It has no use for the old item, so its place may be empty. That saves counting a share of it.
+    Replace,
+}
+
 /// A tree in which the digits of an index, in base `FAN_OUT`, are the way to its item.
 pub(super) struct SharedVec<T> {
     root: Subtree<T>,
@@ -61,6 +69,7 @@ impl<T> SharedVec<T> {
     #[inline]
     pub(super) fn update<'a, S: Spares<T>>(
         &'a mut self,
+        purpose: Purpose,
         end: usize,
         next: impl Fn(usize) -> usize,
         spares: &mut S,
@@ -75,7 +84,7 @@ impl<T> SharedVec<T> {
             branch[0] = self.root.take();
             (self.root, self.height) = (Subtree::Branch(branch.shareable()), self.height + 1);
         }
-        Update { index, end, next, visit, spares }.descend(&mut self.root, 0, self.height);
+        Update { purpose, index, end, next, visit, spares }.descend(&mut self.root, 0, self.height);
     }
 
     /// Empties the vector, and shelves what no clone shares.
@@ -87,6 +96,7 @@ impl<T> SharedVec<T> {
 }
 
 struct Update<'s, N, V, S> {
+    purpose: Purpose,
     /// The next wanted index.
     index: usize,
     end: usize,
@@ -109,8 +119,14 @@ impl<N: Fn(usize) -> usize, V, S> Update<'_, N, V, S> {
             return;
         };
         let width = 1 << (height * FAN_OUT_BITS);
-        for (child, at) in subtree.own_branch(self.spares).iter_mut().zip(0..) {
-            if self.index < self.end.min(first + (at + 1) * width) {
+        let (branch, shared) = subtree.own_branch(self.spares);
+        for (at, child) in branch.iter_mut().enumerate() {
+            let wanted = self.index < self.end.min(first + (at + 1) * width);
+            let replaced = wanted && height == 0 && self.purpose == Purpose::Replace;
+            if let Some(shared) = shared.as_ref().filter(|_| !replaced) {
+                *child = shared[at].clone();
+            }
+            if wanted {
                 self.descend(child, first + at * width, height);
             }
         }
@@ -124,17 +140,17 @@ impl<T> Subtree<T> {
         std::mem::replace(self, Self::EMPTY)
     }
 
-    /// Makes this a branch that no clone shares.
-    fn own_branch(&mut self, spares: &mut impl Spares<T>) -> &mut Branch<T> {
-        if !matches!(self, Self::Branch(branch) if branch.is_unique()) {
-            let mut own = new_branch(spares);
-            if let Self::Branch(shared) = self {
-                own.clone_from_slice(&shared[..]);
-            }
-            *self = Self::Branch(own.shareable());
+    /// Makes this a branch that no clone shares. If it was a shared one, it is now empty, and the caller
+    /// fills it from the second result.
+    fn own_branch(&mut self, spares: &mut impl Spares<T>) -> (&mut Branch<T>, Option<Arc<Branch<T>>>) {
+        let mut shared = None;
+        if !matches!(self, Self::Branch(branch) if branch.is_unique())
+            && let Self::Branch(old) = std::mem::replace(self, Self::Branch(new_branch(spares).shareable()))
+        {
+            shared = Some(old);
         }
         let Self::Branch(branch) = self else { unreachable!("it has just been made one") };
-        Arc::get_mut(branch).expect("no clone shares it")
+        (Arc::get_mut(branch).expect("no clone shares it"), shared)
     }
 
     fn recycle(&mut self, spares: &mut impl Spares<T>) {

@@ -193,12 +193,11 @@ impl Tables {
 
     /// Readies a table to take one more row.
     #[inline(always)]
-    pub(crate) fn make_room(&mut self, id: TableId, names: &Names) -> &mut Table {
+    pub(crate) fn make_room(&mut self, id: TableId, names: &Names) {
         let table = &self[id];
         if table.rows.len() >= table.room {
             self.ensure(id, table.rows.len() + 1, names);
         }
-        &mut self[id]
     }
 
     /// Readies a table to hold `rows` rows in all.

@@ -108,12 +108,19 @@ impl Entities {
         } else if self.newly_reserved.len() > 2 * self.reservations {
             self.forget_redeemed();
         }
-        for _ in 0..std::mem::take(self.promised.get_mut()) {
-            let entity = self.take();
+        let (promised, first) = (std::mem::take(self.promised.get_mut()), self.slots.len());
+        let (kept, fresh) =
+            (self.free.len().saturating_sub(promised), promised.saturating_sub(self.free.len()));
+        for &entity in &self.free.items()[kept..] {
             self.slots[entity.index() as usize] = Slot { word: entity.generation(), tag: RESERVED };
-            self.reservations += 1;
-            self.newly_reserved.push(entity);
         }
+        self.newly_reserved.extend_from_slice(&self.free.items()[kept..]);
+        self.free.truncate(kept);
+        // `reserve` has checked that these indices fit.
+        self.slots.resize(first + fresh, Slot { word: 1, tag: RESERVED });
+        let indices = first as u32..(first + fresh) as u32;
+        self.newly_reserved.extend(indices.map(|index| Entity::new(index, NonZeroU32::MIN)));
+        self.reservations += promised;
     }
 
     fn forget_redeemed(&mut self) {

@@ -14,6 +14,7 @@ use crate::store::components::{Place, Table};
 use crate::store::entities::Entities;
 use crate::store::ids::{EdgeId, Id, TableId};
 use crate::store::lists::Column;
+use crate::store::writes::raise;
 
 /// The most rows that one size hint is trusted for.
 const TRUSTED_HINT: usize = 1 << 20;
@@ -45,7 +46,8 @@ impl Store {
     ) -> Result<Entity, B> {
         let edge = self.bundle::<B>().spawn;
         let edge = &self.edges[edge];
-        let table = self.tables.make_room(edge.to, &self.names);
+        self.tables.make_room(edge.to, &self.names);
+        let table = &mut self.tables[edge.to];
         let Some(entity) = issue(&mut self.entities) else { return Err(bundle) };
         let row = table.rows.len();
         self.entities.place(entity, table.address(row));
@@ -146,11 +148,15 @@ impl Store {
                 let bundle = self.bundle::<B>().id;
                 let edge = self.insert_edge(place.table, bundle);
                 let row = match self.edges[edge].to == place.table {
-                    true => place.row as usize,
+                    true => {
+                        raise(self.tables.all.flag(place.table));
+                        place.row as usize
+                    }
                     false => self.move_row(entity, place, edge),
                 };
                 let edge = &self.edges[edge];
-                (&mut self.tables[edge.to].rows.columns, &edge.targets, row)
+                // Either way, the table has been marked.
+                (&mut self.tables.all.unlogged_mut(edge.to).rows.columns, &edge.targets, row)
             }
         };
         let mut writer = BundleWriter {

@@ -14,7 +14,7 @@ use crate::hash::{AnyValue, Unserializable, xxh3};
 use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
-const LARGE: usize = 4096;
+const LARGE: usize = 1024;
 const CACHE_LINE: usize = 64;
 
 /// An address that threads may share and send. Following it is `unsafe`, and whoever does so answers
