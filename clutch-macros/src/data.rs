@@ -6,10 +6,10 @@ use std::sync::{Mutex, PoisonError};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
-use syn::{Data, DeriveInput, parse_quote};
+use syn::{DeriveInput, parse_quote};
 
 use crate::attr::Options;
-use crate::probe;
+use crate::{probe, serde_attr};
 
 const DEFAULT_PER_TICK: u32 = 64;
 
@@ -33,9 +33,11 @@ impl DataKind {
 
     fn options(self) -> &'static [&'static str] {
         match self {
-            Self::Component => &["name", "sparse", "tracked", "transient", "clone", "serde", "crate"],
-            Self::Resource | Self::Event => &["name", "transient", "clone", "serde", "crate"],
-            Self::Input => &["name", "per_tick", "latest_per_session", "clone", "serde", "crate"],
+            Self::Component => {
+                &["name", "sparse", "tracked", "transient", "by_name", "clone", "serde", "crate"]
+            }
+            Self::Resource | Self::Event => &["name", "transient", "by_name", "clone", "serde", "crate"],
+            Self::Input => &["name", "per_tick", "latest_per_session", "by_name", "clone", "serde", "crate"],
         }
     }
 }
@@ -87,6 +89,8 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
         .into_iter()
         .filter(|flag| options.has(flag))
         .map(|flag| format_ident!("{flag}"));
+    let by_name = (options.has("by_name") || serde_attr::is_ambiguous(input)).then(|| quote!(.by_name()));
+    let writer = serde_attr::inlined_field(input).map(|ty| quote!(.written_by::<#ty>()));
     let per_tick = (kind == DataKind::Input).then(|| {
         let count = options.per_tick.unwrap_or(DEFAULT_PER_TICK);
         let limit = if options.has("latest_per_session") { quote!(None) } else { quote!(Some(#count)) };
@@ -111,7 +115,7 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
         #[automatically_derived]
         impl #impl_generics #krate::#trait_name for #ident #type_generics #where_clause {
             const INFO: &'static #krate::__private::Info<Self> =
-                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())*;
+                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())* #by_name #writer;
             #per_tick
         }
         #tracked
@@ -131,22 +135,12 @@ fn occurrence(name: &str) -> u64 {
 
 /// The types of the fields that serde reads.
 fn field_types(input: &DeriveInput) -> TokenStream {
-    let fields: Vec<_> = match &input.data {
-        Data::Struct(data) => data.fields.iter().collect(),
-        Data::Enum(data) => data.variants.iter().flat_map(|variant| &variant.fields).collect(),
-        Data::Union(data) => data.fields.named.iter().collect(),
-    };
-    // With an attribute of serde's, such as `skip` or `with`, the type of a field may not matter.
-    let has_serde_attribute = |attrs: &[syn::Attribute], words: &[&str]| {
-        let is_word = |tokens: &[proc_macro2::TokenTree]| words.contains(&tokens[0].to_string().as_str());
-        attrs.iter().any(|attr| attr.path().is_ident("serde") && crate::tokens::any(attr, &is_word))
-    };
-    if has_serde_attribute(&input.attrs, &["from", "try_from"]) {
+    // With an attribute of serde's, such as `skip` or `from`, the type of a field may not matter.
+    if serde_attr::has(&input.attrs, &["from", "try_from"]) {
         return TokenStream::new();
     }
-    let read = fields
-        .into_iter()
-        .filter(|field| !has_serde_attribute(&field.attrs, &["skip", "skip_deserializing"]));
+    let fields = serde_attr::fields(input).into_iter();
+    let read = fields.filter(|field| !serde_attr::has(&field.attrs, &["skip", "skip_deserializing"]));
     let types = read.map(|field| &field.ty);
     quote!(#(#types)*)
 }

@@ -10,6 +10,7 @@ mod data;
 mod fields;
 mod probe;
 mod query_data;
+mod serde_attr;
 mod stage;
 mod system;
 mod system_param;
@@ -36,6 +37,7 @@ fn derive(
 /// | `sparse` | Stored beside the tables, so that adding or removing it moves no row. |
 /// | `tracked` | Allows `Added`, `Changed` and `Removed`. |
 /// | `transient` | Not simulation state. Implies `sparse`. |
+/// | `by_name` | The checksum folds field names and the kinds of scalars too, which is slower. Give it to a type that holds an `untagged` enum, or a field with `skip_serializing_if`. It is set for you where those are on the type itself, unless the test is `is_none` or `is_empty`. |
 /// | `clone`, `serde` | For a generic type, where they cannot be detected: it is a component only where it has them. |
 /// | `crate = path` | Where `clutch` is, if it is renamed or re-exported. Every macro trusts the path to be clutch itself. |
 ///
@@ -52,7 +54,7 @@ pub fn component(input: TokenStream) -> TokenStream {
 
 /// Makes a type a resource.
 ///
-/// `#[resource(..)]` takes `name`, `transient`, `clone`, `serde` and `crate`, as a
+/// `#[resource(..)]` takes `name`, `transient`, `by_name`, `clone`, `serde` and `crate`, as a
 /// [`Component`](macro@Component) does. Simulation systems may use a transient resource, but it must
 /// then be constant or be rebuilt in each tick.
 ///
@@ -68,7 +70,7 @@ pub fn resource(input: TokenStream) -> TokenStream {
 
 /// Makes a type an event.
 ///
-/// `#[event(..)]` takes `name`, `transient`, `clone`, `serde` and `crate`, as a
+/// `#[event(..)]` takes `name`, `transient`, `by_name`, `clone`, `serde` and `crate`, as a
 /// [`Component`](macro@Component) does. Simulation systems may send a transient event, but not read it.
 ///
 /// ```
@@ -83,8 +85,8 @@ pub fn event(input: TokenStream) -> TokenStream {
 
 /// Makes a type a client command. It must be `Clone`, and tapes need serde.
 ///
-/// `#[input(..)]` takes `name`, `clone`, `serde` and `crate`, as a [`Component`](macro@Component)
-/// does, and one of:
+/// `#[input(..)]` takes `name`, `by_name`, `clone`, `serde` and `crate`, as a
+/// [`Component`](macro@Component) does, and one of:
 ///
 /// | Option | Meaning |
 /// |---|---|

@@ -152,7 +152,7 @@ pub mod __private {
 
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
     pub use crate::component::{
-        Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges,
+        Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges, Underived,
     };
     pub use crate::fields::{BundleField, FillField, ParamField, QueryField};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};

@@ -1,7 +1,11 @@
 //! What a world does, one module for each topic. Misuse is tested beside proper use.
 
+#[macro_use]
+mod comparing;
+
 mod changes;
 mod checksums;
+mod collections;
 mod commands;
 mod encoded_input;
 mod entities;
@@ -10,6 +14,7 @@ mod fixtures;
 mod fuzzed;
 mod hashing;
 mod hostile_files;
+mod lookalikes;
 mod model;
 mod panics;
 mod queries;

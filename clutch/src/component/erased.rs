@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::CodecError;
-use crate::hash::{self, AnyValue};
+use crate::hash::{self, AnyValue, RowFormat};
 
 /// Drops `count` values. If one panics, the others are still dropped.
 pub(crate) type DropFn = unsafe fn(values: *mut u8, count: usize);
@@ -79,10 +79,14 @@ impl Drop for Tally<'_> {
     }
 }
 
+/// Gives the encodings of `count` values end to end, which it puts in `scratch`.
+type CanonicalFn =
+    unsafe fn(values: *const u8, count: usize, RowFormat, scratch: &mut Vec<u8>) -> Result<&[u8], CodecError>;
+
 /// `Serialize`, erased.
 #[derive(Clone, Copy, Debug)]
 pub struct SerializeFns {
-    pub(crate) canonical: unsafe fn(*const u8, usize, &mut Vec<u8>) -> Result<&[u8], CodecError>,
+    pub(crate) canonical: CanonicalFn,
     /// Gives the same address, as a pointer to a value that can be compared.
     pub(crate) as_any: fn(*const u8) -> *const dyn AnyValue,
     #[cfg(feature = "save")]
@@ -93,7 +97,7 @@ impl SerializeFns {
     pub(super) const fn of<T: Serialize + 'static>() -> Self {
         Self {
             // SAFETY: the module's contract.
-            canonical: |values, count, scratch| hash::encode_rows(unsafe { typed::<T>(values, count) }, scratch),
+            canonical: |values, count, format, scratch| unsafe { hash::encode_rows(typed::<T>(values, count), format, scratch) },
             as_any: |value| value.cast::<T>(),
             #[cfg(feature = "save")]
             // SAFETY: the module's contract.

@@ -7,6 +7,7 @@ use std::marker::PhantomData;
 
 use super::erased::{self, CloneFns, DebugFn, DefaultFn, DeserializeFns, DropFn, SerializeFns};
 use super::probe::Abilities;
+use crate::hash::TypeName;
 
 /// Stands in for `TypeId`, which a const cannot compare, in the compile-time checks.
 #[derive(Clone, Copy, Debug)]
@@ -54,11 +55,15 @@ pub struct TypeInfo {
     pub(crate) ident: &'static str,
     /// The stable name, unless the world has renamed the type.
     pub(crate) name: &'static str,
-    type_name: fn() -> &'static str,
+    type_name: TypeName,
     pub(crate) layout: Layout,
     pub(crate) sparse: bool,
     pub(crate) tracked: bool,
     pub(crate) transient: bool,
+    /// Whether the checksum folds the names of fields and the kinds of scalars too.
+    pub(crate) by_name: bool,
+    /// The type of a field that writes itself as though it were the whole value.
+    pub(crate) writer: Option<TypeName>,
     pub(crate) copy: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFns>,
@@ -113,6 +118,8 @@ impl<T: 'static> Info<T> {
             sparse: false,
             tracked: false,
             transient: false,
+            by_name: false,
+            writer: None,
             copy: abilities.copy,
             drop: erased::drop_fn::<T>(),
             clone: abilities.clone,
@@ -156,6 +163,30 @@ impl<T: 'static> Info<T> {
     pub const fn transient(mut self) -> Self {
         self.0.transient = true;
         self.sparse()
+    }
+
+    /// Folds the type into the checksum by name.
+    pub const fn by_name(mut self) -> Self {
+        self.0.by_name = true;
+        self
+    }
+
+    /// Says that a field of type `W` writes itself as though it were the whole value.
+    pub const fn written_by<W>(mut self) -> Self {
+        self.0.writer = Some(type_name::<W>);
+        self
+    }
+
+    /// Folds a `Local` into the checksum as the derives on its type say, if it has any.
+    pub const fn folded_like(mut self, mut derives: &[Option<&TypeInfo>]) -> Self {
+        while let [derive, rest @ ..] = derives {
+            if let Some(derive) = derive {
+                self.0.by_name |= derive.by_name;
+                self.0.writer = derive.writer;
+            }
+            derives = rest;
+        }
+        self
     }
 }
 

@@ -3,11 +3,13 @@
 pub(crate) mod catalog;
 #[cfg(feature = "save")]
 pub(crate) mod cbor;
+mod derived;
 mod erased;
 mod info;
 mod probe;
 
 pub use catalog::{CatalogEntry, DataKind};
+pub use derived::Underived;
 pub(crate) use info::plain;
 pub use info::{Info, Key, TypeInfo};
 pub use probe::{Abilities, Lacking, Probe};

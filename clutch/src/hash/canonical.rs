@@ -6,8 +6,10 @@ use std::fmt;
 use serde::Serialize;
 use serde::ser::{self, SerializeMap, SerializeSeq, Serializer};
 
-use super::order::is_hashed;
+use super::key_order::KeyOrder;
+use super::order::{self, MapOrder};
 use super::sink::{AnyValue, Done, PathSegment, Scalar, Sink, Tag};
+use super::type_name::TypeName;
 use crate::error::CodecError;
 
 /// Stands for the length of a sequence that does not know its own.
@@ -17,17 +19,29 @@ const SKIPPED_FIELD: u8 = 0xff;
 /// Tells `sink` about the whole of `value`.
 #[inline(always)]
 pub(super) fn encode<T: Serialize + ?Sized, S: Sink + ?Sized>(value: &T, sink: &mut S) -> Done {
-    value.serialize(Encoder { sink })
+    value.serialize(Encoder { sink, writer: type_name::<T> })
+}
+
+/// Does the same, as though `writer` were the value's type, if that is given.
+#[inline(always)]
+pub(super) fn encode_as<T: Serialize, S: Sink + ?Sized>(
+    value: &T,
+    writer: Option<TypeName>,
+    sink: &mut S,
+) -> Done {
+    value.serialize(Encoder { sink, writer: writer.unwrap_or(type_name::<T>) })
 }
 
 impl<T: Serialize> AnyValue for T {
-    fn encode(&self, sink: &mut dyn Sink) -> Done {
-        encode(self, sink)
+    fn encode_as(&self, writer: Option<TypeName>, sink: &mut dyn Sink) -> Done {
+        encode_as(self, writer, sink)
     }
 }
 
 struct Encoder<'a, S: ?Sized> {
     sink: &'a mut S,
+    /// The type of the value, which says whether its order counts if it turns out to be a collection.
+    writer: TypeName,
 }
 
 impl<'a, S: Sink + ?Sized> Encoder<'a, S> {
@@ -93,7 +107,7 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
     type SerializeTupleVariant = Parts<'a, S>;
     type SerializeStruct = Parts<'a, S>;
     type SerializeStructVariant = Parts<'a, S>;
-    type SerializeMap = Parts<'a, S>;
+    type SerializeMap = Entries<'a, S>;
 
     integers!(serialize_u8 u8 U8, serialize_u16 u16 U16, serialize_u32 u32 U32, serialize_u64 u64 U64);
     integers!(serialize_i8 i8 I8, serialize_i16 i16 I16, serialize_i32 i32 I32, serialize_i64 i64 I64);
@@ -176,7 +190,10 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
 
     #[inline]
     fn serialize_seq(self, len: Option<usize>) -> Result<Parts<'a, S>, CodecError> {
-        Ok(self.ordered(Tag::Sequence, len))
+        Ok(match order::writes_in_hash_order(self.writer, self.sink.rules()) {
+            true => self.unordered(Tag::UnorderedSet),
+            false => self.ordered(Tag::Sequence, len),
+        })
     }
 
     #[inline(always)]
@@ -216,16 +233,19 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
         Ok(self.variant(index, name).parts(Tag::Struct))
     }
 
-    /// A map that is written entry by entry, as `#[serde(flatten)]` does, may come from a hash
-    /// map. Nothing says, so its order is ignored: that can never report a false desync.
-    fn serialize_map(self, _: Option<usize>) -> Result<Parts<'a, S>, CodecError> {
-        Ok(self.unordered(Tag::UnorderedMap))
+    fn serialize_map(self, len: Option<usize>) -> Result<Entries<'a, S>, CodecError> {
+        let order = order::of_written_map(self.writer, len, self.sink.rules());
+        let parts = match order {
+            MapOrder::Counts => self.ordered(Tag::OrderedMap, len),
+            MapOrder::Ignored | MapOrder::CountsUnlessSorted => self.unordered(Tag::UnorderedMap),
+        };
+        Ok(Entries { parts, keys: (order == MapOrder::CountsUnlessSorted).then(KeyOrder::default) })
     }
 
     #[inline]
     fn collect_seq<I: IntoIterator<Item: Serialize>>(self, items: I) -> Done {
         let mut items = items.into_iter();
-        let mut parts = match is_hashed(type_name::<I>()) {
+        let mut parts = match order::iterates_in_hash_order::<I>(self.sink.rules()) {
             true => self.unordered(Tag::UnorderedSet),
             false => self.ordered(Tag::Sequence, exact_len(&items)),
         };
@@ -235,7 +255,7 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
 
     fn collect_map<K: Serialize, V: Serialize, I: IntoIterator<Item = (K, V)>>(self, entries: I) -> Done {
         let mut entries = entries.into_iter();
-        let mut parts = match is_hashed(type_name::<I>()) {
+        let mut parts = match order::iterates_in_hash_order::<I>(self.sink.rules()) {
             true => self.unordered(Tag::UnorderedMap),
             false => self.ordered(Tag::OrderedMap, exact_len(&entries)),
         };
@@ -361,6 +381,38 @@ impl<S: Sink + ?Sized> SerializeMap for Parts<'_, S> {
     #[inline]
     fn end(self) -> Done {
         self.finish()
+    }
+}
+
+/// The parts of a map that is written entry by entry.
+struct Entries<'a, S: ?Sized> {
+    parts: Parts<'a, S>,
+    /// Set if only the keys can tell whether their order counts.
+    keys: Option<KeyOrder>,
+}
+
+impl<S: Sink + ?Sized> SerializeMap for Entries<'_, S> {
+    type Ok = ();
+    type Error = CodecError;
+
+    #[inline]
+    fn serialize_key<T: Serialize + ?Sized>(&mut self, key: &T) -> Done {
+        if let Some(keys) = &mut self.keys {
+            keys.add(&key)?;
+        }
+        self.parts.serialize_key(key)
+    }
+
+    #[inline]
+    fn serialize_value<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
+        self.parts.serialize_value(value)
+    }
+
+    fn end(self) -> Done {
+        if let Some(keys) = self.keys {
+            keys.finish(self.parts.sink);
+        }
+        self.parts.finish()
     }
 }
 

@@ -5,16 +5,19 @@
 mod canonical;
 mod compare;
 mod hash64;
+mod key_order;
 mod named;
 mod order;
 mod rows;
 mod rules;
 mod sink;
+mod type_name;
 mod xxh3;
 
 pub(crate) use compare::compare_values;
 pub use hash64::Hash64;
-pub(crate) use rows::{digest_rows, encode_rows};
+pub(crate) use rows::{RowFormat, digest_plain, encode_rows, encode_rows_by_name};
 pub(crate) use rules::Rules;
-pub(crate) use sink::{AnyValue, Unserializable};
+pub(crate) use sink::{AnyValue, Unserializable, WrittenAs};
+pub(crate) use type_name::TypeName;
 pub(crate) use xxh3::{RunningDigest, xxh3};

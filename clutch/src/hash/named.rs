@@ -3,41 +3,12 @@
 //! No two values that serde tells apart share it, except by the bits of a NaN, the order of an
 //! unordered collection, or the name of a type.
 
-use super::sink::{AnyValue, Done, PathSegment, Scalar, Sink, Tag};
-use super::xxh3::Xxh3Stream;
-use crate::error::CodecError;
+use super::sink::{PathSegment, Scalar, Sink, Tag};
 
-pub(super) struct NamedSink<'a> {
-    stream: Xxh3Stream<'a>,
-    size: usize,
-}
+/// Gives the sink inside it the encoding by name, in place of the canonical one.
+pub(super) struct ByName<S>(pub(super) S);
 
-/// What is known about a value after one pass over it.
-#[derive(Clone, Copy)]
-pub(super) struct Fingerprint {
-    pub(super) digest: u64,
-    /// The number of bytes that were hashed, which is at least the number of scalars.
-    pub(super) size: usize,
-}
-
-impl Fingerprint {
-    pub(super) fn of(value: &dyn AnyValue, scratch: &mut Vec<u8>) -> Result<Self, CodecError> {
-        Self::of_encoded(scratch, |sink| value.encode(sink))
-    }
-
-    /// The fingerprint of all that `encode` tells the sink.
-    pub(super) fn of_encoded(
-        scratch: &mut Vec<u8>,
-        encode: impl FnOnce(&mut NamedSink<'_>) -> Done,
-    ) -> Result<Self, CodecError> {
-        let mut sink = NamedSink { stream: Xxh3Stream::new(scratch), size: 0 };
-        let begun = sink.stream.begin();
-        encode(&mut sink)?;
-        Ok(Self { digest: sink.stream.finish(begun), size: sink.size })
-    }
-}
-
-impl NamedSink<'_> {
+impl<S: Sink> ByName<S> {
     #[inline]
     fn tag(&mut self, tag: Tag) {
         self.put(&[tag as u8]);
@@ -50,21 +21,20 @@ impl NamedSink<'_> {
     }
 }
 
-impl Sink for NamedSink<'_> {
+impl<S: Sink> Sink for ByName<S> {
     #[inline]
     fn put(&mut self, bytes: &[u8]) {
-        self.size = self.size.saturating_add(bytes.len());
-        self.stream.write(bytes);
+        self.0.put(bytes);
     }
 
     #[inline]
     fn begin_entry(&mut self) -> usize {
-        self.stream.begin()
+        self.0.begin_entry()
     }
 
     #[inline]
     fn end_entry(&mut self, begun: usize) -> u64 {
-        self.stream.finish(begun)
+        self.0.end_entry(begun)
     }
 
     #[inline]

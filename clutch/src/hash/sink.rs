@@ -2,21 +2,41 @@
 
 use std::fmt;
 
+use super::rules::Rules;
+use super::type_name::TypeName;
 use crate::error::CodecError;
 
 pub(super) type Done = Result<(), CodecError>;
 
 /// A value whose type has been erased. Every `Serialize` type is one.
 pub(crate) trait AnyValue {
+    /// Tells `sink` about the whole value, as though `writer` were its type, if that is given.
+    fn encode_as(&self, writer: Option<TypeName>, sink: &mut dyn Sink) -> Done;
+
     /// Tells `sink` about the whole value.
-    fn encode(&self, sink: &mut dyn Sink) -> Done;
+    fn encode(&self, sink: &mut dyn Sink) -> Done {
+        self.encode_as(None, sink)
+    }
+}
+
+/// A value, and the type that writes it if its derive has seen that to be another.
+#[derive(Clone, Copy)]
+pub(crate) struct WrittenAs<'a> {
+    pub(crate) value: &'a dyn AnyValue,
+    pub(crate) writer: Option<TypeName>,
+}
+
+impl AnyValue for WrittenAs<'_> {
+    fn encode_as(&self, writer: Option<TypeName>, sink: &mut dyn Sink) -> Done {
+        self.value.encode_as(writer.or(self.writer), sink)
+    }
 }
 
 /// Stands in for a value whose type is not `Serialize`.
 pub(crate) struct Unserializable(pub(crate) fn() -> CodecError);
 
 impl AnyValue for Unserializable {
-    fn encode(&self, _: &mut dyn Sink) -> Done {
+    fn encode_as(&self, _: Option<TypeName>, _: &mut dyn Sink) -> Done {
         Err(self.0())
     }
 }
@@ -97,6 +117,11 @@ pub(crate) trait Sink {
 
     /// Takes back the bytes that were put since the entry began, and gives their XXH3.
     fn end_entry(&mut self, begun: usize) -> u64;
+
+    #[inline(always)]
+    fn rules(&self) -> Rules {
+        Rules::Current
+    }
 
     /// Whether the key of an unordered entry comes as a [`PathSegment`], in place of its bytes.
     #[inline(always)]

@@ -17,10 +17,27 @@ struct Frame {
     checksum: u64,
 }
 
+/// How a world differs from a frame.
+struct Mismatch {
+    diff: Diff,
+    same_checksum: bool,
+}
+
+impl Frame {
+    /// Compares the values too, because two that differ can encode alike, and so share a checksum.
+    fn mismatch(&self, world: &mut World, current: &mut Snapshot) -> Result<Option<Mismatch>, Error> {
+        let same_checksum = world.checksum()? == self.checksum;
+        world.snapshot_into(current)?;
+        let diff = self.snapshot.diff(current);
+        Ok((!same_checksum || !diff.is_empty()).then_some(Mismatch { diff, same_checksum }))
+    }
+}
+
 /// Ticks a world, and after each tick rolls it back and runs the same ticks again.
 ///
 /// If they come out differently, the error names the first tick, the entity, the type and the
-/// field, and the systems that write that type. It needs all state to be `Clone` and `Serialize`.
+/// field, and the systems that write that type. It compares the values themselves, so it also finds
+/// those that the checksum cannot tell apart. It needs all state to be `Clone` and `Serialize`.
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -36,12 +53,14 @@ pub struct SyncTest {
     distance: usize,
     /// The frames of consecutive ticks, oldest first.
     frames: VecDeque<Frame>,
+    /// The world as it was last compared with a frame. It is kept for its memory.
+    current: Snapshot,
 }
 
 impl SyncTest {
     /// A test that rolls back `distance` ticks, or as many as have been run.
     pub fn new(distance: usize) -> Self {
-        Self { distance, frames: VecDeque::new() }
+        Self { distance, frames: VecDeque::new(), current: Snapshot::default() }
     }
 
     /// Runs one tick as [`World::tick`] does, then the test. If the world was changed from outside
@@ -51,8 +70,11 @@ impl SyncTest {
     pub fn tick(&mut self, world: &mut World, input: &TickInput) -> Result<(), Error> {
         let mut deferred = None;
         world.core.apply_deferring(None, &mut deferred)?;
-        let checksum = world.checksum()?;
-        if self.frames.back().is_none_or(|frame| frame.checksum != checksum) {
+        let unchanged = match self.frames.back() {
+            Some(frame) => frame.mismatch(world, &mut self.current)?.is_none(),
+            None => false,
+        };
+        if !unchanged {
             self.frames.clear();
             self.record(world, &TickInput::new())?;
         }
@@ -65,9 +87,8 @@ impl SyncTest {
             // A failure of this tick was reported when it first ran. If it fails differently now, the
             // checksum shows that.
             let _outcome = advance(world, &frame.input)?;
-            if world.checksum()? != frame.checksum {
-                let diff = frame.snapshot.diff(&world.snapshot()?);
-                return Err(Desync { tick, details: explain(&diff, world) }.into());
+            if let Some(mismatch) = frame.mismatch(world, &mut self.current)? {
+                return Err(Desync { tick, details: explain(&mismatch, world) }.into());
             }
         }
         outcome.and(deferred.map_or(Ok(()), Err))
@@ -82,7 +103,7 @@ impl SyncTest {
     }
 }
 
-fn explain(diff: &Diff, world: &World) -> String {
+fn explain(Mismatch { diff, same_checksum }: &Mismatch, world: &World) -> String {
     let mut details = format!("the first run and the second differ:\n{diff:.10}");
     let mut suspects = |what: std::fmt::Arguments<'_>, systems: &[&str]| {
         if !systems.is_empty() {
@@ -100,6 +121,13 @@ fn explain(diff: &Diff, world: &World) -> String {
         suspects(
             format_args!("systems that queue commands or have exclusive access"),
             &world.stages.queuers(),
+        );
+    }
+    if *same_checksum {
+        details.push_str(
+            "\nboth runs have the same checksum, so peers would not notice this: add the option `by_name` to the \
+             type that holds the value, as in `#[component(by_name)]`; the type of a `Local` can derive \
+             `Resource` to take it",
         );
     }
     details

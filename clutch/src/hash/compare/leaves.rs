@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use super::fingerprint::Fingerprint;
 use crate::hash::hash64::absorb;
-use crate::hash::named::Fingerprint;
 use crate::hash::sink::{AnyValue, Done, PathSegment, Scalar, Sink, Tag};
 use crate::hash::xxh3::xxh3;
 

@@ -8,14 +8,15 @@
 //! 3. `describe` puts the first few of those into words.
 
 mod describe;
+mod fingerprint;
 mod leaves;
 mod locate;
 mod text;
 
 use std::fmt;
 
-use super::named::Fingerprint;
-use super::sink::AnyValue;
+use self::fingerprint::Fingerprint;
+use super::sink::{AnyValue, WrittenAs};
 use crate::error::CodecError;
 
 const ABSENT: &str = "absent";
@@ -51,14 +52,14 @@ impl fmt::Display for Difference<'_> {
 /// The number is a lower bound in two cases. With a `limit` of 0 it is at most 1. And where large
 /// values differ in many thousands of places, only a sample of those is examined and reported.
 pub(crate) fn compare_values(
-    values: [Option<&dyn AnyValue>; 2],
+    values: [Option<WrittenAs<'_>>; 2],
     limit: usize,
     scratch: &mut Vec<u8>,
     report: &mut dyn FnMut(Difference<'_>),
 ) -> usize {
     match values {
         [None, None] => 0,
-        [Some(a), Some(b)] => compare_present([a, b], limit, scratch, report).unwrap_or_else(|error| {
+        [Some(a), Some(b)] => compare_present([&a, &b], limit, scratch, report).unwrap_or_else(|error| {
             if limit > 0 {
                 report(Difference::Failed(&error));
             }
@@ -66,7 +67,8 @@ pub(crate) fn compare_values(
         }),
         _ if limit == 0 => 1,
         _ => {
-            let [left, right] = values.map(|value| value.map_or(ABSENT.into(), text::summary));
+            let [left, right] =
+                values.map(|value| value.map_or(ABSENT.into(), |value| text::summary(&value)));
             report(Difference::At { path: "", texts: [&left, &right] });
             1
         }

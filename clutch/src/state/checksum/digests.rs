@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use crate::error::CodecError;
-use crate::hash::{Hash64, Rules, digest_rows};
+use crate::hash::{Hash64, Rules, digest_plain};
 use crate::pool;
 use crate::store::{BLOCK, BlockVersions, Column, Id, Stamp, VersionedVec};
 
@@ -96,8 +96,9 @@ impl ListDigest {
 
     pub(crate) fn of_column(&mut self, column: &Column, digester: &mut Digester) -> Result<u64, CodecError> {
         let (values, size) = (column.values(), column.ty().layout.size());
+        let rules = digester.rules;
         self.refresh(column.versions(), values.len(), size, digester, &|rows, scratch| {
-            values.digest(rows, scratch)
+            values.digest(rows, rules, scratch)
         })
     }
 
@@ -106,7 +107,7 @@ impl ListDigest {
         list: &VersionedVec<T>,
         digester: &mut Digester,
     ) -> u64 {
-        let digest = |rows, scratch: &mut _| digest_rows(&list.items()[rows], scratch);
+        let digest = |rows, scratch: &mut _| digest_plain(&list.items()[rows], scratch);
         self.refresh(list.versions(), list.len(), size_of::<T>(), digester, &digest)
             .expect("plain numbers always serialize")
     }

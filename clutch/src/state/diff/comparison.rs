@@ -8,7 +8,7 @@ use super::report::Diff;
 use super::smallest::Smallest;
 use crate::component::TypeInfo;
 use crate::entity::Entity;
-use crate::hash::{AnyValue, compare_values};
+use crate::hash::{WrittenAs, compare_values};
 use crate::sort;
 use crate::state::blocks::{ListImage, Plain};
 use crate::store::{BLOCK, Names};
@@ -38,7 +38,7 @@ impl<'a> Value<'a> {
         (list.len() > 0).then_some(Self { list, row: 0 })
     }
 
-    fn any(self) -> &'a dyn AnyValue {
+    fn any(self) -> WrittenAs<'a> {
         let (values, row) = self.list.value(self.row);
         values.any_value(row)
     }

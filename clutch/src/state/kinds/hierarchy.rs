@@ -3,7 +3,7 @@
 use super::components::ComponentsImage;
 use crate::entity::Entity;
 use crate::error::StateError;
-use crate::hash::{Hash64, digest_rows};
+use crate::hash::{Hash64, digest_plain};
 use crate::state::blocks::{Copier, ListImage};
 use crate::state::checksum::{BlockDigests, Parts};
 use crate::state::diff::{Comparison, Section};
@@ -76,7 +76,7 @@ impl StateKind for HierarchyImage {
             if page.iter().all(|links| links.parent().is_none()) {
                 Ok(NO_CHILDREN)
             } else {
-                digest_rows(page, scratch)
+                digest_plain(page, scratch)
             }
         };
         let written = digests.pages.refresh(

@@ -10,7 +10,7 @@ use std::{fmt, slice};
 
 use crate::component::TypeInfo;
 use crate::error::CodecError;
-use crate::hash::{AnyValue, Unserializable, xxh3};
+use crate::hash::{AnyValue, RowFormat, Rules, Unserializable, WrittenAs, encode_rows_by_name, xxh3};
 use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
@@ -352,26 +352,39 @@ impl Blob {
     }
 
     /// The digest of `rows`. The type must be `Serialize`.
-    pub(crate) fn digest(&self, rows: Range<usize>, scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
-        self.canonical(rows, scratch).map(xxh3)
+    pub(crate) fn digest(
+        &self,
+        rows: Range<usize>,
+        rules: Rules,
+        scratch: &mut Vec<u8>,
+    ) -> Result<u64, CodecError> {
+        self.canonical(rows, rules, scratch).map(xxh3)
     }
 
     /// The bytes that the digest of `rows` is taken over. The type must be `Serialize`.
     pub(crate) fn canonical<'a>(
         &self,
         rows: Range<usize>,
+        rules: Rules,
         scratch: &'a mut Vec<u8>,
     ) -> Result<&'a [u8], CodecError> {
         let serialize = self.ty.serialize.ok_or_else(unsupported)?;
+        if self.ty.by_name && rules != Rules::V1 {
+            return encode_rows_by_name(rows.map(|row| self.any_value(row)), scratch);
+        }
+        let format = RowFormat { rules, writer: self.ty.writer };
         // SAFETY: the rows hold values of this type.
-        unsafe { (serialize.canonical)(self.values(&rows), rows.len(), scratch) }
+        unsafe { (serialize.canonical)(self.values(&rows), rows.len(), format, scratch) }
     }
 
-    /// One value, for a comparison.
-    pub(crate) fn any_value(&self, row: usize) -> &dyn AnyValue {
-        let Some(serialize) = self.ty.serialize else { return &Unserializable(unsupported) };
-        // SAFETY: the row holds a value of this type.
-        unsafe { &*(serialize.as_any)(self.values(&(row..row + 1))) }
+    /// One value, whose type has been erased.
+    pub(crate) fn any_value(&self, row: usize) -> WrittenAs<'_> {
+        let value: &dyn AnyValue = match self.ty.serialize {
+            // SAFETY: the row holds a value of this type.
+            Some(serialize) => unsafe { &*(serialize.as_any)(self.values(&(row..row + 1))) },
+            None => &Unserializable(unsupported),
+        };
+        WrittenAs { value, writer: self.ty.writer }
     }
 
     /// Appends one value to `out` as CBOR. The type must be `Serialize`.

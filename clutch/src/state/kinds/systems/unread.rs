@@ -39,7 +39,7 @@ impl UnreadDigest {
         }
         if !self.catch_up(store, channel, position, digester.now) {
             // A reader that keeps up will not be here again, so nothing is worth keeping.
-            return channel.log.values().digest(channel.rows(entries), &mut digester.scratch);
+            return channel.log.values().digest(channel.rows(entries), digester.rules, &mut digester.scratch);
         }
         self.run.digest(channel, entries, digester)
     }
@@ -107,7 +107,11 @@ impl Run {
                 None => (entries.start, RunningDigest::new()),
             };
             let end = entries.end.min((at + 1).next_multiple_of(ENTRIES_PER_STEP));
-            let bytes = channel.log.values().canonical(channel.rows(at..end), &mut digester.scratch)?;
+            let bytes = channel.log.values().canonical(
+                channel.rows(at..end),
+                digester.rules,
+                &mut digester.scratch,
+            )?;
             self.points.pop_if(|(at, _)| !at.is_multiple_of(ENTRIES_PER_STEP));
             self.points.push((end, digest.followed_by(bytes)));
         }
@@ -140,7 +144,11 @@ impl Window {
         self.start = if self.terms.is_empty() { start } else { self.start + gone };
 
         let mut term = |at: u64| {
-            let entry = channel.log.values().digest(channel.rows(at..at + 1), &mut digester.scratch)?;
+            let entry = channel.log.values().digest(
+                channel.rows(at..at + 1),
+                digester.rules,
+                &mut digester.scratch,
+            )?;
             Ok(Hash64::of([at - cursor, entry]))
         };
         // A restore can bring back entries that had gone.
