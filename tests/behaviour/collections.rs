@@ -54,7 +54,7 @@ fn hash_order_does_not_count() {
 
 #[test]
 fn the_contents_of_a_persistent_hash_set_still_count() {
-    assert_eq!(apart([[1, 2], [1, 3]].map(im::HashSet::<u32>::from_iter)), DIFFERENT);
+    assert_eq!(apart([[1_u32, 2], [1, 3]].map(im::HashSet::<u32>::from_iter)), DIFFERENT);
     assert_eq!(apart([[1, 2], [1, 3]].map(rpds::HashTrieSetSync::<u32>::from_iter)), DIFFERENT);
 }
 

@@ -129,7 +129,7 @@ fn an_iterator_can_be_stepped_cloned_and_then_folded() {
     let mut query = world.query_mut::<&mut A>();
     let mut items = query.iter_mut();
     assert_eq!((items.nth(299), items.size_hint()), (Some(&mut A(299)), (301, Some(301))));
-    assert_eq!(items.map(|a| a.0).sum::<u32>(), (300..=600).sum());
+    assert_eq!(items.map(|a| a.0).sum::<u32>(), (300..=600).sum::<u32>());
     let mut items = query.iter();
     items.next();
     assert!(items.clone().eq(items));

@@ -22,7 +22,7 @@ fn commands<T: Copy>(batch: CommandBatch<T>) -> Vec<(u32, u64, T)> {
 fn a_batch_goes_by_session_then_arrival_and_a_full_session_crowds_out_nobody() {
     let (inbox, mut input) = (Inbox::new(), TickInput::new());
     let [mut a, mut b] = [(); 2].map(|()| inbox.connect().unwrap());
-    (0..3).for_each(|number| assert_eq!(b.send(Fire(number)).unwrap(), number.into()));
+    (0..3).for_each(|number| assert_eq!(b.send(Fire(number)).unwrap(), u64::from(number)));
     let refused = b.send(Fire(9)).unwrap_err();
     assert_says(&refused, &["Fire", "1s0", "3"]);
     assert_eq!(refused.into_inner(), Fire(9));
