@@ -142,9 +142,31 @@ fn fill_evenly<T: Serialize>(
     if scratch.len() < total {
         scratch.resize(total, 0);
     }
-    for (row, room) in rows.iter().zip(scratch[..total].chunks_exact_mut(width)) {
-        if encode_into(row, format, room)? != width {
-            return Ok(false);
+    let (fours, rest) = rows.as_chunks::<4>();
+    let (for_fours, for_rest) = scratch[..total].split_at_mut(4 * width * fours.len());
+    Ok(fill_groups(fours, format, for_fours)? && fill_groups(rest.as_chunks::<1>().0, format, for_rest)?)
+}
+
+/// Encodes groups of rows, and says whether they had one width and filled `bytes` exactly.
+///
+/// Four rows of any number of floats make whole vectors. The compiler uses vectors only if it knows that
+/// the two slices do not overlap, and it forgets that if this function is inlined.
+#[inline(never)]
+fn fill_groups<T: Serialize, const N: usize>(
+    groups: &[[T; N]],
+    format: RowFormat,
+    bytes: &mut [u8],
+) -> Result<bool, CodecError> {
+    let Some(first) = groups.first() else { return Ok(true) };
+    let width = encode_into(&first[0], format, &mut [])?;
+    if N * width * groups.len() != bytes.len() {
+        return Ok(false);
+    }
+    for (group, room) in groups.iter().zip(bytes.chunks_exact_mut(N * width)) {
+        for (at, row) in group.iter().enumerate() {
+            if encode_into(row, format, &mut room[at * width..][..width])? != width {
+                return Ok(false);
+            }
         }
     }
     Ok(true)
