@@ -29,7 +29,7 @@ mod writes;
 
 use std::sync::Arc;
 
-pub(crate) use components::{ColumnPtr, Components, Place, Plan, SparseSet, Tables};
+pub(crate) use components::{ColumnPtr, Components, Place, Plan, SparseSet, Table, Tables};
 pub(crate) use entities::{Entities, Hierarchy, Links};
 pub(crate) use globals::{
     Channel, ChannelKey, Channels, Cursor, Manifest, Marks, Resources, Roster, SetupRecord, SetupSummary,
@@ -41,7 +41,7 @@ pub(crate) use names::Names;
 pub use ops::{Bundle, BundleWriter};
 pub(crate) use ops::{CheckedBundle, Directory};
 pub(crate) use type_map::TypeMap;
-pub(crate) use values::{Blob, PendingDrops, SharedPtr};
+pub(crate) use values::{Blob, PendingDrops, SharedPtr, prefetch};
 pub(crate) use writes::{BLOCK, BlockVersions, Changes, Logged, NEVER, RowStamps, Stamp, WriteLog, raise};
 
 use crate::component::TypeInfo;

@@ -7,7 +7,7 @@ use triomphe::{Arc, UniqueArc};
 use super::shared_vec::{Branch, Spares};
 use super::shelf::Shelf;
 use crate::component::TypeInfo;
-use crate::store::{BLOCK, Blob, Column, RowStamps, TypeMap};
+use crate::store::{BLOCK, Blob, Column, RowStamps, TypeMap, prefetch};
 
 /// Blocks have room for a power of two of rows, up to `BLOCK`.
 const SIZES: usize = BLOCK.ilog2() as usize + 1;
@@ -88,6 +88,9 @@ impl SpareBlocks {
             block.values.grow_to(capacity);
             UniqueArc::new(block)
         });
+        if let Some(next) = pile.empty.peek() {
+            (0..4).for_each(|at| prefetch(next.values.data().wrapping_add(128 * at)));
+        }
         block.values.describe_as(ty);
         block
     }

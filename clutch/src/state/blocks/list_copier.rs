@@ -10,7 +10,9 @@ use super::list::{ListImage, Plain};
 use super::shared_vec::{Purpose, Spares};
 use crate::component::{TypeInfo, plain};
 use crate::pool;
-use crate::store::{BLOCK, Blob, BlockVersions, Column, PendingDrops, RowStamps, Stamp, VersionedVec};
+use crate::store::{
+    BLOCK, Blob, BlockVersions, Column, PendingDrops, RowStamps, Stamp, VersionedVec, prefetch,
+};
 
 /// Copies of at least this many bytes are shared between threads.
 const SHARED_COPY: usize = 4 << 20;
@@ -43,6 +45,7 @@ impl ListCopier {
             copies.push((place, Some(rows)));
         });
         pool::for_each(&mut Vec::from_iter(copies.chunks_mut(BLOCKS_PER_TASK)), |_, copies| {
+            copies.iter().flat_map(|(place, _)| &**place).for_each(|block| prefetch(block.heap_ptr()));
             for (place, rows) in copies.iter_mut() {
                 if let Some(block) = reusable(place, room) {
                     block.copy_rows(column, rows.take().expect("each is visited once"));

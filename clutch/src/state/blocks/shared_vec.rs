@@ -3,6 +3,7 @@
 use triomphe::{Arc, UniqueArc};
 
 use super::shelf::Shelf;
+use crate::store::prefetch;
 
 const FAN_OUT_BITS: u32 = 4;
 const FAN_OUT: usize = 1 << FAN_OUT_BITS;
@@ -140,6 +141,16 @@ impl<T> Subtree<T> {
         std::mem::replace(self, Self::EMPTY)
     }
 
+    /// An old snapshot has left the caches, and asking for a branch's children together hides the waits.
+    #[inline]
+    fn prefetch(&self) {
+        match self {
+            Self::Leaf(Some(item)) => prefetch(item.heap_ptr()),
+            Self::Branch(branch) => prefetch(branch.heap_ptr()),
+            Self::Leaf(None) => {}
+        }
+    }
+
     /// Makes this a branch that no clone shares. If it was a shared one, it is now empty, and the caller
     /// fills it from the second result.
     fn own_branch(&mut self, spares: &mut impl Spares<T>) -> (&mut Branch<T>, Option<Arc<Branch<T>>>) {
@@ -158,6 +169,7 @@ impl<T> Subtree<T> {
             Self::Leaf(item) => spares.release(item),
             Self::Branch(branch) => {
                 let Ok(mut branch) = Arc::try_unique(branch) else { return };
+                branch.iter().for_each(Self::prefetch);
                 // Backwards, so that the shelves give the items out again in rising order.
                 branch.iter_mut().rev().for_each(|child| child.recycle(spares));
                 spares.branches().put(branch);

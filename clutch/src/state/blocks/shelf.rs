@@ -2,6 +2,8 @@
 
 use triomphe::UniqueArc;
 
+use crate::store::prefetch;
+
 pub(super) struct Shelf<T> {
     spares: Vec<UniqueArc<T>>,
     /// The fewest spares that there have been since the last trim. So many were never needed.
@@ -13,7 +15,16 @@ impl<T> Shelf<T> {
     pub(super) fn take(&mut self) -> Option<UniqueArc<T>> {
         let spare = self.spares.pop();
         self.idle = self.idle.min(self.spares.len());
+        if let [.., after_next, _] = &self.spares[..] {
+            prefetch::<T>(&**after_next);
+        }
         spare
+    }
+
+    /// The spare that `take` gives next.
+    #[inline]
+    pub(super) fn peek(&self) -> Option<&T> {
+        self.spares.last().map(|spare| &**spare)
     }
 
     #[inline]

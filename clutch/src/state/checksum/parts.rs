@@ -74,7 +74,10 @@ impl Parts {
 
     /// Sorts the parts, and folds them into the checksum.
     pub(crate) fn finish(&mut self) -> Result<u64, StateError> {
-        self.parts.sort_unstable_by_key(|part| (part.kind, part.name, part.ty.map(TypeInfo::type_name)));
+        let type_name = |part: &Part| part.ty.map(TypeInfo::type_name);
+        self.parts.sort_unstable_by(|a, b| {
+            (a.kind, a.name).cmp(&(b.kind, b.name)).then_with(|| type_name(a).cmp(&type_name(b)))
+        });
         if let Some([a, b]) = self.parts.array_windows().find(|[a, b]| (a.kind, a.name) == (b.kind, b.name)) {
             return Err(StateError::SharedName {
                 name: a.name,

@@ -35,6 +35,18 @@ impl<T> Clone for SharedPtr<T> {
     }
 }
 
+/// Asks the processor to load the two cache lines from `address` on, because they are needed soon.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in [0, CACHE_LINE] {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it takes any address.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast::<i8>().wrapping_add(offset)) };
+    }
+}
+
 /// The first `len` of the `capacity` slots at `data` hold values of the type that `ty` describes.
 ///
 /// Queries and resource borrows write through [`data`](Self::data) while the blob is only shared.

@@ -3,5 +3,5 @@
 mod blob;
 mod pending_drops;
 
-pub(crate) use blob::{Blob, SharedPtr};
+pub(crate) use blob::{Blob, SharedPtr, prefetch};
 pub(crate) use pending_drops::PendingDrops;

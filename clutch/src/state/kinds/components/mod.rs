@@ -9,6 +9,7 @@ mod save;
 pub(super) use diff::for_each_pair;
 pub(crate) use image::ComponentsImage;
 
+use crate::entity::Entity;
 use crate::error::StateError;
 use crate::state::blocks::{Copier, ListCopier, ListImage, Record};
 use crate::state::checksum::Parts;
@@ -17,7 +18,7 @@ use crate::state::holder::Holder;
 use crate::state::kind::{Audit, StateKind};
 #[cfg(feature = "save")]
 use crate::state::save::{Loader, Saver, Validation, Verdict, body::Body};
-use crate::store::{PendingDrops, Rows, SetId, Stamp, Store, TableId};
+use crate::store::{BLOCK, Entities, PendingDrops, Rows, SetId, Stamp, Store, Table, TableId};
 use image::{ENTITIES, FIRST_COLUMN};
 
 impl StateKind for ComponentsImage {
@@ -85,12 +86,8 @@ impl StateKind for ComponentsImage {
         let (since, mut emptied) = (copier.since(), 0);
         store.tables.all.for_each_since(since, |id, table| {
             let (record, had_rows) = (self.tables.get(id), table.rows.len() > 0);
+            place_moved(record.list(ENTITIES), table, since, &mut store.entities);
             copier.lists.commit_vec(record.list(ENTITIES), &mut table.rows.entities);
-            table
-                .rows
-                .entities
-                .rows_since(since)
-                .for_each(|(row, entity)| store.entities.place(entity, table.address(row)));
             commit_columns(record, &mut table.rows, &mut copier.lists, &mut store.pending_drops);
             emptied += usize::from(had_rows && table.rows.len() == 0);
         });
@@ -146,6 +143,18 @@ fn capture_rows(lists: &mut [ListImage], rows: &Rows, copier: &mut ListCopier) {
 
 fn stage_rows(record: &Record, rows: &Rows, copier: &mut ListCopier) {
     (FIRST_COLUMN..).zip(&rows.columns).for_each(|(at, column)| copier.stage(record.list(at), column));
+}
+
+/// Gives each entity of `image` its address, unless the table has it in that row already.
+fn place_moved(image: &ListImage, table: &Table, since: Stamp, entities: &mut Entities) {
+    for block in table.rows.entities.versions().log().since(since, image.blocks()) {
+        let held = table.rows.entities().get(block * BLOCK..).unwrap_or_default();
+        for (at, entity) in image.items_in::<Entity>(block).iter().enumerate() {
+            if held.get(at) != Some(entity) {
+                entities.place(*entity, table.address(block * BLOCK + at));
+            }
+        }
+    }
 }
 
 fn commit_columns(record: &Record, rows: &mut Rows, copier: &mut ListCopier, drops: &mut PendingDrops) {
