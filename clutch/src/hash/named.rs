@@ -6,9 +6,9 @@
 use super::sink::{PathSegment, Scalar, Sink, Tag};
 
 /// Gives the sink inside it the encoding by name, in place of the canonical one.
-pub(super) struct ByName<S>(pub(super) S);
+pub(super) struct ByName<'a, S>(pub(super) &'a mut S);
 
-impl<S: Sink> ByName<S> {
+impl<S: Sink> ByName<'_, S> {
     #[inline]
     fn tag(&mut self, tag: Tag) {
         self.put(&[tag as u8]);
@@ -21,7 +21,7 @@ impl<S: Sink> ByName<S> {
     }
 }
 
-impl<S: Sink> Sink for ByName<S> {
+impl<S: Sink> Sink for ByName<'_, S> {
     #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.0.put(bytes);

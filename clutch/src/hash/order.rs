@@ -56,10 +56,15 @@ fn is_in<const N: usize>(modules: [&str; N], name: &str) -> bool {
 /// Whether what is given to `collect_seq` or `collect_map` goes in hash order.
 #[inline(always)]
 pub(super) fn iterates_in_hash_order<I: IntoIterator>(rules: Rules) -> bool {
-    // The compiler works this out, so the commonest collections cost nothing.
-    let collection = type_name::<I>();
-    let is_plain = collection.starts_with("&alloc::") || collection.starts_with("&[");
-    !is_plain && is_hashed(collection, type_name::<I::IntoIter>(), rules)
+    let (collection, iterator) = (type_name::<I>(), type_name::<I::IntoIter>());
+    // The compiler works these tests out, so the commonest collections cost nothing.
+    if collection.starts_with("&alloc::") || collection.starts_with("&[") {
+        return false;
+    }
+    if iterator.starts_with("core::slice::") && rules != Rules::V1 {
+        return false;
+    }
+    collection.starts_with("&std::collections::hash::") || is_hashed(collection, iterator, rules)
 }
 
 /// The iterator is better evidence than the collection, which a user may have given any name.

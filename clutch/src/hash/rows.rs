@@ -5,21 +5,40 @@ use serde::Serialize;
 use super::canonical::encode_as;
 use super::named::ByName;
 use super::rules::Rules;
-use super::sink::{AnyValue, Sink};
+use super::sink::{AnyValue, Done, Sink};
 use super::type_name::TypeName;
 use super::xxh3::xxh3;
 use crate::error::CodecError;
 
-/// Keeps all the bytes that it is given.
-struct GrowingBuffer<'a> {
-    bytes: &'a mut Vec<u8>,
+/// The least room that rows are first tried in.
+const FIRST_ROOM: usize = 4096;
+
+/// Counts the bytes that it is given, and keeps those that fit.
+///
+/// It never grows, so a write calls nothing. That keeps a type's `serialize` small enough to inline.
+struct Buffer<'a> {
+    room: &'a mut [u8],
+    len: usize,
+    /// The greatest `len` at the end of an unordered entry, whose bytes were then taken back.
+    peak: usize,
     rules: Rules,
 }
 
-impl Sink for GrowingBuffer<'_> {
-    #[inline]
+impl<'a> Buffer<'a> {
+    #[inline(always)]
+    fn new(room: &'a mut [u8], rules: Rules) -> Self {
+        Self { room, len: 0, peak: 0, rules }
+    }
+}
+
+impl Sink for Buffer<'_> {
+    #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
-        self.bytes.extend_from_slice(bytes);
+        let (start, end) = (self.len, self.len + bytes.len());
+        self.len = end;
+        if let Some(room) = self.room.get_mut(start..end) {
+            room.copy_from_slice(bytes);
+        }
     }
 
     #[inline(always)]
@@ -29,49 +48,33 @@ impl Sink for GrowingBuffer<'_> {
 
     #[inline]
     fn begin_entry(&mut self) -> usize {
-        self.bytes.len()
+        self.len
     }
 
     #[inline]
     fn end_entry(&mut self, begun: usize) -> u64 {
-        let digest = xxh3(&self.bytes[begun..]);
-        self.bytes.truncate(begun);
-        digest
+        let end = std::mem::replace(&mut self.len, begun);
+        self.peak = self.peak.max(end);
+        self.room.get(begun..end).map_or(0, xxh3)
     }
 }
 
-/// Counts the bytes that it is given, and keeps those that fit.
-struct FixedBuffer<'a> {
-    bytes: &'a mut [u8],
-    len: usize,
-    /// The value has unordered entries, which this buffer has no room to hash.
-    has_entries: bool,
+/// Gives the bytes that `fill` puts. If `scratch` is too small for them, it grows and `fill` runs again.
+fn filled<'a>(
+    scratch: &'a mut Vec<u8>,
     rules: Rules,
-}
-
-impl Sink for FixedBuffer<'_> {
-    #[inline(always)]
-    fn put(&mut self, bytes: &[u8]) {
-        if let Some(room) = self.bytes.get_mut(self.len..self.len + bytes.len()) {
-            room.copy_from_slice(bytes);
+    fill: &dyn Fn(&mut Buffer<'_>) -> Done,
+) -> Result<&'a [u8], CodecError> {
+    let mut room = scratch.len().max(FIRST_ROOM);
+    loop {
+        scratch.resize(room, 0);
+        let mut buffer = Buffer::new(scratch, rules);
+        fill(&mut buffer)?;
+        let (len, needed) = (buffer.len, buffer.len.max(buffer.peak));
+        if needed <= room {
+            return Ok(&scratch[..len]);
         }
-        self.len += bytes.len();
-    }
-
-    #[inline(always)]
-    fn rules(&self) -> Rules {
-        self.rules
-    }
-
-    #[inline]
-    fn begin_entry(&mut self) -> usize {
-        self.has_entries = true;
-        0
-    }
-
-    #[inline]
-    fn end_entry(&mut self, _: usize) -> u64 {
-        0
+        room = needed + needed / 2;
     }
 }
 
@@ -83,12 +86,12 @@ pub(crate) struct RowFormat {
     pub(crate) writer: Option<TypeName>,
 }
 
-/// Gives the width of the value's encoding, or 0 if a fixed buffer cannot hold it at any width.
+/// Gives the width of the value's encoding, or 0 if it needs more room than that on the way.
 #[inline(always)]
-fn encode_into<T: Serialize>(value: &T, format: RowFormat, bytes: &mut [u8]) -> Result<usize, CodecError> {
-    let mut buffer = FixedBuffer { bytes, len: 0, has_entries: false, rules: format.rules };
+fn encode_into<T: Serialize>(value: &T, format: RowFormat, room: &mut [u8]) -> Result<usize, CodecError> {
+    let mut buffer = Buffer::new(room, format.rules);
     encode_as(value, format.writer, &mut buffer)?;
-    Ok(if buffer.has_entries { 0 } else { buffer.len })
+    Ok(if buffer.peak > buffer.len { 0 } else { buffer.len })
 }
 
 /// The digest of rows of numbers, which is the same by all rules.
@@ -101,13 +104,12 @@ pub(crate) fn digest_plain<T: Copy + Serialize>(
 
 /// The encodings by name of `rows`, end to end.
 pub(crate) fn encode_rows_by_name(
-    mut rows: impl Iterator<Item: AnyValue>,
+    rows: impl Iterator<Item: AnyValue> + Clone,
     scratch: &mut Vec<u8>,
 ) -> Result<&[u8], CodecError> {
-    scratch.clear();
-    let mut sink = ByName(GrowingBuffer { bytes: scratch, rules: Rules::Current });
-    rows.try_for_each(|row| row.encode(&mut sink))?;
-    Ok(scratch)
+    filled(scratch, Rules::Current, &|buffer| {
+        rows.clone().try_for_each(|row| row.encode(&mut ByName(buffer)))
+    })
 }
 
 /// The canonical encodings of `rows`, end to end.
@@ -124,10 +126,9 @@ pub(crate) fn encode_rows<'a, T: Serialize>(
             return Ok(&scratch[..width * rows.len()]);
         }
     }
-    scratch.clear();
-    let mut buffer = GrowingBuffer { bytes: scratch, rules: format.rules };
-    rows.iter().try_for_each(|row| encode_as(row, format.writer, &mut buffer))?;
-    Ok(scratch)
+    filled(scratch, format.rules, &|buffer| {
+        rows.iter().try_for_each(|row| encode_as(row, format.writer, buffer))
+    })
 }
 
 /// Encodes each row into `width` bytes, and says whether each filled them exactly.

@@ -15,10 +15,10 @@ pub(super) struct Fingerprint {
 
 impl Fingerprint {
     pub(super) fn of(value: &dyn AnyValue, scratch: &mut Vec<u8>) -> Result<Self, CodecError> {
-        let mut sink = ByName(CountingStream { stream: Xxh3Stream::new(scratch), size: 0 });
+        let mut sink = CountingStream { stream: Xxh3Stream::new(scratch), size: 0 };
         let begun = sink.begin_entry();
-        value.encode(&mut sink)?;
-        Ok(Self { digest: sink.end_entry(begun), size: sink.0.size })
+        value.encode(&mut ByName(&mut sink))?;
+        Ok(Self { digest: sink.end_entry(begun), size: sink.size })
     }
 }
 
