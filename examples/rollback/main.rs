@@ -66,7 +66,7 @@ fn duel(options: &Options) -> Outcome {
     ];
 
     let (frames, mut progress) = (usize::from(options.frames), (0, Instant::now()));
-    // Each clock counts thousandths of a frame. The faster one gains a whole frame in each round.
+    // Each clock counts thousandths of a frame. The faster one counts 1,000 in each round.
     let (rates, mut clocks) = ([-options.drift, options.drift].map(|loss| 1000 - loss.max(0)), [0; 2]);
     let (mut rounds, mut total_lead) = (0, 0);
     while peers.iter().any(|peer| peer.confirmed.len() <= frames) {

@@ -211,6 +211,20 @@ fn two_ggrs_peers_roll_back_hundreds_of_times_and_agree() {
 }
 
 #[test]
+fn the_ggrs_peer_with_the_faster_clock_waits_for_the_other() {
+    for (drift, faster) in [(20, 0), (-20, 1)] {
+        // ggrs compares the clocks five times a second, so the frames must not rush by.
+        let options = format!("--drift {drift} --frames 1000 --pause 4000 --delay 2 --loss 0");
+        let report = output(&mut example("rollback", &options));
+        let waited =
+            |peer| between(report.lines().nth(peer).unwrap(), "waited ", " ").parse::<u32>().unwrap();
+        // It gains 20 frames in all. If it never waited, it would lead by about 4.
+        assert!(waited(faster) >= waited(1 - faster) + 10, "{report}");
+        assert!(between(&report, "led by ", " ").parse::<f64>().unwrap().abs() < 3.3, "{report}");
+    }
+}
+
+#[test]
 fn a_fault_planted_in_one_peer_is_reported() {
     assert!(error(&mut example("rollback", "--fault 95")).contains("found a desync by frame 1"));
 }
