@@ -14,7 +14,7 @@ impl<S: Sink> ByName<'_, S> {
         self.put(&[tag as u8]);
     }
 
-    #[inline]
+    #[inline(always)]
     fn name(&mut self, name: &str) {
         self.put(&(name.len() as u64).to_le_bytes());
         self.put(name.as_bytes());
@@ -22,7 +22,7 @@ impl<S: Sink> ByName<'_, S> {
 }
 
 impl<S: Sink> Sink for ByName<'_, S> {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
         self.0.put(bytes);
     }
@@ -37,7 +37,7 @@ impl<S: Sink> Sink for ByName<'_, S> {
         self.0.end_entry(begun)
     }
 
-    #[inline]
+    #[inline(always)]
     fn scalar(&mut self, scalar: Scalar<'_>) {
         self.tag(scalar.tag);
         scalar.put_into(self);
@@ -65,7 +65,7 @@ impl<S: Sink> Sink for ByName<'_, S> {
         self.tag(Tag::End);
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, segment: PathSegment<'_>) {
         if let PathSegment::Field(name) = segment {
             self.tag(Tag::Field);

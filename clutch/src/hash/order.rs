@@ -7,7 +7,7 @@
 use std::any::type_name;
 
 use super::rules::Rules;
-use super::type_name::{TypeName, source, unwrapped};
+use super::type_name::{TypeName, is_under, source, unwrapped};
 
 /// The modules whose collections and iterators go in hash order.
 const HASHED: [&str; 8] = [
@@ -50,7 +50,7 @@ pub(super) enum MapOrder {
 
 #[inline]
 fn is_in<const N: usize>(modules: [&str; N], name: &str) -> bool {
-    modules.iter().any(|module| name.starts_with(module))
+    modules.iter().any(|module| is_under(module, name))
 }
 
 /// Whether what is given to `collect_seq` or `collect_map` goes in hash order.

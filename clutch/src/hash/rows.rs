@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::canonical::encode_as;
 use super::named::ByName;
 use super::rules::Rules;
-use super::sink::{AnyValue, Done, Sink};
+use super::sink::{Done, Sink};
 use super::type_name::TypeName;
 use super::xxh3::xxh3;
 use crate::error::CodecError;
@@ -82,6 +82,7 @@ fn filled<'a>(
 #[derive(Clone, Copy)]
 pub(crate) struct RowFormat {
     pub(crate) rules: Rules,
+    pub(crate) by_name: bool,
     /// The type that writes a row, if its derive has seen that to be another.
     pub(crate) writer: Option<TypeName>,
 }
@@ -99,25 +100,20 @@ pub(crate) fn digest_plain<T: Copy + Serialize>(
     rows: &[T],
     scratch: &mut Vec<u8>,
 ) -> Result<u64, CodecError> {
-    encode_rows(rows, RowFormat { rules: Rules::Current, writer: None }, scratch).map(xxh3)
+    encode_rows(rows, RowFormat { rules: Rules::Current, by_name: false, writer: None }, scratch).map(xxh3)
 }
 
-/// The encodings by name of `rows`, end to end.
-pub(crate) fn encode_rows_by_name(
-    rows: impl Iterator<Item: AnyValue> + Clone,
-    scratch: &mut Vec<u8>,
-) -> Result<&[u8], CodecError> {
-    filled(scratch, Rules::Current, &|buffer| {
-        rows.clone().try_for_each(|row| row.encode(&mut ByName(buffer)))
-    })
-}
-
-/// The canonical encodings of `rows`, end to end.
+/// The encodings of `rows`, end to end.
 pub(crate) fn encode_rows<'a, T: Serialize>(
     rows: &[T],
     format: RowFormat,
     scratch: &'a mut Vec<u8>,
 ) -> Result<&'a [u8], CodecError> {
+    if format.by_name {
+        return filled(scratch, format.rules, &|buffer| {
+            rows.iter().try_for_each(|row| encode_as(row, format.writer, &mut ByName(buffer)))
+        });
+    }
     // A type that owns no memory usually encodes to one width. The compiler then works that width
     // out, the bounds checks fold away, and what is left is close to a plain copy.
     if let Some(first) = rows.first().filter(|_| !std::mem::needs_drop::<T>()) {
@@ -193,7 +189,7 @@ mod tests {
     #[test]
     fn the_order_of_a_json_map_counts_once_its_keys_are_not_sorted() {
         let digests = |rules| {
-            let format = RowFormat { rules, writer: Some(|| "serde_json::value::Value") };
+            let format = RowFormat { rules, by_name: false, writer: Some(|| "serde_json::value::Value") };
             [["aa", "b", "c"], ["b", "aa", "c"], ["c", "b", "aa"]]
                 .map(|keys| xxh3(encode_rows(&[JsonMap(keys)], format, &mut Vec::new()).unwrap()))
         };

@@ -15,6 +15,12 @@ const WRAPPERS: [(&str, usize); 7] = [
     ("lock_api::", 1),
 ];
 
+/// Whether `name` starts with the path of `module`. Most names fail at their first byte, with no call.
+#[inline]
+pub(super) fn is_under(module: &str, name: &str) -> bool {
+    module.bytes().next() == name.bytes().next() && name.starts_with(module)
+}
+
 /// The path of what an iterator reads from, under any references and adapters.
 pub(super) fn source(name: &str) -> Option<&str> {
     name.split('<').map(|path| path.trim_start_matches('&')).find(|path| !path.starts_with("core::iter::"))
@@ -25,7 +31,7 @@ pub(super) fn source(name: &str) -> Option<&str> {
 pub(super) fn unwrapped(mut name: &str) -> &str {
     loop {
         name = name.strip_prefix("&mut ").unwrap_or(name);
-        let wrapper = || WRAPPERS.iter().find(|(home, _)| name.starts_with(home));
+        let wrapper = || WRAPPERS.iter().find(|(home, _)| is_under(home, name));
         match name.strip_prefix('&').or_else(|| from_argument(name, wrapper()?.1)) {
             Some(inner) => name = inner,
             None => return name,

@@ -10,7 +10,7 @@ use std::{fmt, slice};
 
 use crate::component::TypeInfo;
 use crate::error::CodecError;
-use crate::hash::{AnyValue, RowFormat, Rules, Unserializable, WrittenAs, encode_rows_by_name, xxh3};
+use crate::hash::{AnyValue, RowFormat, Rules, Unserializable, WrittenAs, xxh3};
 use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
@@ -380,11 +380,23 @@ impl Blob {
         rules: Rules,
         scratch: &'a mut Vec<u8>,
     ) -> Result<&'a [u8], CodecError> {
+        let by_name = self.ty.by_name && rules != Rules::V1;
+        self.encoded(rows, RowFormat { rules, by_name, writer: self.ty.writer }, scratch)
+    }
+
+    /// A digest of all the values, which two blobs share only if a diff finds them equal.
+    pub(crate) fn digest_by_name(&self, scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
+        let format = RowFormat { rules: Rules::Current, by_name: true, writer: self.ty.writer };
+        self.encoded(0..self.len, format, scratch).map(xxh3)
+    }
+
+    fn encoded<'a>(
+        &self,
+        rows: Range<usize>,
+        format: RowFormat,
+        scratch: &'a mut Vec<u8>,
+    ) -> Result<&'a [u8], CodecError> {
         let serialize = self.ty.serialize.ok_or_else(unsupported)?;
-        if self.ty.by_name && rules != Rules::V1 {
-            return encode_rows_by_name(rows.map(|row| self.any_value(row)), scratch);
-        }
-        let format = RowFormat { rules, writer: self.ty.writer };
         // SAFETY: the rows hold values of this type.
         unsafe { (serialize.canonical)(self.values(&rows), rows.len(), format, scratch) }
     }

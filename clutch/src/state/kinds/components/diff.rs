@@ -12,7 +12,7 @@ use crate::store::BLOCK;
 
 pub(super) fn diff<'a>(images: [&'a ComponentsImage; 2], comparison: &mut Comparison<'a>) {
     let (names, mut different) = (comparison.names, Smallest::new());
-    for_each_pair(images, false, &|_| true, &mut |entity, ty, values| {
+    for_each_pair(images, Skip::EqualBlocks, &|_| true, &mut |entity, ty, values| {
         if comparison.differ(values) {
             different.offer((entity, names[0].of(ty), ty.id), || values);
         }
@@ -40,21 +40,42 @@ type RowOf<'a> = (&'a Record, usize);
 
 type Visit<'a, 'f> = dyn FnMut(Entity, &'static TypeInfo, [Option<Value<'a>>; 2]) + 'f;
 
-/// Shows `visit` the two values of each entity for each `wanted` type, in no particular order. Unless
-/// `shared_too` is set, it skips blocks that the images share.
+/// Which blocks of rows a visitor has no need to see.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Skip {
+    Nothing,
+    SharedBlocks,
+    /// The shared ones, and others whose values are quickly found to be equal. Their stamps may differ.
+    EqualBlocks,
+}
+
+impl Skip {
+    fn covers(self, lists: [&ListImage; 2], block: usize, scratch: &mut Vec<u8>) -> bool {
+        // A block is encoded whole, so this is only for types that own no memory, and are small.
+        let mut are_equal = || {
+            let [a, b] = lists.map(|list| list.value(block * BLOCK).0.digest_by_name(scratch).ok());
+            a.is_some() && a == b
+        };
+        self != Self::Nothing && lists[0].shares_block(lists[1], block)
+            || self == Self::EqualBlocks && lists[0].ty().drop.is_none() && are_equal()
+    }
+}
+
+/// Shows `visit` the two values of each entity for each `wanted` type, in no particular order.
 pub(crate) fn for_each_pair<'a>(
     images: [&'a ComponentsImage; 2],
-    shared_too: bool,
+    skip: Skip,
     wanted: &dyn Fn(&TypeInfo) -> bool,
     visit: &mut Visit<'a, '_>,
 ) {
+    let (shared_too, mut scratch) = (skip == Skip::Nothing, Vec::new());
     // An entity is in one table, but in any number of sets.
     let tables = Vec::from_iter(same_types(images.map(|image| &image.tables), shared_too));
     let sets = Vec::from_iter(same_types(images.map(|image| &image.sets), shared_too));
     for group in [&tables[..]].into_iter().chain(sets.chunks(1)) {
         for &[a, b] in group {
             let lists = columns(a).iter().zip(columns(b)).filter(|(list, _)| wanted(list.ty()));
-            lists.for_each(|lists| visit_unmoved([a, b], lists.into(), shared_too, visit));
+            lists.for_each(|lists| visit_unmoved([a, b], lists.into(), skip, &mut scratch, visit));
         }
         for (entity, rows) in moved_rows(group) {
             let values = |row: Option<RowOf<'a>>| {
@@ -75,10 +96,12 @@ pub(crate) fn for_each_pair<'a>(
 fn visit_unmoved<'a>(
     records: Pair<'a>,
     lists: [&'a ListImage; 2],
-    shared_too: bool,
+    skip: Skip,
+    scratch: &mut Vec<u8>,
     visit: &mut Visit<'a, '_>,
 ) {
-    for block in (0..lists[0].blocks()).filter(|&block| shared_too || !lists[0].shares_block(lists[1], block))
+    for block in
+        (0..lists[0].blocks().min(lists[1].blocks())).filter(|&block| !skip.covers(lists, block, scratch))
     {
         let [a, b] = records.map(|record| record.list(ENTITIES).items_in::<Entity>(block));
         for (row, (&entity, _)) in (block * BLOCK..).zip(a.iter().zip(b)).filter(|(_, (a, b))| a == b) {

@@ -6,7 +6,7 @@ mod image;
 #[cfg(feature = "save")]
 mod save;
 
-pub(super) use diff::for_each_pair;
+pub(super) use diff::{Skip, for_each_pair};
 pub(crate) use image::ComponentsImage;
 
 use crate::entity::Entity;

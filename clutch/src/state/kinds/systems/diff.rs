@@ -2,7 +2,7 @@
 
 use super::image::{SystemImage, SystemsImage};
 use crate::state::diff::{Comparison, Section, Smallest, Value, paired};
-use crate::state::kinds::components::{ComponentsImage, for_each_pair};
+use crate::state::kinds::components::{ComponentsImage, Skip, for_each_pair};
 use crate::state::kinds::events::EventsImage;
 use crate::store::Watch;
 
@@ -60,7 +60,7 @@ fn compare_unseen(
     // A shared block has the same stamps on both sides, so it can differ only if the runs do.
     for_each_pair(
         comparison.images::<ComponentsImage>(),
-        runs[0] != runs[1],
+        if runs[0] == runs[1] { Skip::SharedBlocks } else { Skip::Nothing },
         &|other| other.id == ty.id,
         &mut |entity, _, values| {
             let unseen = [0, 1].map(|side| {
