@@ -162,6 +162,14 @@ fn a_killed_server_resumes_from_its_tape() {
 }
 
 #[test]
+fn a_version_1_tape_of_the_arena_replays_and_resumes() {
+    let tape = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/fixtures/arena-v1.tape");
+    assert_eq!(state(&output(example("arena", "replay").arg(tape))), "60, checksum 4bc35e3c239f257e");
+    let resumed = output(example("arena", "serve --address 127.0.0.1:0 --ticks 10 --resume").arg(tape));
+    assert!(resumed.contains("stopped at tick 70, checksum f48950703dd74f13"), "{resumed}");
+}
+
+#[test]
 fn clients_that_flood_stall_or_send_garbage_are_dropped_and_the_others_stay() {
     const STEER: &[u8] = b"\0\0\0\x03\0\x01\x01";
     let mut server = Server::start("--units 200");
