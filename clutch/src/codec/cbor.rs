@@ -1,11 +1,13 @@
-//! Values to and from CBOR.
+//! CBOR, which holds the outline of a save, and the values in version 1 files.
 
 use std::borrow::Cow;
 use std::fmt;
 
-use cbor4ii::core::dec::{Read, Reference};
+use cbor4ii::core::dec::{Decode, IgnoredAny, Read, Reference};
+use cbor4ii::core::error::DecodeError as CoreError;
 use cbor4ii::core::utils::SliceReader;
 use cbor4ii::serde::DecodeError;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::error::CodecError;
@@ -23,7 +25,7 @@ pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Codec
     let mut deserializer = cbor4ii::serde::Deserializer::new(SliceReader::new(bytes));
     let value = T::deserialize(&mut deserializer).map_err(|error| match error {
         DecodeError::Custom(message) => CodecError::new(message),
-        DecodeError::Core(cbor4ii::core::error::DecodeError::DepthOverflow { .. }) => {
+        DecodeError::Core(CoreError::DepthOverflow { .. }) => {
             CodecError::new("it is nested too deeply")
         }
         DecodeError::Core(other) => CodecError::new(format_args!("unexpected CBOR: {other}")),
@@ -34,27 +36,37 @@ pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Codec
     }
 }
 
-/// One encoded value inside a byte string, so that it can be skipped without knowing its type.
-#[derive(Clone, Debug)]
-pub(crate) struct Encoded<'a>(pub(crate) Cow<'a, [u8]>);
+/// Like [`decode`], for a type whose lists may nest. serde reserves up to a megabyte for each list on the
+/// strength of the length that it claims. Skipping over the value first proves that every claim is true.
+#[cold]
+pub(super) fn decode_untrusted<T: DeserializeOwned>(bytes: &[u8]) -> Result<T, CodecError> {
+    check_lengths(bytes)?;
+    decode(bytes)
+}
 
-impl Encoded<'_> {
-    pub(crate) fn into_owned(self) -> Encoded<'static> {
-        Encoded(Cow::Owned(self.0.into_owned()))
+fn check_lengths(bytes: &[u8]) -> Result<(), CodecError> {
+    match IgnoredAny::decode(&mut SliceReader::new(bytes)) {
+        // Skipping counts depth in its own way, so that is left for the type to judge.
+        Ok(_) | Err(CoreError::DepthOverflow { .. }) => Ok(()),
+        Err(other) => Err(CodecError::new(format_args!("unexpected CBOR: {other}"))),
     }
 }
 
-impl Serialize for Encoded<'_> {
+/// Bytes that serde treats as one string, and not as a list of numbers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct ByteString<'a>(pub(crate) Cow<'a, [u8]>);
+
+impl Serialize for ByteString<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.serialize_bytes(&self.0)
     }
 }
 
-impl<'de: 'a, 'a> Deserialize<'de> for Encoded<'a> {
+impl<'de: 'a, 'a> Deserialize<'de> for ByteString<'a> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Bytes;
+        struct Borrowed;
 
-        impl<'de> de::Visitor<'de> for Bytes {
+        impl<'de> de::Visitor<'de> for Borrowed {
             type Value = &'de [u8];
 
             fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -66,6 +78,6 @@ impl<'de: 'a, 'a> Deserialize<'de> for Encoded<'a> {
             }
         }
 
-        deserializer.deserialize_bytes(Bytes).map(|bytes| Self(Cow::Borrowed(bytes)))
+        deserializer.deserialize_bytes(Borrowed).map(|bytes| Self(Cow::Borrowed(bytes)))
     }
 }

@@ -1,0 +1,125 @@
+//! Writes the values of one type, as often as it takes for them to read back.
+//!
+//! Nearly always once is enough. They are written again in two cases:
+//!
+//! - A place turned out to need a choice, which the values before that one did not write.
+//! - A type with a compact and a readable form lies in a tagged, untagged or flattened container.
+//!   serde reads those into a buffer first, and the buffer always claims to be human readable. No
+//!   serializer can see that coming, but reading back shows it, and that place becomes readable.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use serde::Serialize;
+use serde::de::IgnoredAny;
+
+use super::encoder::{Encoder, Output};
+use super::input::bytes_needed;
+use super::reader::Reader;
+use super::shape::{Kind, Shape};
+use crate::error::CodecError;
+
+/// How often single places are made readable, before the whole value is.
+const FORM_ROUNDS: usize = 6;
+/// A `Serialize` that gives the same each time needs two passes for each choice of forms, at most.
+const PASSES: usize = 3;
+
+/// Reads all the values as their own type, and drops them.
+pub(crate) type ReadBack<'a> = &'a dyn Fn(&mut Reader<'_>) -> Result<(), CodecError>;
+
+pub(crate) struct Writer {
+    shape: Shape<'static>,
+    out: Output,
+    count: u64,
+}
+
+impl Writer {
+    pub(crate) fn write<T: Serialize>(&mut self, values: &[T]) -> Result<(), CodecError> {
+        self.count += values.len() as u64;
+        let Self { shape, out, .. } = self;
+        values.iter().try_for_each(|value| value.serialize(Encoder { place: shape, name: "", out }))
+    }
+
+    /// Writes all the values from `start` on, and leaves a shape that fits each of them.
+    fn write_all(&mut self, start: usize, write: WriteAll<'_>) -> Result<(), CodecError> {
+        for _ in 0..PASSES {
+            self.out.bytes.truncate(start);
+            (self.out.stale, self.count) = (false, 0);
+            write(self)?;
+            if !self.out.stale {
+                self.shape.prepare(false);
+                return Ok(());
+            }
+        }
+        Err(CodecError::new("its `Serialize` gives something else each time"))
+    }
+
+    /// Gives the work that reading the values takes.
+    fn read_back(&self, start: usize, read: Option<ReadBack<'_>>) -> Result<u64, CodecError> {
+        let mut reader = Reader::unlimited(&self.shape, &self.out.bytes[start..], self.count);
+        match read {
+            Some(read) => read(&mut reader)?,
+            None => (0..self.count).try_for_each(|_| reader.read::<IgnoredAny>().map(drop))?,
+        }
+        reader.finish()
+    }
+
+    fn settle(&mut self, write: WriteAll<'_>, read: Option<ReadBack<'_>>) -> Result<(), CodecError> {
+        let start = self.out.bytes.len();
+        let mut round = 0;
+        loop {
+            self.write_all(start, write)?;
+            let outcome = self.read_back(start, read);
+            let changed = read.is_some() && make_buffered_readable(&mut self.shape);
+            round += 1;
+            match outcome {
+                _ if changed && round < FORM_ROUNDS => {}
+                Ok(work) if !changed => {
+                    let len = self.out.bytes.len().max(start + bytes_needed(work));
+                    self.out.bytes.resize(len, 0);
+                    return Ok(());
+                }
+                Err(error) if !changed && !has_compact_form(&self.shape) => {
+                    return Err(CodecError::new(format_args!("it could not be read back: {error}")));
+                }
+                // Either a compact form is at fault, or there are too many to find them one by one.
+                _ => self.shape = Shape::new(Kind::Unseen, "", true, 0),
+            }
+        }
+    }
+}
+
+/// Hands every value to the writer. It may be called again, and must then hand over the same.
+type WriteAll<'a> = &'a dyn Fn(&mut Writer) -> Result<(), CodecError>;
+
+/// Appends values to `out`, and gives their shape. With `read`, values that it refuses are an error.
+pub(crate) fn write_values(
+    out: &mut Vec<u8>,
+    write: WriteAll<'_>,
+    read: Option<ReadBack<'_>>,
+) -> Result<Shape<'static>, CodecError> {
+    let output = Output { bytes: std::mem::take(out), stale: false };
+    let mut writer = Writer { shape: Shape::new(Kind::Unseen, "", false, 0), out: output, count: 0 };
+    let outcome = writer.settle(write, read);
+    *out = writer.out.bytes;
+    outcome.map(|()| writer.shape)
+}
+
+/// Whether a `Serialize` was told to give its compact form at this very place.
+fn is_compact_form(place: &Shape<'_>) -> bool {
+    place.asked.load(Relaxed) && !place.readable
+}
+
+fn has_compact_form(place: &Shape<'_>) -> bool {
+    is_compact_form(place) || place.parts.iter().any(has_compact_form)
+}
+
+/// Starts afresh, as readable, each place whose compact form went into a buffer. Says if there was one.
+fn make_buffered_readable(place: &mut Shape<'static>) -> bool {
+    let is_choice = place.kind == Kind::Choice;
+    let buffered = |shape: &Shape<'_>| shape.buffered.load(Relaxed);
+    if is_compact_form(place) && (buffered(place) || is_choice && place.parts.iter().any(buffered)) {
+        *place = Shape::new(if is_choice { Kind::Choice } else { Kind::Unseen }, "", true, place.depth);
+        return true;
+    }
+    place.parts.iter_mut().fold(false, |any, part| any | make_buffered_readable(part))
+}
