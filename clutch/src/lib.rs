@@ -51,6 +51,8 @@ mod tuples;
 
 // The floors, lowest first. A module imports from those below it, or beside it without a circle.
 mod access;
+#[cfg(feature = "save")]
+mod codec;
 mod component;
 mod entity;
 mod error;
@@ -103,7 +105,7 @@ pub mod prelude {
     };
     pub use crate::replay::SyncTest;
     #[cfg(feature = "save")]
-    pub use crate::replay::{Recorder, Tape};
+    pub use crate::replay::{BackgroundRecorder, Recorder, Tape};
     pub use crate::schedule::{
         Deinit, Init, IntoCondition, IntoSystems, PostDeinit, PostInit, PostUpdate, PreDeinit, PreInit,
         PreUpdate, Schedule, ScheduleOutline, Stage, Systems, Update,

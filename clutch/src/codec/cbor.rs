@@ -25,9 +25,7 @@ pub(crate) fn decode<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T, Codec
     let mut deserializer = cbor4ii::serde::Deserializer::new(SliceReader::new(bytes));
     let value = T::deserialize(&mut deserializer).map_err(|error| match error {
         DecodeError::Custom(message) => CodecError::new(message),
-        DecodeError::Core(CoreError::DepthOverflow { .. }) => {
-            CodecError::new("it is nested too deeply")
-        }
+        DecodeError::Core(CoreError::DepthOverflow { .. }) => CodecError::new("it is nested too deeply"),
         DecodeError::Core(other) => CodecError::new(format_args!("unexpected CBOR: {other}")),
     })?;
     match deserializer.into_inner().fill(1) {

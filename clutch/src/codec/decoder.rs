@@ -109,9 +109,13 @@ impl<'a, 'de> Decoder<'a, 'de> {
             // A unit variant is its name, and any other is like a struct of one field.
             Kind::Enum => match self.within()? {
                 Decoder { shape, .. } if shape.kind == Kind::Absent => visitor.visit_borrowed_str(shape.name),
-                Decoder { shape, input } => Fields::visit(slice::from_ref(shape), input, |only| visitor.visit_map(only)),
+                Decoder { shape, input } => {
+                    Fields::visit(slice::from_ref(shape), input, |only| visitor.visit_map(only))
+                }
             },
-            Kind::Choice | Kind::Unseen | Kind::Cbor => unreachable!("a decoder starts past these"),
+            Kind::Choice | Kind::Unseen | Kind::Cbor => {
+                Err(CodecError::new("a part of it was never written"))
+            }
         }
     }
 
@@ -143,7 +147,9 @@ impl<'a, 'de> Decoder<'a, 'de> {
             (Kind::Map, [key, value]) if input.count(shape)? == 1 => {
                 (<&str>::deserialize(Decoder::at(key, input)?)?, input.shape_at(value)?)
             }
-            (kind, _) => return Err(CodecError::new(format_args!("invalid type: {kind:?}, expected an enum"))),
+            (kind, _) => {
+                return Err(CodecError::new(format_args!("invalid type: {kind:?}, expected an enum")));
+            }
         };
         Ok(Variant { name, contents: Decoder { shape: contents, input } })
     }
@@ -252,7 +258,9 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.shape.kind {
             Kind::Seq => self.visit_items(|items| visitor.visit_seq(items)),
-            Kind::Bytes => SeqDeserializer::new(self.input.cursor.sized()?.iter().copied()).deserialize_any(visitor),
+            Kind::Bytes => {
+                SeqDeserializer::new(self.input.cursor.sized()?.iter().copied()).deserialize_any(visitor)
+            }
             _ => self.visit(visitor),
         }
     }
@@ -474,7 +482,11 @@ impl<'de> de::VariantAccess<'de> for Decoder<'_, 'de> {
     }
 
     #[inline]
-    fn struct_variant<V: Visitor<'de>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value> {
+    fn struct_variant<V: Visitor<'de>>(
+        self,
+        fields: &'static [&'static str],
+        visitor: V,
+    ) -> Result<V::Value> {
         self.deserialize_struct("", fields, visitor)
     }
 }

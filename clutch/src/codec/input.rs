@@ -38,7 +38,13 @@ pub(super) struct Input<'de> {
 
 impl<'de> Input<'de> {
     pub(super) fn new(bytes: &'de [u8], budget: u64) -> Self {
-        Self { cursor: Cursor(bytes), budget, implied_options: 0, asked_at: usize::MAX.into(), abandoned: false }
+        Self {
+            cursor: Cursor(bytes),
+            budget,
+            implied_options: 0,
+            asked_at: usize::MAX.into(),
+            abandoned: false,
+        }
     }
 
     /// Pays for `count` values of one weight, before any of them is read or given room.
@@ -56,7 +62,8 @@ impl<'de> Input<'de> {
 
     fn choose(&mut self, place: &'de Shape<'de>) -> Result<&'de Shape<'de>, CodecError> {
         let chosen = usize::try_from(self.cursor.number()?).ok().and_then(|at| place.parts.get(at));
-        let chosen = chosen.ok_or_else(|| CodecError::new("it makes a choice that its shape does not offer"))?;
+        let chosen =
+            chosen.ok_or_else(|| CodecError::new("it makes a choice that its shape does not offer"))?;
         self.charge(1, chosen.weight)?;
         Ok(chosen)
     }

@@ -2,9 +2,6 @@
 
 use crate::map::Map;
 
-/// The most bytes in a name. It bounds the work that one reference to a name can cause.
-pub(crate) const NAME_LIMIT: usize = 1024;
-
 /// Numbers names in the order of their first use.
 #[derive(Default)]
 pub(crate) struct NameTable<'a> {

@@ -35,6 +35,10 @@ impl<'a> Reader<'a> {
         Self { shape, input, len: bytes.len(), granted: u64::MAX }
     }
 
+    pub(crate) fn bytes_left(&self) -> usize {
+        self.input.cursor.0.len()
+    }
+
     #[inline]
     pub(crate) fn read<T: DeserializeOwned>(&mut self) -> Result<T, CodecError> {
         if self.shape.kind == Kind::Cbor {

@@ -48,7 +48,9 @@ impl<'a> Shape<'a> {
         }
         let [head] = cursor.array()?;
         let kind = Kind::from_code(head & !(NAMED | READABLE))
-            .filter(|&kind| !matches!((parent, kind), (Some(_), Kind::Cbor) | (Some(Kind::Choice), Kind::Choice)))
+            .filter(|&kind| {
+                !matches!((parent, kind), (Some(_), Kind::Cbor) | (Some(Kind::Choice), Kind::Choice))
+            })
             .ok_or_else(|| CodecError::new("its shape has a part of an unknown or misplaced kind"))?;
         let name = match head & NAMED {
             0 => "",

@@ -10,6 +10,8 @@ use std::{fmt, mem, ptr, slice};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+#[cfg(feature = "save")]
+use crate::codec::{Reader, Writer};
 use crate::error::CodecError;
 use crate::hash::{self, AnyValue, RowFormat};
 
@@ -90,7 +92,7 @@ pub struct SerializeFns {
     /// Gives the same address, as a pointer to a value that can be compared.
     pub(crate) as_any: fn(*const u8) -> *const dyn AnyValue,
     #[cfg(feature = "save")]
-    pub(crate) encode: unsafe fn(*const u8, &mut Vec<u8>) -> Result<(), CodecError>,
+    pub(crate) encode: unsafe fn(values: *const u8, count: usize, &mut Writer) -> Result<(), CodecError>,
 }
 
 impl SerializeFns {
@@ -101,17 +103,21 @@ impl SerializeFns {
             as_any: |value| value.cast::<T>(),
             #[cfg(feature = "save")]
             // SAFETY: the module's contract.
-            encode: |value, out| super::cbor::encode(unsafe { &*value.cast::<T>() }, out),
+            encode: |values, count, writer| writer.write(unsafe { typed::<T>(values, count) }),
         }
     }
 }
 
+/// Reads values into uninitialised room, raising `len` after each.
+#[cfg(feature = "save")]
+type DecodeFn =
+    unsafe fn(&mut Reader<'_>, target: *mut u8, count: usize, len: &mut usize) -> Result<(), CodecError>;
+
 /// `DeserializeOwned`, erased.
 #[derive(Clone, Copy, Debug)]
 pub struct DeserializeFns {
-    /// Initialises the target if, and only if, it returns `Ok`.
     #[cfg(feature = "save")]
-    pub(crate) decode: unsafe fn(&[u8], target: *mut u8) -> Result<(), CodecError>,
+    pub(crate) decode: DecodeFn,
 }
 
 impl DeserializeFns {
@@ -119,10 +125,14 @@ impl DeserializeFns {
     pub(super) const fn of<T: DeserializeOwned>() -> Self {
         Self {
             #[cfg(feature = "save")]
-            decode: |bytes, target| {
-                let value = super::cbor::decode::<T>(bytes)?;
-                // SAFETY: the module's contract.
-                unsafe { target.cast::<T>().write(value) };
+            decode: |reader, target, count, len| {
+                let mut filled = Tally(*len, len);
+                for at in 0..count {
+                    let value = reader.read::<T>()?;
+                    // SAFETY: the module's contract.
+                    unsafe { target.cast::<T>().add(at).write(value) };
+                    filled.0 += 1;
+                }
                 Ok(())
             },
         }

@@ -1,8 +1,6 @@
 //! The kinds of data that a world holds, and what it knows about each type.
 
 pub(crate) mod catalog;
-#[cfg(feature = "save")]
-pub(crate) mod cbor;
 mod derived;
 mod erased;
 mod info;

@@ -145,3 +145,9 @@ impl serde::ser::Error for CodecError {
         Self::new(message)
     }
 }
+
+impl serde::de::Error for CodecError {
+    fn custom<T: fmt::Display>(message: T) -> Self {
+        Self::new(message)
+    }
+}

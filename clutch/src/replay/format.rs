@@ -1,16 +1,14 @@
 //! The framing of a tape: a header, then records. `docs/formats.md` defines it.
 
+use std::convert::Infallible;
 use std::io::{self, ErrorKind, Read};
-
-use serde::{Deserialize, Serialize};
 
 use crate::error::FileError;
 use crate::hash::xxh3;
-use crate::session::SavedInput;
 use crate::state::save::{check_version, read_exactly};
 
 const MAGIC: &[u8] = b"clutch tape\0";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// The size of a record's head: its kind, its length, and a checksum of those two.
 const HEAD: usize = 1 + 8 + 4;
@@ -24,16 +22,9 @@ pub(super) mod kind {
     pub(crate) const PARTS: u8 = 3;
     /// The number of the next tick, which marks a recording that was finished properly.
     pub(crate) const END: u8 = 4;
+    /// A name or a shape, which later records refer to by number.
+    pub(crate) const PIECE: u8 = 5;
 }
-
-/// `[tick, checksum after it, the low 32 bits of each part of that checksum, input]`.
-#[derive(Serialize, Deserialize)]
-pub(super) struct TickRecord<'a>(
-    pub(super) u64,
-    pub(super) u64,
-    pub(super) Vec<u32>,
-    #[serde(borrow)] pub(super) SavedInput<'a>,
-);
 
 pub(super) fn write_header(out: &mut Vec<u8>) {
     out.extend(MAGIC);
@@ -56,6 +47,14 @@ pub(super) fn write_record<E>(
     let checksum = xxh3(payload);
     out.extend(checksum.to_le_bytes());
     Ok(())
+}
+
+/// Appends a record whose payload is at hand.
+pub(super) fn put_record(out: &mut Vec<u8>, kind: u8, payload: &[u8]) {
+    let Ok(()) = write_record::<Infallible>(out, kind, |out| {
+        out.extend_from_slice(payload);
+        Ok(())
+    });
 }
 
 /// The head has a checksum of its own, or a damaged length would look like a tape that was cut short.
@@ -106,7 +105,8 @@ fn turns_to_zeros(found: &[u8], expected: &[u8], rest: &mut dyn Read) -> Result<
     Ok(found[agreeing..].iter().all(|&byte| byte == 0) && only_zeros_remain(rest)?)
 }
 
-pub(super) fn read_header(reader: &mut dyn Read) -> Result<(), FileError> {
+/// Gives the version of the tape.
+pub(super) fn read_header(reader: &mut dyn Read) -> Result<u32, FileError> {
     let mut header = Vec::new();
     read_exactly(reader, MAGIC.len() as u64 + 4, &mut header)?;
     let (magic, version) = header.split_at(header.len().min(MAGIC.len()));

@@ -3,17 +3,17 @@
 use std::fmt;
 use std::io::Write;
 
-use serde::Serialize;
-
 use super::advance::advance;
-use super::format::{self, TickRecord, kind};
-use crate::component::cbor;
+use super::format::{self, kind, put_record};
+use super::pieces::PieceWriter;
+use super::tick_record::TickRecord;
+use crate::codec::cbor;
 use crate::error::{Error, FileError};
 use crate::session::{SavedInput, TickInput};
 use crate::store::Names;
 use crate::world::World;
 
-const DEFAULT_KEYFRAME_INTERVAL: u64 = 1024;
+pub(super) const DEFAULT_KEYFRAME_INTERVAL: u64 = 1024;
 
 /// Streams a [`Tape`](crate::Tape): the starting state, each tick's input and checksum, and a
 /// keyframe now and then. Its memory does not grow with the tape.
@@ -21,6 +21,9 @@ const DEFAULT_KEYFRAME_INTERVAL: u64 = 1024;
 /// Everything that changes the world must come through the ticks' input, or the tape will not
 /// verify. Each record is one call to the writer, so give it a `BufWriter` for a file. After the
 /// writer has failed once, every method fails, and the tape plays up to its last whole tick.
+///
+/// A keyframe is encoded within the call to [`tick`](Self::tick). A server whose ticks cannot wait for
+/// that uses a [`BackgroundRecorder`](crate::BackgroundRecorder).
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -42,7 +45,8 @@ pub struct Recorder<W> {
     buffer: Vec<u8>,
     names: Names,
     /// The names of the checksum's parts, as last written.
-    parts: String,
+    parts: Vec<String>,
+    pieces: PieceWriter,
     next_tick: u64,
     last_keyframe: u64,
     keyframe_interval: u64,
@@ -57,7 +61,8 @@ impl<W: Write> Recorder<W> {
             writer,
             buffer: Vec::new(),
             names: world.core.store.names.clone(),
-            parts: String::new(),
+            parts: Vec::new(),
+            pieces: PieceWriter::default(),
             next_tick: world.current_tick(),
             last_keyframe: 0,
             keyframe_interval: DEFAULT_KEYFRAME_INTERVAL,
@@ -83,10 +88,12 @@ impl<W: Write> Recorder<W> {
         self.broken = true;
         let checksum = world.checksum()?;
         let parts = world.keeper.parts();
-        let names = parts.clone().map(|part| format!("{part}\n")).collect();
+        let names = parts.clone().map(|part| part.to_string()).collect::<Vec<_>>();
         if self.parts != names {
+            let mut payload = Vec::new();
+            names.iter().for_each(|name| self.pieces.put(name.as_bytes(), &mut payload, &mut self.buffer));
+            put_record(&mut self.buffer, kind::PARTS, &payload);
             self.parts = names;
-            encode(&mut self.buffer, kind::PARTS, &self.parts)?;
         }
         self.write_tick(checksum, parts.map(|part| part.digest() as u32).collect(), saved)?;
         if self.keyframe_interval > 0 && self.next_tick - self.last_keyframe >= self.keyframe_interval {
@@ -109,7 +116,10 @@ impl<W: Write> Recorder<W> {
         let written = format::write_record(&mut self.buffer, kind::KEYFRAME, |out| world.save(out));
         written.inspect_err(|_| self.buffer.clear())?;
         self.last_keyframe = self.next_tick;
-        self.send()
+        self.send()?;
+        // The records of ticks need far less room than a keyframe.
+        self.buffer = Vec::new();
+        Ok(())
     }
 
     /// Flushes the writer, so that a crash loses nothing that has been recorded.
@@ -122,7 +132,8 @@ impl<W: Write> Recorder<W> {
     pub fn finish(mut self) -> Result<W, Error> {
         // Flush the earlier records first, so that the end marker is never written after a failed one.
         self.flush()?;
-        encode(&mut self.buffer, kind::END, &self.next_tick)?;
+        format::write_record(&mut self.buffer, kind::END, |out| cbor::encode(&self.next_tick, out))
+            .map_err(Error::other)?;
         self.send()?;
         self.flush()?;
         Ok(self.writer)
@@ -132,14 +143,16 @@ impl<W: Write> Recorder<W> {
         if self.broken { Err(FileError::Broken) } else { Ok(()) }
     }
 
-    fn check(&self, world: &World) -> Result<(), FileError> {
+    pub(super) fn check(&self, world: &World) -> Result<(), FileError> {
         self.check_whole()?;
         let (expected, found) = (self.next_tick, world.current_tick());
         if expected == found { Ok(()) } else { Err(FileError::OutOfStep { expected, found }) }
     }
 
-    fn write_tick(&mut self, checksum: u64, parts: Vec<u32>, input: SavedInput<'_>) -> Result<(), Error> {
-        encode(&mut self.buffer, kind::TICK, &TickRecord(self.next_tick, checksum, parts, input))?;
+    fn write_tick(&mut self, checksum: u64, parts: Vec<u32>, input: SavedInput) -> Result<(), Error> {
+        let record = TickRecord { tick: self.next_tick, checksum, parts, input };
+        let payload = record.write(&mut self.pieces, &mut self.buffer);
+        put_record(&mut self.buffer, kind::TICK, &payload);
         self.next_tick += 1;
         self.send()
     }
@@ -153,8 +166,11 @@ impl<W: Write> Recorder<W> {
     }
 }
 
-fn encode(buffer: &mut Vec<u8>, kind: u8, payload: &impl Serialize) -> Result<(), Error> {
-    format::write_record(buffer, kind, |out| cbor::encode(payload, out)).map_err(Error::other)
+impl Recorder<Vec<u8>> {
+    /// Takes what has been written so far, and gives the number of the tick that comes after it.
+    pub(super) fn take_written(&mut self) -> (Vec<u8>, u64) {
+        (std::mem::take(&mut self.writer), self.next_tick)
+    }
 }
 
 impl<W> fmt::Debug for Recorder<W> {

@@ -5,11 +5,11 @@ use std::fmt;
 use std::io::{BufReader, Read};
 use std::ops::Range;
 
-use serde::Deserialize;
-
 use super::advance::advance;
-use super::format::{self, EndsEarly, TickRecord, kind};
-use crate::component::cbor;
+use super::format::{self, EndsEarly, kind};
+use super::pieces::{LONGEST_PIECE, read_piece};
+use super::tick_record::TickRecord;
+use crate::codec::{Cursor, cbor};
 use crate::error::{Desync, Error, FileError};
 use crate::hash::Rules;
 use crate::session::TickInput;
@@ -26,21 +26,20 @@ type Payload = Range<usize>;
 /// and one whose reader fails with `UnexpectedEof`. One that is damaged is refused.
 #[derive(Clone)]
 pub struct Tape {
+    version: u32,
     bytes: Vec<u8>,
+    /// The names and shapes that other records refer to.
+    pieces: Vec<Box<[u8]>>,
     /// Each save, with the number of the tick that follows it. The first is the starting state.
     keyframes: Vec<(u64, Payload)>,
     ticks: Vec<Payload>,
-    /// Each list of the checksum's part names, one to a line, with the first tick that it applies to.
-    parts: Vec<(u64, String)>,
+    /// Each list of the checksum's part names, with the first tick that it applies to.
+    parts: Vec<(u64, Payload)>,
     finished: bool,
 }
 
 fn corrupt(cause: impl fmt::Display) -> FileError {
     FileError::Corrupt(cause.to_string())
-}
-
-fn decode<'a, T: Deserialize<'a>>(payload: &'a [u8]) -> Result<T, FileError> {
-    cbor::decode(payload).map_err(corrupt)
 }
 
 impl Tape {
@@ -50,9 +49,10 @@ impl Tape {
     }
 
     fn read_from(reader: &mut dyn Read) -> Result<Self, FileError> {
-        format::read_header(reader)?;
         let mut tape = Self {
+            version: format::read_header(reader)?,
             bytes: Vec::new(),
+            pieces: Vec::new(),
             keyframes: Vec::new(),
             ticks: Vec::new(),
             parts: Vec::new(),
@@ -86,16 +86,23 @@ impl Tape {
                 self.keyframes.push((tick, payload));
             }
             kind::TICK => {
-                let TickRecord(tick, _, _, input) = decode(bytes)?;
-                expect(tick)?;
-                if !input.is_ordered() {
-                    return Err(corrupt(format_args!("the commands of tick {tick} are out of order")));
-                }
+                expect(self.read_tick(bytes)?.tick)?;
                 self.ticks.push(payload);
             }
-            kind::PARTS => self.parts.push((next, decode(bytes)?)),
+            kind::PARTS => {
+                self.part_names(bytes)?;
+                self.parts.push((next, payload));
+            }
+            kind::PIECE if self.version > 1 => {
+                if bytes.len() > LONGEST_PIECE {
+                    return Err(corrupt(format_args!(
+                        "it stores a name or a shape of over {LONGEST_PIECE} bytes"
+                    )));
+                }
+                self.pieces.push(self.bytes.drain(payload).collect());
+            }
             kind::END => {
-                expect(decode(bytes)?)?;
+                expect(cbor::decode(bytes).map_err(corrupt)?)?;
                 self.finished = true;
             }
             _ => self.bytes.truncate(payload.start),
@@ -124,22 +131,41 @@ impl Tape {
         self.finished
     }
 
-    fn record(&self, tick: u64) -> Result<TickRecord<'_>, FileError> {
+    fn record(&self, tick: u64) -> Result<TickRecord, FileError> {
         let ticks = self.ticks();
         if !ticks.contains(&tick) {
             return Err(FileError::NoSuchTick { tick, ticks });
         }
-        decode(&self.bytes[self.ticks[(tick - ticks.start) as usize].clone()])
+        self.read_tick(&self.bytes[self.ticks[(tick - ticks.start) as usize].clone()])
+    }
+
+    fn read_tick(&self, payload: &[u8]) -> Result<TickRecord, FileError> {
+        let record = match self.version {
+            1 => TickRecord::read_version_1(payload),
+            _ => TickRecord::read(payload, &self.pieces),
+        };
+        record.map_err(|error| corrupt(format_args!("in the record of a tick, {error}")))
+    }
+
+    fn part_names<'a>(&'a self, payload: &'a [u8]) -> Result<Vec<&'a [u8]>, FileError> {
+        if self.version == 1 {
+            return Ok(cbor::decode::<&str>(payload).map_err(corrupt)?.lines().map(str::as_bytes).collect());
+        }
+        let (mut cursor, mut names) = (Cursor(payload), Vec::new());
+        while !cursor.0.is_empty() {
+            names.push(read_piece(&mut cursor, &self.pieces).map_err(corrupt)?);
+        }
+        Ok(names)
     }
 
     /// The input of one tick, for a viewer to give to [`World::tick`] at its own pace.
     pub fn input(&self, tick: u64) -> Result<TickInput, Error> {
-        Ok(self.record(tick)?.3.into_input())
+        Ok(self.record(tick)?.input.into_input())
     }
 
     /// The checksum that the recorded world had after one tick.
     pub fn checksum(&self, tick: u64) -> Result<u64, Error> {
-        Ok(self.record(tick)?.1)
+        Ok(self.record(tick)?.checksum)
     }
 
     /// Loads the start into `world`, and replays every tick. It stops just after the first one that
@@ -158,11 +184,12 @@ impl Tape {
 
     fn play(&self, world: &mut World, (start, keyframe): &(u64, Payload), end: u64) -> Result<(), Error> {
         let loaded = world.load(&self.bytes[keyframe.clone()])?;
+        let rules = if self.version == 1 { Rules::V1 } else { Rules::Current };
         for tick in *start..end {
-            let TickRecord(_, checksum, parts, input) = self.record(tick)?;
+            let TickRecord { checksum, parts, input, .. } = self.record(tick)?;
             // Ticks that failed were recorded too, so a failure here matters only if the checksum differs.
             let outcome = advance(world, &input.into_input())?;
-            if world.keeper.checksum_by(&mut world.core, Rules::V1)? != checksum {
+            if world.keeper.checksum_by(&mut world.core, rules)? != checksum {
                 let failure = outcome
                     .err()
                     .map(|error| format!("; the replayed tick failed: {error}"))
@@ -183,9 +210,12 @@ impl Tape {
     }
 
     fn explain(&self, tick: u64, digests: &[u32], world: &World) -> String {
-        let names = self.parts.iter().rfind(|&&(first, _)| first <= tick).map_or("", |(_, names)| names);
-        let recorded: BTreeMap<_, _> =
-            names.lines().map(str::to_owned).zip(digests.iter().copied()).collect();
+        let latest = self.parts.iter().rfind(|&&(first, _)| first <= tick);
+        let names = latest.and_then(|(_, payload)| self.part_names(&self.bytes[payload.clone()]).ok());
+        let mut recorded = BTreeMap::new();
+        for (name, &digest) in names.into_iter().flatten().zip(digests) {
+            recorded.insert(String::from_utf8_lossy(name).into_owned(), digest);
+        }
         let replayed: BTreeMap<_, _> =
             world.keeper.parts().map(|part| (part.to_string(), part.digest() as u32)).collect();
         let differing: BTreeSet<_> = recorded

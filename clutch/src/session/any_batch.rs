@@ -18,7 +18,7 @@ pub(super) trait AnyBatch: Any + Send + Sync {
     fn clear(&mut self);
     fn boxed_clone(&self) -> Box<dyn AnyBatch>;
     #[cfg(feature = "save")]
-    fn encode(&self) -> Result<EncodedCommands<'static>, StateError>;
+    fn encode(&self) -> Result<EncodedCommands, StateError>;
 }
 
 impl<T: Input> AnyBatch for Batch<T> {
@@ -43,7 +43,7 @@ impl<T: Input> AnyBatch for Batch<T> {
     }
 
     #[cfg(feature = "save")]
-    fn encode(&self) -> Result<EncodedCommands<'static>, StateError> {
+    fn encode(&self) -> Result<EncodedCommands, StateError> {
         codec::encode(self.view())
     }
 }

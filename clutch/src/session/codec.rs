@@ -2,57 +2,71 @@
 //!
 //! Only this file knows how a value becomes bytes. The rest of the folder passes those bytes along.
 
-use serde::de::IgnoredAny;
-
 use super::batch::CommandBatch;
-use crate::component::cbor::{self, Encoded};
+use crate::codec::{Cursor, NameTable, Put, Reader, Shape};
 use crate::component::{Input, TypeInfo};
 use crate::error::{CodecError, StateError};
 use crate::session_id::SessionId;
-use crate::store::Blob;
+use crate::store::{Blob, decode_values, encode_values};
 
-/// Each command as `[session, seq, client_tick, value]`, in the order of its batch.
-pub(super) type EncodedCommands<'a> = Vec<(SessionId, u64, Option<u64>, Encoded<'a>)>;
+/// The commands of one type, in the order of their batch.
+#[derive(Clone)]
+pub(super) struct EncodedCommands {
+    /// The session, the `seq` and the client tick of each.
+    pub(super) senders: Vec<(SessionId, u64, Option<u64>)>,
+    /// The names that the shape of their values uses, and then that shape.
+    pub(super) shape: Vec<u8>,
+    pub(super) values: Vec<u8>,
+}
 
 /// Encodes a batch. If its type can be deserialized, a value that would fail to be is refused.
-pub(super) fn encode<T: Input>(batch: CommandBatch<'_, T>) -> Result<EncodedCommands<'static>, StateError> {
-    let ty = T::INFO.erased();
+pub(super) fn encode<T: Input>(batch: CommandBatch<'_, T>) -> Result<EncodedCommands, StateError> {
+    let (mut values, mut senders) = (Blob::new(T::INFO.erased()), Vec::new());
+    for command in batch.iter() {
+        values.push(command.value.clone());
+        senders.push((command.session, command.seq, command.client_tick));
+    }
+    encode_blob(&values).map(|(shape, values)| EncodedCommands { senders, shape, values })
+}
+
+fn encode_blob(blob: &Blob) -> Result<(Vec<u8>, Vec<u8>), StateError> {
+    let ty = blob.ty();
     if ty.serialize.is_none() {
         return Err(lacks(ty, "Serialize"));
     }
-    let mut values = Blob::new(ty);
-    let commands = batch.iter().enumerate().map(|(row, command)| {
-        let mut bytes = Vec::new();
-        values.push(command.value.clone());
-        values.encode(row, &mut bytes).map_err(failure(ty))?;
-        Ok::<_, StateError>((command.session, command.seq, command.client_tick, Encoded(bytes.into())))
-    });
-    let commands = commands.collect::<Result<_, _>>()?;
-    if ty.deserialize.is_some() {
-        decode_values(&commands, ty).map_err(|error| {
-            failure(ty)(CodecError::new(format_args!("it could not be read back: {error}")))
-        })?;
-    }
-    Ok(commands)
+    let (mut values, mut names, mut shape) = (Vec::new(), NameTable::default(), Vec::new());
+    encode_values(ty, &[(blob, 0..blob.len())], &mut values)
+        .map_err(failure(ty))?
+        .write(&mut names, &mut shape);
+    Ok((with_names(&names.into_names(), &shape), values))
+}
+
+/// Puts the names that a shape uses ahead of it.
+pub(super) fn with_names(names: &[&str], shape: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    bytes.put_number(names.len() as u64);
+    names.iter().for_each(|name| bytes.put_sized(name.as_bytes()));
+    bytes.put(shape);
+    bytes
 }
 
 /// Decodes the values of `commands` as the type `ty`.
-pub(super) fn decode(commands: &EncodedCommands<'_>, ty: &'static TypeInfo) -> Result<Blob, StateError> {
+pub(super) fn decode(commands: &EncodedCommands, ty: &'static TypeInfo) -> Result<Blob, StateError> {
     if ty.deserialize.is_none() {
         return Err(lacks(ty, "Deserialize"));
     }
-    decode_values(commands, ty).map_err(failure(ty))
+    decode_blob(commands, ty).map_err(failure(ty))
 }
 
-fn decode_values(commands: &EncodedCommands<'_>, ty: &'static TypeInfo) -> Result<Blob, CodecError> {
-    let mut values = Blob::new(ty);
-    for (.., Encoded(value)) in commands {
-        // serde reserves up to a megabyte for each list on the strength of the length that it claims.
-        // Skipping over the value first allocates nothing, and proves that every claim is true.
-        cbor::decode::<IgnoredAny>(value)?;
-        values.push_decoded(value)?;
+fn decode_blob(commands: &EncodedCommands, ty: &'static TypeInfo) -> Result<Blob, CodecError> {
+    let (mut cursor, mut names) = (Cursor(&commands.shape), Vec::new());
+    for _ in 0..cursor.number()? {
+        names.push(cursor.text()?);
     }
-    Ok(values)
+    let (shape, count) = (Shape::read(cursor.0, &names)?, commands.senders.len());
+    let (mut reader, mut values) = (Reader::new(&shape, &commands.values, count as u64)?, Blob::new(ty));
+    decode_values(&mut values, &mut reader, count)?;
+    reader.finish().map(|_| values)
 }
 
 fn failure(ty: &TypeInfo) -> impl Fn(CodecError) -> StateError {

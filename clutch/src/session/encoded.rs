@@ -14,13 +14,13 @@ pub(super) struct EncodedBatch {
     pub(super) name: String,
     /// The type that a world has found the commands to be of. It then counts in place of the name.
     pub(super) ty: Option<&'static TypeInfo>,
-    pub(super) commands: EncodedCommands<'static>,
+    pub(super) commands: EncodedCommands,
     pub(super) sessions: Vec<SessionId>,
     decoded: OnceLock<Box<dyn AnyBatch>>,
 }
 
 impl EncodedBatch {
-    pub(super) fn new(name: String, commands: EncodedCommands<'static>, sessions: Vec<SessionId>) -> Self {
+    pub(super) fn new(name: String, commands: EncodedCommands, sessions: Vec<SessionId>) -> Self {
         Self { name, ty: None, commands, sessions, decoded: OnceLock::new() }
     }
 
@@ -42,7 +42,9 @@ impl EncodedBatch {
         if self.decoded.get().is_none() {
             let (values, mut batch) =
                 (codec::decode(&self.commands, T::INFO.erased()).ok()?, Batch::default());
-            for (&(session, seq, client_tick, _), value) in self.commands.iter().zip(values.as_slice::<T>()) {
+            for (&(session, seq, client_tick), value) in
+                self.commands.senders.iter().zip(values.as_slice::<T>())
+            {
                 batch.push(ClientCommand { session, seq, client_tick, value: value.clone() });
             }
             self.decoded.get_or_init(|| Box::new(batch));

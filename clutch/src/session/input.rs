@@ -185,7 +185,7 @@ impl fmt::Debug for TickInput {
         let counts = self.batches.iter().map(|batch| (batch.ty().name, batch.len()));
         #[cfg(feature = "save")]
         let counts =
-            counts.chain(self.encoded.iter().map(|encoded| (&*encoded.name, encoded.commands.len())));
+            counts.chain(self.encoded.iter().map(|encoded| (&*encoded.name, encoded.commands.senders.len())));
         let commands = fmt::from_fn(|f| f.debug_map().entries(counts.clone()).finish());
         f.debug_struct("TickInput")
             .field("joins", &self.joins)

@@ -6,6 +6,8 @@
 mod any_batch;
 mod batch;
 #[cfg(feature = "save")]
+mod body;
+#[cfg(feature = "save")]
 mod codec;
 #[cfg(feature = "save")]
 mod encoded;
@@ -18,10 +20,12 @@ mod saved;
 #[cfg(feature = "save")]
 mod transfer;
 #[cfg(feature = "save")]
+mod v1;
+#[cfg(feature = "save")]
 mod wire;
 
 pub use batch::{BatchIter, ClientCommand, CommandBatch};
 pub use inbox::{Inbox, Session};
 pub use input::TickInput;
 #[cfg(feature = "save")]
-pub(crate) use saved::SavedInput;
+pub(crate) use {saved::SavedInput, v1::OldInput};

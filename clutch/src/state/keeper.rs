@@ -9,12 +9,10 @@ use super::checksum::{Part, Parts};
 use super::history::History;
 use super::kinds::{Digests, Image};
 #[cfg(feature = "save")]
-use super::save::{Loaded, Loader, body::Body, envelope};
+use super::save::{Envelope, Loaded, Loader, Saver, body::Body, parse};
 use super::snapshot::Snapshot;
 use super::transients::Transients;
 use crate::component::TypeInfo;
-#[cfg(feature = "save")]
-use crate::component::cbor;
 use crate::error::StateError;
 #[cfg(feature = "save")]
 use crate::error::{Error, FileError};
@@ -112,6 +110,10 @@ impl Keeper {
     /// A checksum by other rules than the last one's reads the whole state again.
     pub(crate) fn checksum_by(&mut self, core: &mut Core, rules: Rules) -> Result<u64, StateError> {
         let (store, now) = sealed(core)?;
+        self.checksum_sealed(store, now, rules)
+    }
+
+    fn checksum_sealed(&mut self, store: &Store, now: Stamp, rules: Rules) -> Result<u64, StateError> {
         if std::mem::replace(&mut self.parts.digester.rules, rules) != rules {
             self.digests = Digests::default();
         }
@@ -135,37 +137,52 @@ impl Keeper {
     /// Nothing is written unless the whole state could be encoded.
     pub(crate) fn save(&mut self, core: &mut Core, writer: &mut dyn Write) -> Result<(), Error> {
         let checksum = self.checksum(core)?;
-        let mut bytes = Vec::new();
-        cbor::encode(&Body { checksum, ..Image::save(&core.store)? }, &mut bytes).map_err(Error::other)?;
-        writer.write_all(&envelope::wrap(&bytes))?;
-        Ok(writer.flush()?)
+        write_save(&core.store, checksum, writer)
+    }
+
+    /// A snapshot holds no checksum, and must not pay for one. So it is restored into a store of its
+    /// own, which is summed and saved as the world would have been.
+    pub(crate) fn save_snapshot(snapshot: &Snapshot, writer: &mut dyn Write) -> Result<(), Error> {
+        let image = snapshot.image.as_ref().ok_or(StateError::EmptySnapshot)?;
+        let (mut keeper, mut store) = (Self::default(), Store::new());
+        // The pool's threads are left to the ticks.
+        store.parallel = false;
+        image.equip(&mut store);
+        keeper.restore_foreign(&mut store, image)?;
+        let now = store.seal();
+        let checksum = keeper.checksum_sealed(&store, now, Rules::Current)?;
+        write_save(&store, checksum, writer)
     }
 
     pub(crate) fn load(&mut self, core: &mut Core, reader: &mut dyn Read) -> Result<Loaded, Error> {
         let (store, _) = sealed(core)?;
-        let bytes = envelope::open(reader)?;
-        let body = parse(&bytes)?;
-        Image::validate(&body).map_err(FileError::Corrupt)?;
+        let envelope = Envelope::read(reader)?;
+        let body = validated(&envelope)?;
         let mut loader = Loader::new(store);
         let image = Image::load(&body, &mut loader)?;
         let dropped = loader.into_dropped();
         self.restore_foreign(store, &image)?;
-        let exact = self.checksum_by(core, Rules::V1).is_ok_and(|checksum| checksum == body.checksum);
+        let exact = self.checksum_by(core, body.rules).is_ok_and(|checksum| checksum == body.checksum);
         Ok(Loaded { dropped, exact })
     }
 
     /// Checks all of a save that can be checked without its types, and gives its tick.
     pub(crate) fn inspect(mut save: &[u8]) -> Result<u64, FileError> {
-        let bytes = envelope::open(&mut save)?;
-        let body = parse(&bytes)?;
-        Image::validate(&body).map_err(FileError::Corrupt)?;
-        Ok(body.tick)
+        Ok(validated(&Envelope::read(&mut save)?)?.tick)
     }
 }
 
 #[cfg(feature = "save")]
-fn parse(bytes: &[u8]) -> Result<Body<'_>, FileError> {
-    cbor::decode(bytes).map_err(|error| FileError::Corrupt(error.to_string()))
+fn write_save(store: &Store, checksum: u64, writer: &mut dyn Write) -> Result<(), Error> {
+    let mut saver = Saver::new(store);
+    let body = Body { checksum, ..Image::save(&mut saver)? };
+    writer.write_all(&saver.finish(body)?)?;
+    Ok(writer.flush()?)
+}
+
+#[cfg(feature = "save")]
+fn validated(envelope: &Envelope) -> Result<Body<'_>, FileError> {
+    parse(envelope).and_then(|body| Image::validate(&body).map(|()| body)).map_err(FileError::Corrupt)
 }
 
 /// Refuses a world with waiting commands, and otherwise seals its store.

@@ -51,9 +51,14 @@ pub(super) trait StateKind: Any + Clone + Default + Send + Sync {
     /// Notes how two images differ.
     fn diff<'a>(images: [&'a Self; 2], comparison: &mut Comparison<'a>);
 
+    /// Gives a new store whatever a restore leaves alone, but a checksum or a save depends on. With the
+    /// image restored into it, that store can be saved in place of the world.
+    #[cfg(feature = "save")]
+    fn equip(&self, store: &mut Store);
+
     /// Fills in the kind's fields of a save.
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError>;
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError>;
 
     /// Checks everything about those fields that `load`, `commit` and the store's unsafe code assume,
     /// in time and memory bounded by their size.

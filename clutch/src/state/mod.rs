@@ -15,6 +15,8 @@ mod kinds;
 #[cfg(feature = "save")]
 pub(crate) mod save;
 mod snapshot;
+#[cfg(feature = "save")]
+mod snapshot_save;
 mod transients;
 
 pub use diff::Diff;

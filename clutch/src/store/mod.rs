@@ -42,6 +42,8 @@ pub use ops::{Bundle, BundleWriter};
 pub(crate) use ops::{CheckedBundle, Directory};
 pub(crate) use type_map::TypeMap;
 pub(crate) use values::{Blob, PendingDrops, SharedPtr, prefetch};
+#[cfg(feature = "save")]
+pub(crate) use values::{decode_values, encode_values};
 pub(crate) use writes::{BLOCK, BlockVersions, Changes, Logged, NEVER, RowStamps, Stamp, WriteLog, raise};
 
 use crate::component::TypeInfo;

@@ -45,7 +45,10 @@ impl World {
         Ok(self.keeper.restore(&mut self.core, snapshot)?)
     }
 
-    /// Writes the state as a versioned, checksummed CBOR file. It needs `Serialize`.
+    /// Writes the state as a versioned, checksummed file. It needs `Serialize`.
+    ///
+    /// Each value whose type can be deserialized is read back first. If one would fail to load, the
+    /// error names its type, and nothing is written.
     ///
     /// ```
     /// # use clutch::prelude::*;

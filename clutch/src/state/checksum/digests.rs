@@ -58,7 +58,7 @@ impl BlockDigests {
                 *cached = digest(versions.rows_of(block, len), scratch)?;
                 block = log.next_since(since, block + 1);
             }
-            Ok(())
+            Ok::<_, CodecError>(())
         };
         let large = |rows: usize| rows > BLOCK && rows.saturating_mul(row_size) >= SHARED_DIGEST;
         if digester.parallel

@@ -8,7 +8,7 @@ use crate::state::checksum::{ListDigest, Parts};
 use crate::state::diff::{Comparison, Section};
 use crate::state::kind::{Audit, StateKind};
 #[cfg(feature = "save")]
-use crate::state::save::{Loader, Saver, Validation, Verdict, body::Body, require};
+use crate::state::save::{Handles, Loader, Saver, Validation, Verdict, body::Body, require};
 use crate::store::{Stamp, Store};
 
 #[derive(Clone, Default)]
@@ -78,10 +78,13 @@ impl StateKind for AllocatorImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+    fn equip(&self, _: &mut Store) {}
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
         let entities = &saver.store.entities;
-        body.free = entities.free.items().to_vec();
-        body.reserved = entities.reserved.items().to_vec();
+        body.free = Handles::of(entities.free.items().iter().copied());
+        body.reserved = Handles::of(entities.reserved.items().iter().copied());
         body.retired = entities.retired.items().to_vec();
         Ok(())
     }
@@ -89,12 +92,10 @@ impl StateKind for AllocatorImage {
     #[cfg(feature = "save")]
     fn validate(body: &Body<'_>, validation: &mut Validation) -> Verdict {
         // Every slot must be exactly one of alive, free, reserved and retired.
-        let slots = body.slots();
-        require!(slots < u32::MAX as usize, "it has too many entities");
-        let alive = || body.tables.iter().flat_map(|table| &table.entities);
-        let indices = alive().chain(&body.free).chain(&body.reserved).map(|entity| entity.index());
-        let mut used = vec![false; slots];
-        for index in indices.chain(body.retired.iter().copied()) {
+        require!(body.slots() < u32::MAX.into(), "it has too many entities");
+        let slots = body.slots() as usize;
+        let (mut used, mut alive) = (vec![false; slots], vec![0; slots]);
+        let mut claim = |index: u32| {
             require!(
                 (index as usize) < slots,
                 "it names the entity index {index}, but accounts for only {slots} slots"
@@ -103,19 +104,24 @@ impl StateKind for AllocatorImage {
                 !std::mem::replace(&mut used[index as usize], true),
                 "it repeats the entity with index {index}"
             );
+            Ok(index as usize)
+        };
+        for entity in body.tables.iter().flat_map(|table| table.entities.iter()) {
+            alive[claim(entity.index())?] = entity.generation();
         }
-        validation.alive = vec![None; slots];
-        alive().for_each(|&entity| validation.alive[entity.index() as usize] = Some(entity));
+        let unused = body.free.iter().chain(body.reserved.iter()).map(|entity| entity.index());
+        unused.chain(body.retired.iter().copied()).try_for_each(|index| claim(index).map(drop))?;
+        validation.alive = alive;
         Ok(())
     }
 
     #[cfg(feature = "save")]
     fn load(body: &Body<'_>, _: &mut Loader<'_>) -> Result<Self, StateError> {
-        let mut reserved = body.reserved.clone();
+        let mut reserved = body.reserved.to_vec();
         reserved.sort_unstable();
         Ok(Self {
-            slots: body.slots(),
-            free: ListImage::of(&body.free),
+            slots: body.slots() as usize,
+            free: ListImage::of(&body.free.to_vec()),
             reserved: ListImage::of(&reserved),
             retired: ListImage::of(&body.retired),
         })

@@ -55,7 +55,10 @@ impl StateKind for ClockImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+    fn equip(&self, _: &mut Store) {}
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
         body.tick = saver.store.tick;
         Ok(())
     }

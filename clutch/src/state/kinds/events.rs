@@ -10,11 +10,17 @@ use crate::state::kind::{Audit, StateKind};
 use crate::state::save::{
     COUNTER_LIMIT, Loader, Saver, Validation, Verdict,
     body::{self, Body},
-    decode_column, encode_values, require,
+    load_column, require,
 };
 use crate::store::{ChannelId, ChannelKey, Marks, Stamp, Store};
 #[cfg(feature = "save")]
-use crate::{component::DataKind, map::Set, sort, state::blocks::ListImage, store::Id};
+use crate::{
+    component::DataKind,
+    map::Set,
+    sort,
+    state::blocks::ListImage,
+    store::{Channel, Id},
+};
 
 /// The lists of a record: one [`Header`], and the entries.
 const HEADER: usize = 0;
@@ -120,18 +126,24 @@ impl StateKind for EventsImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
-        let (store, mut types) = (saver.store, Vec::new());
-        for (id, channel) in store.channels.iter() {
-            let (ChannelKey { subject, removals }, marks) = (channel.key, channel.marks);
-            if subject.transient || channel.end() == 0 {
-                continue;
-            }
-            let name = store.names.of(subject);
-            if let Some(&(_, other)) = types.iter().find(|&&(key, _)| key == (name, removals)) {
-                return Err(StateError::SharedName { name, types: [other, subject.type_name()] });
-            }
-            types.push(((name, removals), subject.type_name()));
+    fn equip(&self, store: &mut Store) {
+        store.set_event_backlog(self.backlog);
+    }
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+        let store = saver.store;
+        let key = |channel: &Channel| (store.names.of(channel.key.subject), channel.key.removals);
+        let in_use =
+            store.channels.iter().filter(|(_, channel)| !channel.key.subject.transient && channel.end() > 0);
+        let mut channels = Vec::from_iter(in_use);
+        sort::by_key(&mut channels, |(_, channel)| (key(channel), channel.key.subject.type_name()));
+        if let Some([(_, a), (_, b)]) = channels.array_windows().find(|[(_, a), (_, b)]| key(a) == key(b)) {
+            let types = [a, b].map(|channel| channel.key.subject.type_name());
+            return Err(StateError::SharedName { name: key(a).0, types });
+        }
+        for (id, channel) in channels {
+            let ((name, removals), marks, log) = (key(channel), channel.marks, &channel.log);
             // Entries that only transient systems have yet to read are left out.
             let cursors = store
                 .systems
@@ -140,24 +152,25 @@ impl StateKind for EventsImage {
                 .filter(|cursor| cursor.channel == id);
             let first = channel.row(cursors.map(|cursor| cursor.position()).fold(marks.window, u64::min));
             body.channels.push(body::Channel {
-                name,
+                name: saver.name(name),
                 removals,
                 start: marks.first_row + first as u64,
                 window: marks.window,
                 burst: marks.burst,
                 trimmed: marks.trimmed,
-                entries: encode_values(&channel.log, first..channel.log.len(), Holder::Event)?,
+                entries: saver.values(log.ty(), &[(log.values(), first..log.len())], Holder::Event)?,
             });
         }
-        sort::by_key(&mut body.channels, |channel| (channel.name, channel.removals));
         Ok(())
     }
 
     #[cfg(feature = "save")]
-    fn validate(body: &Body<'_>, _: &mut Validation) -> Verdict {
+    fn validate(body: &Body<'_>, validation: &mut Validation) -> Verdict {
         let mut logs = Set::default();
         for channel in &body.channels {
-            let (name, end) = (channel.name, channel.start.saturating_add(channel.entries.len() as u64));
+            let name = validation.name(body, channel.name)?;
+            validation.values(body, &channel.entries, name)?;
+            let end = channel.start.saturating_add(channel.entries.count);
             let in_range = channel.start <= channel.window
                 && channel.burst <= channel.trimmed
                 && channel.window.max(channel.trimmed) <= end;
@@ -175,16 +188,18 @@ impl StateKind for EventsImage {
         let mut records = Records::default();
         for (at, saved) in body.channels.iter().enumerate() {
             let &body::Channel { name, removals, start, window, burst, trimmed, ref entries } = saved;
+            let name = &body[name];
             let kind = if removals { DataKind::Component } else { DataKind::Event };
             let Some(subject) = loader.find(kind, name)?.filter(|ty| !removals || ty.tracked) else {
-                if !removals && !entries.is_empty() {
+                if !removals && entries.count > 0 {
                     loader.note_dropped(format!("event `{name}`"));
                 }
                 continue;
             };
             let key = ChannelKey { subject, removals };
             let header = Header { key, marks: Marks { first_row: start, start, window, burst, trimmed } };
-            let lists = vec![ListImage::of(&[header]), decode_column(key.entry(), entries, Holder::Event)?];
+            let lists =
+                vec![ListImage::of(&[header]), load_column(body, entries, key.entry(), Holder::Event)?];
             records.insert(ChannelId::new(at), Record::new(lists));
         }
         Ok(Self { logs: records, backlog: loader.store.channels.backlog })

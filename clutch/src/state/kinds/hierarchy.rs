@@ -9,7 +9,11 @@ use crate::state::checksum::{BlockDigests, Parts};
 use crate::state::diff::{Comparison, Section};
 use crate::state::kind::{Audit, StateKind};
 #[cfg(feature = "save")]
-use crate::state::save::{Loader, Saver, Validation, Verdict, body::Body, require};
+use crate::state::save::{
+    Handles, Loader, Saver, Validation, Verdict,
+    body::{Body, Families},
+    require,
+};
 use crate::store::{BLOCK, Links, NONE, Stamp, Store};
 
 /// The digest of a page in which no slot has a parent. Such a page is left out of the checksum.
@@ -138,39 +142,48 @@ impl StateKind for HierarchyImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
-        let store = saver.store;
-        let family = |parent| {
-            (
-                store.entity_in(parent),
-                store.hierarchy.children(parent).map(|child| store.entity_in(child)).collect(),
-            )
+    fn equip(&self, _: &mut Store) {}
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+        let (store, hierarchy) = (saver.store, &saver.store.hierarchy);
+        let children = hierarchy.parents().flat_map(|parent| hierarchy.children(parent));
+        body.hierarchy = Families {
+            parents: Handles::of(hierarchy.parents().map(|parent| store.entity_in(parent))),
+            sizes: hierarchy.parents().map(|parent| hierarchy.children(parent).count() as u32).collect(),
+            children: Handles::of(children.map(|child| store.entity_in(child))),
         };
-        body.children = store.hierarchy.parents().map(family).collect();
         Ok(())
     }
 
     #[cfg(feature = "save")]
     fn validate(body: &Body<'_>, validation: &mut Validation) -> Verdict {
+        let Families { parents, sizes, children } = &body.hierarchy;
+        let linked: u64 = sizes.iter().map(|&size| u64::from(size)).sum();
+        require!(
+            sizes.len() == parents.len() && linked == children.len() as u64,
+            "the counts of its parents and children disagree"
+        );
+        if linked == 0 {
+            return Ok(());
+        }
         let mut parents = vec![None; validation.alive.len()];
-        for (parent, children) in &body.children {
-            let parent = validation.slot(*parent)?;
-            for &child in children {
-                require!(
-                    parents[validation.slot(child)?].replace(parent).is_none(),
-                    "it links entity {child} twice"
-                );
-            }
+        for (parent, child) in body.hierarchy.links() {
+            let parent = validation.slot(parent)? as u32;
+            require!(
+                parents[validation.slot(child)?].replace(parent).is_none(),
+                "it links entity {child} twice"
+            );
         }
         // Each climb stops at the first slot that any climb has passed; if that was this one, it looped.
         let mut climb_of = vec![None; parents.len()];
         for start in 0..parents.len() {
             let mut next = Some(start);
             while let Some(slot) = next.filter(|&slot| climb_of[slot].is_none()) {
-                climb_of[slot] = Some(start);
-                next = parents[slot];
+                climb_of[slot] = Some(start as u32);
+                next = parents[slot].map(|parent| parent as usize);
             }
-            let looped = next.filter(|&slot| climb_of[slot] == Some(start));
+            let looped = next.filter(|&slot| climb_of[slot] == Some(start as u32));
             require!(
                 looped.is_none(),
                 "its hierarchy has a cycle through the entity with index {}",
@@ -183,9 +196,7 @@ impl StateKind for HierarchyImage {
     #[cfg(feature = "save")]
     fn load(body: &Body<'_>, _: &mut Loader<'_>) -> Result<Self, StateError> {
         let mut hierarchy = crate::store::Hierarchy::default();
-        for (parent, children) in &body.children {
-            children.iter().for_each(|child| hierarchy.attach(child.index(), parent.index()));
-        }
+        body.hierarchy.links().for_each(|(parent, child)| hierarchy.attach(child.index(), parent.index()));
         Ok(Self {
             pages: ListImage::of(hierarchy.pages.items()),
             links: ListImage::of(hierarchy.links.items()),

@@ -83,9 +83,14 @@ macro_rules! kinds {
 
         #[cfg(feature = "save")]
         impl Image {
-            pub(super) fn save(store: &Store) -> Result<Body<'_>, StateError> {
-                let (saver, mut body) = (Saver::new(store), Body::default());
-                $(<$kind>::save(&saver, &mut body)?;)*
+            pub(super) fn equip(&self, store: &mut Store) {
+                store.names.clone_from(&self.names);
+                $(self.$field.equip(store);)*
+            }
+
+            pub(super) fn save<'a>(saver: &mut Saver<'a>) -> Result<Body<'a>, StateError> {
+                let mut body = Body::default();
+                $(<$kind>::save(saver, &mut body)?;)*
                 Ok(body)
             }
 

@@ -7,9 +7,7 @@ use crate::state::diff::{Comparison, Value, paired};
 use crate::state::holder::Holder;
 use crate::state::kind::{Audit, StateKind};
 #[cfg(feature = "save")]
-use crate::state::save::{
-    Loader, Saver, Validation, Verdict, body::Body, decode_column, encode_values, require,
-};
+use crate::state::save::{Loader, Saver, Validation, Verdict, body::Body, load_column, require};
 use crate::store::{ResourceId, Stamp, Store};
 #[cfg(feature = "save")]
 use crate::{sort, state::blocks::Record, store::Id};
@@ -91,20 +89,30 @@ impl StateKind for ResourcesImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
-        for column in saver.store.resources.columns.iter().filter(|column| column.holds_state()) {
-            let name = saver.store.names.of(column.ty());
-            body.resources.extend(
-                encode_values(column, 0..1, Holder::Resource)?.into_iter().map(|value| (name, value)),
-            );
+    fn equip(&self, _: &mut Store) {}
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+        let store = saver.store;
+        let mut columns =
+            Vec::from_iter(store.resources.columns.iter().filter(|column| column.holds_state()));
+        sort::by_key(&mut columns, |column| store.names.of(column.ty()));
+        for column in columns {
+            let name = saver.name(store.names.of(column.ty()));
+            body.resources
+                .push((name, saver.values(column.ty(), &[(column.values(), 0..1)], Holder::Resource)?));
         }
-        sort::by_key(&mut body.resources, |&(name, _)| name);
         Ok(())
     }
 
     #[cfg(feature = "save")]
-    fn validate(body: &Body<'_>, _: &mut Validation) -> Verdict {
-        require!(body.resources.is_sorted_by(|a, b| a.0 < b.0), "its resources are repeated or out of order");
+    fn validate(body: &Body<'_>, validation: &mut Validation) -> Verdict {
+        let mut previous = None;
+        for (name, value) in &body.resources {
+            let name = validation.name(body, *name)?;
+            require!(previous.replace(name) < Some(name), "its resources are repeated or out of order");
+            validation.value(body, value, name)?;
+        }
         Ok(())
     }
 
@@ -112,9 +120,10 @@ impl StateKind for ResourcesImage {
     fn load(body: &Body<'_>, loader: &mut Loader<'_>) -> Result<Self, StateError> {
         let mut records = Records::default();
         for (at, (name, value)) in body.resources.iter().enumerate() {
+            let name = &body[*name];
             match loader.find(crate::component::DataKind::Resource, name)? {
                 Some(ty) => {
-                    let list = decode_column(ty, std::slice::from_ref(value), Holder::Resource)?;
+                    let list = load_column(body, value, ty, Holder::Resource)?;
                     records.insert(ResourceId::new(at), Record::new(vec![list]));
                 }
                 None => loader.note_dropped(format!("resource `{name}`")),

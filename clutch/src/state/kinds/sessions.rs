@@ -79,7 +79,10 @@ impl StateKind for SessionsImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+    fn equip(&self, _: &mut Store) {}
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
         body.sessions = saver.store.roster.members.items().to_vec();
         body.session_generations = saver.store.roster.generations;
         Ok(())

@@ -74,7 +74,13 @@ impl StateKind for SetupImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(_: &Saver<'a>, _: &mut Body<'a>) -> Result<(), StateError> {
+    fn equip(&self, store: &mut Store) {
+        store.setup = self.0.clone().map(crate::store::SetupRecord::summed_up_as).unwrap_or_default();
+    }
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+        body.setup = Some(saver.store.setup().setup.lines().iter().map(String::as_str).collect());
         Ok(())
     }
 

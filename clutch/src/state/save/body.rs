@@ -1,28 +1,51 @@
-//! The inside of a save. The names of these fields are the format.
+//! The inside of a save, apart from the bytes of its values. The names and the order of these fields are
+//! the format.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::ops::Index;
 
-use crate::component::cbor::Encoded;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::handles::Handles;
+use super::ticks::Ticks;
+use crate::codec::cbor::ByteString;
 use crate::entity::Entity;
+use crate::hash::Rules;
 use crate::session_id::SessionId;
+
+/// The most bytes in a name. It bounds the work that one reference to a name can cause.
+pub(crate) const NAME_LIMIT: usize = 1024;
 
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Body<'a> {
+    /// The bytes that every [`Values`] points into. They are stored ahead of the other fields.
+    #[serde(skip)]
+    pub(crate) value_bytes: Cow<'a, [u8]>,
+    /// The rules of `checksum`, which follow from the version of the file.
+    #[serde(skip)]
+    pub(crate) rules: Rules,
+
     pub(crate) tick: u64,
     pub(crate) checksum: u64,
+    #[serde(borrow)]
+    pub(crate) names: Vec<&'a str>,
+    /// The lines of the set-up. Version 1 has none.
+    #[serde(borrow)]
+    pub(crate) setup: Option<Vec<&'a str>>,
     /// The next handle of each free slot; the last is issued first.
-    pub(crate) free: Vec<Entity>,
-    pub(crate) reserved: Vec<Entity>,
+    #[serde(borrow)]
+    pub(crate) free: Handles<'a>,
+    #[serde(borrow)]
+    pub(crate) reserved: Handles<'a>,
     pub(crate) retired: Vec<u32>,
     #[serde(borrow)]
-    pub(crate) tables: Vec<Rows<'a>>,
-    /// Each with one column.
+    pub(crate) components: Vec<Component<'a>>,
     #[serde(borrow)]
-    pub(crate) sparse: Vec<Rows<'a>>,
-    /// Each parent with its children in link order.
-    pub(crate) children: Vec<(Entity, Vec<Entity>)>,
+    pub(crate) tables: Vec<Table<'a>>,
     #[serde(borrow)]
-    pub(crate) resources: Vec<(&'a str, Encoded<'a>)>,
+    pub(crate) hierarchy: Families<'a>,
+    #[serde(borrow)]
+    pub(crate) resources: Vec<(Name, Values<'a>)>,
     #[serde(borrow)]
     pub(crate) channels: Vec<Channel<'a>>,
     #[serde(borrow)]
@@ -31,52 +54,117 @@ pub(crate) struct Body<'a> {
     pub(crate) session_generations: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Rows<'a> {
-    pub(crate) entities: Vec<Entity>,
-    #[serde(borrow)]
-    pub(crate) columns: Vec<Column<'a>>,
+/// A place in [`Body::names`].
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub(crate) struct Name(pub(super) u32);
+
+/// Defines structs that are stored as arrays, so that their field names are not repeated in the file.
+macro_rules! records {
+    ($($(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* })*) => {$(
+        $(#[$doc])*
+        pub(crate) struct $name<'a> {
+            $($(#[$field_doc])* pub(crate) $field: $ty,)*
+        }
+
+        impl Serialize for $name<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                ($(&self.$field,)*).serialize(serializer)
+            }
+        }
+
+        impl<'de: 'a, 'a> Deserialize<'de> for $name<'a> {
+            fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Deserialize::deserialize(deserializer).map(|($($field,)*)| Self { $($field,)* })
+            }
+        }
+    )*};
 }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Column<'a> {
-    pub(crate) name: &'a str,
-    #[serde(borrow)]
-    pub(crate) values: Vec<Encoded<'a>>,
-    /// For a tracked type, when each row was added and changed, on the scale of `System::seen`.
-    pub(crate) ticks: Vec<(u32, u32)>,
-}
+records! {
+    /// Some values of one type.
+    struct Values {
+        count: u64,
+        shape: ByteString<'a>,
+        /// Where they lie in [`Body::value_bytes`].
+        start: usize,
+        len: usize,
+    }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Channel<'a> {
-    /// The event, or the component whose removals these are.
-    pub(crate) name: &'a str,
-    pub(crate) removals: bool,
-    pub(crate) start: u64,
-    pub(crate) window: u64,
-    pub(crate) burst: u64,
-    pub(crate) trimmed: u64,
-    #[serde(borrow)]
-    pub(crate) entries: Vec<Encoded<'a>>,
-}
+    /// Every value of one component: those of each table that has it in turn, or those of its sparse set.
+    struct Component {
+        name: Name,
+        values: Values<'a>,
+        /// Empty unless the type is tracked.
+        ticks: Ticks<'a>,
+        /// The entities of its sparse set, if it has one.
+        sparse: Option<Handles<'a>>,
+    }
 
-#[derive(Serialize, Deserialize)]
-pub(crate) struct System<'a> {
-    pub(crate) stage: &'a str,
-    pub(crate) name: &'a str,
-    pub(crate) occurrence: u32,
-    /// It has seen the additions and changes up to this tick.
-    pub(crate) seen: u32,
-    #[serde(borrow)]
-    pub(crate) locals: Vec<Encoded<'a>>,
-    /// The name of a channel, whether it is of removals, and the position in it.
-    #[serde(borrow)]
-    pub(crate) cursors: Vec<(&'a str, bool, u64)>,
+    struct Table {
+        entities: Handles<'a>,
+        /// Places in [`Body::components`], in rising order.
+        components: Vec<u32>,
+    }
+
+    #[derive(Default)]
+    struct Families {
+        parents: Handles<'a>,
+        /// How many children each parent has.
+        sizes: Vec<u32>,
+        /// The children of each parent in turn, in link order.
+        children: Handles<'a>,
+    }
+
+    struct Channel {
+        /// The event, or the component whose removals these are.
+        name: Name,
+        removals: bool,
+        start: u64,
+        window: u64,
+        burst: u64,
+        trimmed: u64,
+        entries: Values<'a>,
+    }
+
+    struct System {
+        stage: Name,
+        name: Name,
+        occurrence: u32,
+        /// It has seen the additions and changes up to this tick.
+        seen: u32,
+        locals: Vec<Values<'a>>,
+        /// The name of a channel, whether it is of removals, and the position in it.
+        cursors: Vec<(Name, bool, u64)>,
+    }
 }
 
 impl Body<'_> {
-    pub(crate) fn slots(&self) -> usize {
-        let alive: usize = self.tables.iter().map(|table| table.entities.len()).sum();
-        alive + self.free.len() + self.reserved.len() + self.retired.len()
+    pub(crate) fn slots(&self) -> u64 {
+        let lists = self.tables.iter().map(|table| &table.entities).chain([&self.free, &self.reserved]);
+        lists.map(|handles| handles.len() as u64).sum::<u64>() + self.retired.len() as u64
+    }
+
+    /// The bytes of values that have been validated.
+    pub(crate) fn bytes_of(&self, values: &Values<'_>) -> &[u8] {
+        &self.value_bytes[values.start..][..values.len]
+    }
+}
+
+impl Families<'_> {
+    /// Each child after its parent.
+    pub(crate) fn links(&self) -> impl Iterator<Item = (Entity, Entity)> {
+        let families = self.parents.iter().zip(&self.sizes);
+        families
+            .flat_map(|(parent, &size)| std::iter::repeat_n(parent, size as usize))
+            .zip(self.children.iter())
+    }
+}
+
+/// The text of a name that has been validated.
+impl Index<Name> for Body<'_> {
+    type Output = str;
+
+    fn index(&self, name: Name) -> &str {
+        self.names[name.0 as usize]
     }
 }

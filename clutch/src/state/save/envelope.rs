@@ -6,48 +6,79 @@ use std::io::Read;
 use crate::error::FileError;
 use crate::hash::xxh3;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 /// An array of four, and a text of eleven bytes.
 const MAGIC: &[u8] = b"\x84\x6bclutch save";
 const U32: u8 = 0x1a;
 const U64: u8 = 0x1b;
 const BYTES_64: u8 = 0x5b;
+const ARRAY_OF_TWO: u8 = 0x82;
 
-pub(crate) fn wrap(body: &[u8]) -> Vec<u8> {
-    let mut file =
-        [MAGIC, &[U32], &VERSION.to_be_bytes(), &[BYTES_64], &(body.len() as u64).to_be_bytes(), body]
-            .concat();
+/// The bytes before the body: the magic, the version, and the length of the body.
+const HEAD: usize = MAGIC.len() + 5 + 9;
+/// The bytes before the values: the body is an array of two, and the values have a length.
+const BEFORE_VALUES: usize = HEAD + 1 + 9;
+/// The bytes after the body.
+const TAIL: usize = 9;
+
+/// Starts a file. The values are appended to it where they will stay, so that they are never copied.
+pub(super) fn begin() -> Vec<u8> {
+    vec![0; BEFORE_VALUES]
+}
+
+/// How many bytes of values have been appended to a file.
+pub(super) fn values_in(file: &[u8]) -> usize {
+    file.len() - BEFORE_VALUES
+}
+
+/// Ends a file with the rest of its body, and fills in its lengths and its checksum.
+pub(super) fn end(mut file: Vec<u8>, outline: Vec<u8>) -> Vec<u8> {
+    let values = values_in(&file) as u64;
+    file.reserve_exact(outline.len() + TAIL);
+    file.extend(outline);
+    let body = (file.len() - HEAD) as u64;
+    let version = [MAGIC, &[U32], &VERSION.to_be_bytes()].concat();
+    let lengths = [&[BYTES_64][..], &body.to_be_bytes(), &[ARRAY_OF_TWO, BYTES_64], &values.to_be_bytes()];
+    file[..BEFORE_VALUES].copy_from_slice(&[version, lengths.concat()].concat());
     let checksum = xxh3(&file);
     file.push(U64);
     file.extend(checksum.to_be_bytes());
     file
 }
 
-/// Reads one save, and nothing after it, and gives its body.
-pub(crate) fn open(reader: &mut dyn Read) -> Result<Vec<u8>, FileError> {
-    let mut file = Vec::new();
-    let whole = read_exactly(reader, MAGIC.len() as u64, &mut file)?;
-    if !MAGIC.starts_with(&file) {
-        return Err(FileError::Foreign("save"));
+/// One save whose checksum is right.
+pub(crate) struct Envelope {
+    pub(super) version: u32,
+    file: Vec<u8>,
+}
+
+impl Envelope {
+    /// Reads one save, and nothing after it.
+    pub(crate) fn read(reader: &mut dyn Read) -> Result<Self, FileError> {
+        let mut file = Vec::new();
+        let whole = read_exactly(reader, MAGIC.len() as u64, &mut file)?;
+        if !MAGIC.starts_with(&file) {
+            return Err(FileError::Foreign("save"));
+        }
+        let mut take = |count: u64, file: &mut Vec<u8>| match whole && read_exactly(reader, count, file)? {
+            true => Ok(()),
+            false => Err(FileError::Truncated),
+        };
+        take(5, &mut file)?;
+        let version = check_version(u32::from_be_bytes(last(&file)), VERSION)?;
+        take(9, &mut file)?;
+        take(u64::from_be_bytes(last(&file)).saturating_add(TAIL as u64), &mut file)?;
+        let (checked, tail) = file.split_at(file.len() - TAIL);
+        if tail[0] != U64 || u64::from_be_bytes(last(tail)) != xxh3(checked) {
+            return Err(FileError::Corrupt("it does not match its checksum".into()));
+        }
+        Ok(Self { version, file })
     }
-    let mut take = |count: u64, file: &mut Vec<u8>| match whole && read_exactly(reader, count, file)? {
-        true => Ok(()),
-        false => Err(FileError::Truncated),
-    };
-    take(5, &mut file)?;
-    check_version(u32::from_be_bytes(last(&file)), VERSION)?;
-    take(9, &mut file)?;
-    let body = file.len();
-    take(u64::from_be_bytes(last(&file)), &mut file)?;
-    let (end, checksum) = (file.len(), xxh3(&file));
-    take(9, &mut file)?;
-    if file[end] != U64 || u64::from_be_bytes(last(&file)) != checksum {
-        return Err(FileError::Corrupt("it does not match its checksum".into()));
+
+    pub(super) fn body(&self) -> &[u8] {
+        &self.file[HEAD..self.file.len() - TAIL]
     }
-    file.truncate(end);
-    file.drain(..body);
-    Ok(file)
 }
 
 fn last<const N: usize>(bytes: &[u8]) -> [u8; N] {
@@ -64,10 +95,10 @@ pub(crate) fn read_exactly(
     Ok(reader.take(count).read_to_end(bytes).map_err(FileError::Io)? as u64 == count)
 }
 
-pub(crate) fn check_version(found: u32, supported: u32) -> Result<(), FileError> {
+pub(crate) fn check_version(found: u32, supported: u32) -> Result<u32, FileError> {
     match found {
         0 => Err(FileError::Corrupt("its format version is 0".into())),
         _ if found > supported => Err(FileError::NewerVersion { found, supported }),
-        _ => Ok(()),
+        _ => Ok(found),
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use crate::component::cbor::Encoded;
+use super::body::{Body, Values};
+use crate::codec::{Reader, Shape};
 use crate::component::{DataKind, TypeInfo};
 use crate::error::StateError;
 use crate::state::blocks::{Block, ListImage};
 use crate::state::holder::Holder;
-use crate::store::Store;
+use crate::store::{Blob, Store, decode_values};
 
 pub(crate) struct Loader<'a> {
     pub(crate) store: &'a Store,
@@ -37,25 +38,54 @@ impl<'a> Loader<'a> {
     }
 }
 
-/// Appends one value to `block`.
-pub(crate) fn decode_value(
-    block: &mut Block,
-    value: &Encoded<'_>,
-    holder: Holder<'_>,
-) -> Result<(), StateError> {
-    let ty = block.values.ty();
-    if ty.deserialize.is_none() {
-        return Err(holder.lacks(ty, "Deserialize"));
-    }
-    block.values.push_decoded(&value.0).map_err(holder.failed(ty))
+/// The shape of values that have been validated.
+pub(crate) fn shape_of<'a>(body: &Body<'a>, values: &Values<'_>) -> Shape<'a> {
+    Shape::read(&values.shape.0, &body.names).expect("validation has read it")
 }
 
-pub(crate) fn decode_column(
+/// Reads one list of saved values as the type that they have now.
+pub(crate) struct ValueLoader<'a> {
+    pub(crate) ty: &'static TypeInfo,
+    holder: Holder<'a>,
+    reader: Reader<'a>,
+}
+
+impl<'a> ValueLoader<'a> {
+    pub(crate) fn new(
+        body: &'a Body<'_>,
+        values: &Values<'_>,
+        shape: &'a Shape<'_>,
+        ty: &'static TypeInfo,
+        holder: Holder<'a>,
+    ) -> Result<Self, StateError> {
+        if values.count > 0 && ty.deserialize.is_none() {
+            return Err(holder.lacks(ty, "Deserialize"));
+        }
+        let reader = Reader::new(shape, body.bytes_of(values), values.count).map_err(holder.failed(ty))?;
+        Ok(Self { ty, holder, reader })
+    }
+
+    /// Appends the next `count` values to `blob`.
+    pub(crate) fn read(&mut self, blob: &mut Blob, count: usize) -> Result<(), StateError> {
+        decode_values(blob, &mut self.reader, count).map_err(self.holder.failed(self.ty))
+    }
+
+    /// Checks that the values took all their bytes.
+    pub(crate) fn finish(self) -> Result<(), StateError> {
+        self.reader.finish().map(drop).map_err(self.holder.failed(self.ty))
+    }
+}
+
+/// Reads a whole list of values into one column.
+pub(crate) fn load_column(
+    body: &Body<'_>,
+    values: &Values<'_>,
     ty: &'static TypeInfo,
-    values: &[Encoded<'_>],
     holder: Holder<'_>,
 ) -> Result<ListImage, StateError> {
-    let mut block = Block::new(ty);
-    values.iter().try_for_each(|value| decode_value(&mut block, value, holder))?;
+    let (shape, mut block) = (shape_of(body, values), Block::new(ty));
+    let mut loader = ValueLoader::new(body, values, &shape, ty, holder)?;
+    loader.read(&mut block.values, values.count as usize)?;
+    loader.finish()?;
     Ok(ListImage::loaded(block))
 }

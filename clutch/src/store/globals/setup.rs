@@ -39,6 +39,12 @@ pub(crate) struct SetupSummary {
 }
 
 impl SetupRecord {
+    /// The record of a store that only stands in for another world, and is never set up further.
+    #[cfg(feature = "save")]
+    pub(crate) fn summed_up_as(summary: Arc<SetupSummary>) -> Self {
+        Self { summary: summary.into(), ..Self::default() }
+    }
+
     /// Names a stage, and appends systems to it.
     pub(crate) fn extend_stage(
         &mut self,

@@ -8,6 +8,8 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::{fmt, slice};
 
+#[cfg(feature = "save")]
+use crate::codec::{Reader, Writer};
 use crate::component::TypeInfo;
 use crate::error::CodecError;
 use crate::hash::{AnyValue, RowFormat, Rules, Unserializable, WrittenAs, xxh3};
@@ -411,23 +413,21 @@ impl Blob {
         WrittenAs { value, writer: self.ty.writer }
     }
 
-    /// Appends one value to `out` as CBOR. The type must be `Serialize`.
+    /// Hands `rows` to the writer. The type must be `Serialize`.
     #[cfg(feature = "save")]
-    pub(crate) fn encode(&self, row: usize, out: &mut Vec<u8>) -> Result<(), CodecError> {
+    pub(super) fn encode(&self, rows: Range<usize>, writer: &mut Writer) -> Result<(), CodecError> {
         let serialize = self.ty.serialize.ok_or_else(unsupported)?;
-        // SAFETY: the row holds a value of this type.
-        unsafe { (serialize.encode)(self.values(&(row..row + 1)), out) }
+        // SAFETY: the rows hold values of this type.
+        unsafe { (serialize.encode)(self.values(&rows), rows.len(), writer) }
     }
 
-    /// Pushes the value that `bytes` encodes. The type must be `DeserializeOwned`.
+    /// Pushes the reader's next `count` values. The type must be `DeserializeOwned`.
     #[cfg(feature = "save")]
-    pub(crate) fn push_decoded(&mut self, bytes: &[u8]) -> Result<(), CodecError> {
+    pub(crate) fn push_decoded(&mut self, reader: &mut Reader<'_>, count: usize) -> Result<(), CodecError> {
         let deserialize = self.ty.deserialize.ok_or_else(unsupported)?;
-        self.ensure(self.len + 1);
-        // SAFETY: the slot is in bounds and empty, and is counted only once it holds a value.
-        unsafe { (deserialize.decode)(bytes, self.slot(self.len)) }?;
-        self.len += 1;
-        Ok(())
+        self.ensure(self.len.checked_add(count).expect("capacity overflow"));
+        // SAFETY: the slots are in bounds and empty, and each is counted only once it holds a value.
+        unsafe { (deserialize.decode)(reader, self.slot(self.len), count, &mut self.len) }
     }
 
     /// Prints one value, or only its type's name if it is not `Debug`.

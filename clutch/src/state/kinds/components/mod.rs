@@ -4,6 +4,8 @@ mod checksum;
 mod diff;
 mod image;
 #[cfg(feature = "save")]
+mod load;
+#[cfg(feature = "save")]
 mod save;
 
 pub(super) use diff::{Skip, for_each_pair};
@@ -112,7 +114,10 @@ impl StateKind for ComponentsImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+    fn equip(&self, _: &mut Store) {}
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
         save::save(saver, body)
     }
 
@@ -123,7 +128,7 @@ impl StateKind for ComponentsImage {
 
     #[cfg(feature = "save")]
     fn load(body: &Body<'_>, loader: &mut Loader<'_>) -> Result<Self, StateError> {
-        save::load(body, loader)
+        load::load(body, loader)
     }
 }
 

@@ -133,13 +133,18 @@ impl StateKind for SystemsImage {
     }
 
     #[cfg(feature = "save")]
-    fn save<'a>(saver: &Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
+    fn equip(&self, store: &mut Store) {
+        self.shapes().iter().for_each(|shape| save::add_stand_in(shape, store));
+    }
+
+    #[cfg(feature = "save")]
+    fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {
         save::save(saver, body)
     }
 
     #[cfg(feature = "save")]
-    fn validate(body: &Body<'_>, _: &mut Validation) -> Verdict {
-        save::validate(body)
+    fn validate(body: &Body<'_>, validation: &mut Validation) -> Verdict {
+        save::validate(body, validation)
     }
 
     #[cfg(feature = "save")]

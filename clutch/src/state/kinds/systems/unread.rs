@@ -149,7 +149,7 @@ impl Window {
                 digester.rules,
                 &mut digester.scratch,
             )?;
-            Ok(Hash64::of([at - cursor, entry]))
+            Ok::<_, CodecError>(Hash64::of([at - cursor, entry]))
         };
         // A restore can bring back entries that had gone.
         while self.start > start {
