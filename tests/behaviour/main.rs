@@ -18,6 +18,7 @@ mod lookalikes;
 mod model;
 mod panics;
 mod queries;
+mod resimulation;
 mod saves;
 mod scopes;
 mod sessions;

@@ -69,6 +69,9 @@ impl Sequence {
 
     pub(super) fn run(&mut self, pass: &mut Pass<'_>) -> Result<(), Error> {
         for segment in &mut self.segments {
+            if segment.transient && pass.core.store.resimulating {
+                continue;
+            }
             #[cfg(feature = "parallel")]
             if segment.systems.len() > 1
                 && !segment.transient

@@ -79,6 +79,13 @@ impl Keeper {
         Ok(())
     }
 
+    /// Ends a resimulation: each entity that has come back gets its transient components again.
+    pub(crate) fn settle(&mut self, store: &mut Store) {
+        store.resimulating = false;
+        self.transients.settle(store);
+        store.pending_drops.drop_all();
+    }
+
     /// Restores an image from another world or from a save, of which no block is known to be in place.
     fn restore_foreign(&mut self, store: &mut Store, image: &Image) -> Result<(), StateError> {
         image.check(store)?;

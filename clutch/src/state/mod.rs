@@ -12,6 +12,7 @@ mod holder;
 mod keeper;
 mod kind;
 mod kinds;
+mod parked;
 #[cfg(feature = "save")]
 pub(crate) mod save;
 mod snapshot;

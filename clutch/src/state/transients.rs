@@ -5,19 +5,22 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::parked::Parked;
 use crate::entity::Entity;
-use crate::store::{ComponentId, Components, Cursor, NEVER, Rows, SetId, Stamp, Store};
+use crate::store::{ComponentId, Components, Cursor, NEVER, Rows, SetId, Stamp, Store, TableId};
 
-/// Scratch lists, which are empty between restores.
+/// The lists are scratch, and are empty between restores.
 #[derive(Default)]
 pub(super) struct Transients {
     /// The transient sets that have values.
     sets: Vec<SetId>,
-    /// The entities that may not be alive after the restore. It stays empty if `sets` is.
-    displaced: Vec<Entity>,
+    /// The entities that may not be alive after the restore, with their tables. It stays empty if `sets` is.
+    displaced: Vec<(Entity, TableId)>,
     /// For each transient reader of removals, the entities that it takes to have the component and
     /// that may not have it after the restore.
     holders: Vec<Vec<Entity>>,
+    /// What the restores of a resimulation have taken from their entities, until it ends.
+    parked: Parked,
 }
 
 impl Transients {
@@ -26,11 +29,12 @@ impl Transients {
         let in_use = |&id: &SetId| store.sets[id].column().ty().transient && store.sets[id].rows.len() > 0;
         self.sets.extend(store.sets.ids().filter(in_use));
         if !self.sets.is_empty() {
-            store
-                .tables
-                .all
-                .since(since)
-                .for_each(|(_, table)| note_written(&mut self.displaced, &table.rows, since));
+            for (id, table) in store.tables.all.since(since) {
+                self.displaced.extend(table.rows.entities.rows_since(since).map(|(_, entity)| (entity, id)));
+            }
+            if store.resimulating {
+                self.parked.before_restore(store, since);
+            }
         }
         for (at, cursor) in store.systems.transient_cursors().enumerate() {
             self.holders.resize_with(self.holders.len().max(at + 1), Vec::new);
@@ -51,10 +55,15 @@ impl Transients {
 
     /// Leaves the values that it removes in the store's pending drops.
     pub(super) fn after_restore(&mut self, store: &mut Store) {
-        self.displaced.retain(|&entity| store.locate(entity).is_none());
-        for set in self.sets.drain(..) {
-            self.displaced.iter().for_each(|&entity| store.discard_sparse(set, entity));
+        self.displaced.retain(|&(entity, _)| store.locate(entity).is_none());
+        if store.resimulating {
+            self.parked.park(store, &self.sets, &self.displaced);
+        } else {
+            for &set in &self.sets {
+                self.displaced.iter().for_each(|&(entity, _)| store.discard_sparse(set, entity));
+            }
         }
+        self.sets.clear();
         self.displaced.clear();
         self.report_removals(store);
         // Any value may have changed, so transient systems see all of them again.
@@ -63,6 +72,17 @@ impl Transients {
             .readers()
             .filter(|system| system.transient)
             .for_each(|system| system.last_run.store(NEVER, Relaxed));
+    }
+
+    /// Ends a resimulation. It leaves the values that found no entity in the store's pending drops.
+    pub(super) fn settle(&mut self, store: &mut Store) {
+        self.parked.settle(store);
+        // What the restore took away and the ticks have brought back was not removed after all.
+        for (at, cursor) in store.systems.transient_cursors().enumerate() {
+            self.holders.resize_with(self.holders.len().max(at + 1), Vec::new);
+            self.holders[at].extend(&cursor.undone[cursor.undone_read.load(Relaxed)..]);
+        }
+        self.report_removals(store);
     }
 
     /// Tells transient readers of the removals that the restore has made.

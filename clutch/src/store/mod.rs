@@ -82,6 +82,8 @@ pub(crate) struct Store {
     pub(crate) tick: u64,
     /// How often the state has been replaced by a restore or a load.
     pub(crate) restores: u64,
+    /// Whether ticks are being run again after a rollback. Transient systems sit those out.
+    pub(crate) resimulating: bool,
     pub(crate) parallel: bool,
     /// Whether loops may use vector instructions beyond those that the build assumes.
     pub(crate) vector_dispatch: bool,
@@ -113,6 +115,7 @@ impl Store {
             clock: NEVER + 2,
             tick: 0,
             restores: 0,
+            resimulating: false,
             parallel: pool::AVAILABLE,
             vector_dispatch: true,
             pending_drops: PendingDrops::default(),
@@ -139,7 +142,7 @@ impl Store {
         let Self {
             entities, tables, sets, hierarchy, resources, channels, systems, roster, clock,
             id: _, components: _, inputs: _, names: _, tick: _, restores: _, parallel: _, vector_dispatch: _,
-            knows_all_types: _, setup: _, pending_drops: _, edges: _, plans: _, horizons: _,
+            resimulating: _, knows_all_types: _, setup: _, pending_drops: _, edges: _, plans: _, horizons: _,
         } = self;
         let now = *clock;
         *clock += 1;

@@ -45,6 +45,47 @@ impl World {
         Ok(self.keeper.restore(&mut self.core, snapshot)?)
     }
 
+    /// Restores a snapshot and calls `run`, which is to run the ticks since then again. Unlike
+    /// [`restore`](Self::restore), it lets the entities that those ticks spawn again keep their transient
+    /// components, so a bullet does not lose its sprite in each rollback.
+    ///
+    /// An entity keeps them if its handle is alive when `run` ends and, where it was born after the
+    /// snapshot, it has the same simulation component types as before. The others lose them, and
+    /// [`Removed`](crate::Removed) tells. A value that is inserted meanwhile wins over the old one.
+    /// Transient systems do not run meanwhile. All this holds after an error or a panic too.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// #[derive(Component)]
+    /// #[component(transient)]
+    /// struct Sprite(u32);
+    ///
+    /// #[system]
+    /// fn fire(commands: Commands) {
+    ///     commands.spawn("bullet");
+    /// }
+    ///
+    /// let (mut world, input) = (World::new(), TickInput::new());
+    /// world.add_schedule(Schedule::new(Update, fire))?;
+    /// let before = world.snapshot()?;
+    /// world.tick(&input)?;
+    /// let bullet = world.query::<Entity>().single()?;
+    /// world.insert(bullet, Sprite(7))?;
+    ///
+    /// world.resimulate(&before, |world| world.tick(&input))?;
+    /// assert_eq!(world.get::<Sprite>(bullet)?.0, 7);
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    pub fn resimulate<T>(
+        &mut self,
+        snapshot: &Snapshot,
+        run: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let resimulation = Resimulation::begin(self);
+        resimulation.world.restore(snapshot)?;
+        run(resimulation.world)
+    }
+
     /// Writes the state as a versioned, checksummed file. It needs `Serialize`.
     ///
     /// Each value whose type can be deserialized is read back first. If one would fail to load, the
@@ -79,5 +120,26 @@ impl World {
     #[cfg(feature = "save")]
     pub fn load(&mut self, reader: impl std::io::Read) -> Result<Loaded, Error> {
         self.keeper.load(&mut self.core, &mut { reader })
+    }
+}
+
+/// Settles the transient components when it is dropped, unless it lies within another.
+struct Resimulation<'a> {
+    world: &'a mut World,
+    nested: bool,
+}
+
+impl<'a> Resimulation<'a> {
+    fn begin(world: &'a mut World) -> Self {
+        let nested = std::mem::replace(&mut world.core.store.resimulating, true);
+        Self { world, nested }
+    }
+}
+
+impl Drop for Resimulation<'_> {
+    fn drop(&mut self) {
+        if !self.nested {
+            self.world.keeper.settle(&mut self.world.core.store);
+        }
     }
 }

@@ -4,6 +4,7 @@ use crate::component::TypeInfo;
 use crate::entity::Entity;
 use crate::store::ids::{ComponentId, NONE};
 use crate::store::lists::{Column, Rows, VersionedVec};
+use crate::store::values::Blob;
 use crate::store::writes::Stamp;
 
 /// It holds live entities only, so its index need not compare generations.
@@ -63,6 +64,21 @@ impl SparseSet {
             self.index[moved.index() as usize] = row as u32;
         }
         Some(row)
+    }
+
+    /// Moves an entity's value to the end of `target`, and says whether it had one.
+    pub(crate) fn move_out(&mut self, entity: Entity, target: &mut Blob) -> bool {
+        let Some(row) = self.unlist(entity) else { return false };
+        self.column_mut().swap_remove_stamps(row);
+        self.column_mut().values_mut().swap_remove_into(row, target);
+        true
+    }
+
+    /// Gives the last value of `source` to a live entity that is not in the set.
+    pub(crate) fn move_in(&mut self, entity: Entity, source: &mut Blob, now: Stamp) {
+        let row = self.list(entity);
+        source.move_tail(source.len() - 1, self.column_mut().values_mut());
+        self.column_mut().note_added(row..row + 1, now);
     }
 
     /// Lets `restore` put back the blocks of entities that were written after `since`, and mends the

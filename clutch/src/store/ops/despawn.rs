@@ -52,7 +52,7 @@ impl Store {
     }
 
     #[inline]
-    pub(super) fn log_removal(&mut self, component: ComponentId, entity: Entity) {
+    pub(crate) fn log_removal(&mut self, component: ComponentId, entity: Entity) {
         if let Some(removals) = self.components[component].removals {
             self.channels[removals].log.push(entity);
         }
