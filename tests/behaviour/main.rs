@@ -14,6 +14,7 @@ mod fixtures;
 mod fuzzed;
 mod hashing;
 mod hostile_files;
+mod joining;
 mod lookalikes;
 mod model;
 mod panics;
@@ -27,6 +28,7 @@ mod snapshots;
 mod systems;
 mod tapes;
 mod threads;
+mod through_saves;
 mod transient_failures;
 
 use std::fmt::{Debug, Display};
@@ -41,6 +43,7 @@ macro_rules! numbers {
         struct $name(u32);
     )*};
 }
+use numbers;
 
 numbers! {
     Component A;

@@ -5,6 +5,7 @@ pub mod files;
 #[cfg(feature = "model")]
 pub mod fuzzing;
 pub mod idle;
+pub mod joining;
 #[cfg(feature = "model")]
 pub mod model;
 #[cfg(feature = "model")]
@@ -14,6 +15,8 @@ pub mod token;
 
 #[cfg(doctest)]
 mod manual;
+#[cfg(target_family = "wasm")]
+mod wasm;
 
 /// Runs `test` with `count` seeds, each printed so that a failure shows it. `CLUTCH_SEED=n` runs
 /// that one alone, and `CLUTCH_SEEDS=n` runs that many.

@@ -177,6 +177,11 @@ pub fn new_world() -> Result<World, clutch::Error> {
     world.insert_resource(Stats::default());
     world.register_component::<String>();
     world.register_component::<Turret>();
+    set_up(world)
+}
+
+/// Adds the hooks and systems.
+pub fn set_up(mut world: World) -> Result<World, clutch::Error> {
     world.on_add::<Health>(|scope, unit| {
         let commands = scope.queue();
         if let Some(commands) = commands.scope(unit).ok().filter(|_| unit.index() % 5 == 0) {
@@ -249,35 +254,4 @@ pub fn record() -> Result<Vec<u8>, clutch::Error> {
     recorder.set_keyframe_interval(25);
     (20..60).try_for_each(|tick| recorder.tick(&mut world, &input(tick)))?;
     recorder.finish()
-}
-
-/// [`play`] for `tests/scenario.mjs`, which passes bytes one at a time so that it needs no pointers.
-#[cfg(target_family = "wasm")]
-#[allow(unsafe_code)]
-mod wasm {
-    use std::cell::RefCell;
-    use std::collections::VecDeque;
-
-    thread_local!(static BYTES: RefCell<VecDeque<u8>> = RefCell::default());
-
-    #[unsafe(no_mangle)]
-    extern "C" fn put(byte: u8) {
-        BYTES.with_borrow_mut(|bytes| bytes.push_back(byte));
-    }
-
-    /// Replaces the save that was put, if any, with the report and the new save. Gives the length
-    /// of the report.
-    #[unsafe(no_mangle)]
-    extern "C" fn play() -> usize {
-        let save = Vec::from(BYTES.take());
-        let (report, save) =
-            super::play(Some(&save[..]).filter(|save| !save.is_empty())).expect("the scenario runs");
-        BYTES.set(report.bytes().chain(save).collect());
-        report.len()
-    }
-
-    #[unsafe(no_mangle)]
-    extern "C" fn take() -> i32 {
-        BYTES.with_borrow_mut(VecDeque::pop_front).map_or(-1, i32::from)
-    }
 }

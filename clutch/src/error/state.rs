@@ -51,6 +51,30 @@ pub enum StateError {
          order, or use `save` and `load`"
     )]
     OtherSetUp(String),
+    /// The world would not have the future of the one that was saved; the text says why, and what to do.
+    #[error("the save cannot be loaded exactly: {0}")]
+    Inexact(String),
+}
+
+#[cfg(feature = "save")]
+impl StateError {
+    /// Refuses a load that would drop these parts of a save.
+    pub(crate) fn dropping(dropped: &[String]) -> Self {
+        Self::Inexact(format!(
+            "this world has no place for its {}; register a generic type by hand, or use `load` for a save from \
+             another build",
+            Self::first_few(dropped)
+        ))
+    }
+
+    /// Keeps a message short, however much a file makes it list.
+    pub(crate) fn first_few(items: &[String]) -> String {
+        const MOST: usize = 8;
+        match items.split_at_checked(MOST) {
+            Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+            _ => items.join(", "),
+        }
+    }
 }
 
 /// Why a save or a tape could not be read or written.

@@ -5,6 +5,7 @@ mod advance;
 mod background;
 #[cfg(feature = "save")]
 mod format;
+mod frame;
 #[cfg(feature = "save")]
 mod pieces;
 #[cfg(feature = "save")]
@@ -12,6 +13,8 @@ mod recorder;
 mod sync_test;
 #[cfg(feature = "save")]
 mod tape;
+#[cfg(feature = "save")]
+mod through_saves;
 #[cfg(feature = "save")]
 mod tick_record;
 

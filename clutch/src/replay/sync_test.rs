@@ -1,37 +1,15 @@
 //! Finds non-determinism on one machine, before it becomes a desync on two.
 
 use std::collections::VecDeque;
-use std::fmt::Write;
 
 use super::advance::advance;
+use super::frame::Frame;
+#[cfg(feature = "save")]
+use super::through_saves::ThroughSaves;
 use crate::error::{Desync, Error};
 use crate::session::TickInput;
-use crate::state::{Diff, Snapshot};
+use crate::state::Snapshot;
 use crate::world::World;
-
-/// The world between two ticks, and the input that led there.
-#[derive(Debug, Default)]
-struct Frame {
-    input: TickInput,
-    snapshot: Snapshot,
-    checksum: u64,
-}
-
-/// How a world differs from a frame.
-struct Mismatch {
-    diff: Diff,
-    same_checksum: bool,
-}
-
-impl Frame {
-    /// Compares the values too, because two that differ can encode alike, and so share a checksum.
-    fn mismatch(&self, world: &mut World, current: &mut Snapshot) -> Result<Option<Mismatch>, Error> {
-        let same_checksum = world.checksum()? == self.checksum;
-        world.snapshot_into(current)?;
-        let diff = self.snapshot.diff(current);
-        Ok((!same_checksum || !diff.is_empty()).then_some(Mismatch { diff, same_checksum }))
-    }
-}
 
 /// Ticks a world, and after each tick rolls it back and runs the same ticks again.
 ///
@@ -55,12 +33,51 @@ pub struct SyncTest {
     frames: VecDeque<Frame>,
     /// The world as it was last compared with a frame. It is kept for its memory.
     current: Snapshot,
+    #[cfg(feature = "save")]
+    through_saves: Option<ThroughSaves>,
 }
 
 impl SyncTest {
     /// A test that rolls back `distance` ticks, or as many as have been run.
     pub fn new(distance: usize) -> Self {
-        Self { distance, frames: VecDeque::new(), current: Snapshot::default() }
+        Self {
+            distance,
+            frames: VecDeque::new(),
+            current: Snapshot::default(),
+            #[cfg(feature = "save")]
+            through_saves: None,
+        }
+    }
+
+    /// Also tests what a late joiner would see. Before each tick it saves the world, loads that into one
+    /// from `new_world`, and runs that one alongside for as many ticks as it rolls back, or for one.
+    ///
+    /// This finds state that `Clone` keeps and serde drops, such as a skipped field or the free list of a
+    /// slab, and the error names its type. `new_world` must give the same [`Setup`](crate::Setup). Only
+    /// generic types need to be registered there.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// # #[system] fn play() {}
+    /// fn new_world() -> Result<World, clutch::Error> {
+    ///     let mut world = World::new();
+    ///     world.add_schedule(Schedule::new(Update, play))?;
+    ///     Ok(world)
+    /// }
+    ///
+    /// let (mut world, mut sync_test) = (new_world()?, SyncTest::new(7).through_saves(new_world));
+    /// for _ in 0..100 {
+    ///     sync_test.tick(&mut world, &TickInput::new())?;
+    /// }
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    #[cfg(feature = "save")]
+    #[must_use]
+    pub fn through_saves(
+        self,
+        new_world: impl FnMut() -> Result<World, Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self { through_saves: Some(ThroughSaves::new(Box::new(new_world), self.distance.max(1))), ..self }
     }
 
     /// Runs one tick as [`World::tick`] does, then the test. If the world was changed from outside
@@ -78,6 +95,10 @@ impl SyncTest {
             self.frames.clear();
             self.record(world, &TickInput::new())?;
         }
+        #[cfg(feature = "save")]
+        if let Some((through_saves, frame)) = self.through_saves.as_mut().zip(self.frames.back()) {
+            through_saves.join(world, frame, unchanged)?;
+        }
         let outcome = advance(world, input)?;
         self.record(world, input)?;
 
@@ -88,8 +109,16 @@ impl SyncTest {
             // checksum shows that.
             let _outcome = advance(world, &frame.input)?;
             if let Some(mismatch) = frame.mismatch(world, &mut self.current)? {
-                return Err(Desync { tick, details: explain(&mismatch, world) }.into());
+                return Err(Desync {
+                    tick,
+                    details: mismatch.explain("the first run and the second differ", world),
+                }
+                .into());
             }
+        }
+        #[cfg(feature = "save")]
+        if let Some((through_saves, frame)) = self.through_saves.as_mut().zip(self.frames.back()) {
+            through_saves.follow(frame)?;
         }
         outcome.and(deferred.map_or(Ok(()), Err))
     }
@@ -101,34 +130,4 @@ impl SyncTest {
         self.frames.push_back(Frame { input: input.clone(), checksum: world.checksum()?, ..frame });
         Ok(())
     }
-}
-
-fn explain(Mismatch { diff, same_checksum }: &Mismatch, world: &World) -> String {
-    let mut details = format!("the first run and the second differ:\n{diff:.10}");
-    let mut suspects = |what: std::fmt::Arguments<'_>, systems: &[&str]| {
-        if !systems.is_empty() {
-            // Writing to a `String` cannot fail.
-            let _ = write!(details, "\n{what}: `{}`", systems.join("`, `"));
-        }
-    };
-    let mut explained = !diff.types().is_empty();
-    for &(ty, name) in diff.types() {
-        let writers = world.stages.writers(ty);
-        explained &= !writers.is_empty();
-        suspects(format_args!("systems that write {name}"), &writers);
-    }
-    if !explained {
-        suspects(
-            format_args!("systems that queue commands or have exclusive access"),
-            &world.stages.queuers(),
-        );
-    }
-    if *same_checksum {
-        details.push_str(
-            "\nboth runs have the same checksum, so peers would not notice this: add the option `by_name` to the \
-             type that holds the value, as in `#[component(by_name)]`; the type of a `Local` can derive \
-             `Resource` to take it",
-        );
-    }
-    details
 }

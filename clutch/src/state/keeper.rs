@@ -1,21 +1,15 @@
-//! The operations on the whole state: snapshot, restore, checksum, save and load.
+//! The operations on the whole state: snapshot, restore and checksum.
 
-#[cfg(feature = "save")]
-use std::io::{Read, Write};
 use std::sync::Arc;
 
 use super::blocks::Copier;
 use super::checksum::{Part, Parts};
 use super::history::History;
 use super::kinds::{Digests, Image};
-#[cfg(feature = "save")]
-use super::save::{Envelope, Loaded, Loader, Saver, body::Body, parse};
 use super::snapshot::Snapshot;
 use super::transients::Transients;
 use crate::component::TypeInfo;
 use crate::error::StateError;
-#[cfg(feature = "save")]
-use crate::error::{Error, FileError};
 use crate::hash::Rules;
 use crate::scope::Core;
 use crate::store::{NEVER, Stamp, Store};
@@ -87,7 +81,7 @@ impl Keeper {
     }
 
     /// Restores an image from another world or from a save, of which no block is known to be in place.
-    fn restore_foreign(&mut self, store: &mut Store, image: &Image) -> Result<(), StateError> {
+    pub(super) fn restore_foreign(&mut self, store: &mut Store, image: &Image) -> Result<(), StateError> {
         image.check(store)?;
         let image = image.renumber(store);
         self.put_back(store, &image, NEVER);
@@ -120,7 +114,12 @@ impl Keeper {
         self.checksum_sealed(store, now, rules)
     }
 
-    fn checksum_sealed(&mut self, store: &Store, now: Stamp, rules: Rules) -> Result<u64, StateError> {
+    pub(super) fn checksum_sealed(
+        &mut self,
+        store: &Store,
+        now: Stamp,
+        rules: Rules,
+    ) -> Result<u64, StateError> {
         if std::mem::replace(&mut self.parts.digester.rules, rules) != rules {
             self.digests = Digests::default();
         }
@@ -139,61 +138,8 @@ impl Keeper {
     }
 }
 
-#[cfg(feature = "save")]
-impl Keeper {
-    /// Nothing is written unless the whole state could be encoded.
-    pub(crate) fn save(&mut self, core: &mut Core, writer: &mut dyn Write) -> Result<(), Error> {
-        let checksum = self.checksum(core)?;
-        write_save(&core.store, checksum, writer)
-    }
-
-    /// A snapshot holds no checksum, and must not pay for one. So it is restored into a store of its
-    /// own, which is summed and saved as the world would have been.
-    pub(crate) fn save_snapshot(snapshot: &Snapshot, writer: &mut dyn Write) -> Result<(), Error> {
-        let image = snapshot.image.as_ref().ok_or(StateError::EmptySnapshot)?;
-        let (mut keeper, mut store) = (Self::default(), Store::new());
-        // The pool's threads are left to the ticks.
-        store.parallel = false;
-        image.equip(&mut store);
-        keeper.restore_foreign(&mut store, image)?;
-        let now = store.seal();
-        let checksum = keeper.checksum_sealed(&store, now, Rules::Current)?;
-        write_save(&store, checksum, writer)
-    }
-
-    pub(crate) fn load(&mut self, core: &mut Core, reader: &mut dyn Read) -> Result<Loaded, Error> {
-        let (store, _) = sealed(core)?;
-        let envelope = Envelope::read(reader)?;
-        let body = validated(&envelope)?;
-        let mut loader = Loader::new(store);
-        let image = Image::load(&body, &mut loader)?;
-        let dropped = loader.into_dropped();
-        self.restore_foreign(store, &image)?;
-        let exact = self.checksum_by(core, body.rules).is_ok_and(|checksum| checksum == body.checksum);
-        Ok(Loaded { dropped, exact })
-    }
-
-    /// Checks all of a save that can be checked without its types, and gives its tick.
-    pub(crate) fn inspect(mut save: &[u8]) -> Result<u64, FileError> {
-        Ok(validated(&Envelope::read(&mut save)?)?.tick)
-    }
-}
-
-#[cfg(feature = "save")]
-fn write_save(store: &Store, checksum: u64, writer: &mut dyn Write) -> Result<(), Error> {
-    let mut saver = Saver::new(store);
-    let body = Body { checksum, ..Image::save(&mut saver)? };
-    writer.write_all(&saver.finish(body)?)?;
-    Ok(writer.flush()?)
-}
-
-#[cfg(feature = "save")]
-fn validated(envelope: &Envelope) -> Result<Body<'_>, FileError> {
-    parse(envelope).and_then(|body| Image::validate(&body).map(|()| body)).map_err(FileError::Corrupt)
-}
-
 /// Refuses a world with waiting commands, and otherwise seals its store.
-fn sealed(core: &mut Core) -> Result<(&mut Store, Stamp), StateError> {
+pub(super) fn sealed(core: &mut Core) -> Result<(&mut Store, Stamp), StateError> {
     if core.has_waiting() {
         return Err(StateError::UnappliedCommands);
     }

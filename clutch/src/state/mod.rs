@@ -14,7 +14,11 @@ mod kind;
 mod kinds;
 mod parked;
 #[cfg(feature = "save")]
+pub(crate) mod reloading;
+#[cfg(feature = "save")]
 pub(crate) mod save;
+#[cfg(feature = "save")]
+mod saving;
 mod snapshot;
 #[cfg(feature = "save")]
 mod snapshot_save;

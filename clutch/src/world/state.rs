@@ -121,6 +121,32 @@ impl World {
     pub fn load(&mut self, reader: impl std::io::Read) -> Result<Loaded, Error> {
         self.keeper.load(&mut self.core, &mut { reader })
     }
+
+    /// Loads a save that the same build wrote, as when a player joins late or a match changes servers.
+    /// It implies [`register_all`](Self::register_all).
+    ///
+    /// Afterwards this world has the future of the one that was saved. If it would not, because
+    /// something would be dropped, the [`Setup`](crate::Setup) differs or the checksum comes out
+    /// otherwise, the error names the type or system, and nothing has changed. To be sure of that, it
+    /// first loads the save beside the world, so it takes about twice as long as [`load`](Self::load).
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// #[derive(Component, serde::Serialize, serde::Deserialize)]
+    /// struct Gold(u32);
+    ///
+    /// let (mut server, mut joiner, mut bytes) = (World::new(), World::new(), Vec::new());
+    /// server.spawn(Gold(50));
+    /// server.save(&mut bytes)?;
+    ///
+    /// joiner.load_exact(&bytes[..])?;
+    /// assert_eq!(joiner.checksum()?, server.checksum()?);
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    #[cfg(feature = "save")]
+    pub fn load_exact(&mut self, reader: impl std::io::Read) -> Result<(), Error> {
+        self.keeper.load_exact(&mut self.core, &mut { reader })
+    }
 }
 
 /// Settles the transient components when it is dropped, unless it lies within another.

@@ -1,11 +1,27 @@
-//! `scenario SAVE_TO [LOAD_FROM]`: plays the scenario, prints its digests, and saves its end.
+//! Plays the scenario, for comparing processes and platforms.
 
 use std::{env, fs};
 
+use clutch_tests::{joining, scenario};
+
+const USAGE: &str = "usage: scenario play SAVE_TO [LOAD_FROM] | host WRITE_TO | follow READ_FROM";
+
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let save_to = env::args().nth(1).ok_or("usage: scenario SAVE_TO [LOAD_FROM]")?;
-    let start = env::args().nth(2).map(fs::read).transpose()?;
-    let (report, save) = clutch_tests::scenario::play(start.as_deref())?;
+    let arguments = Vec::from_iter(env::args().skip(1));
+    let report = match &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["play", save_to, load_from @ ..] => {
+            let start = load_from.first().map(fs::read).transpose()?;
+            let (report, save) = scenario::play(start.as_deref())?;
+            fs::write(save_to, save)?;
+            report
+        }
+        // With `-`, the two can be joined by a pipe.
+        ["host", "-"] => return Ok(eprint!("{}", joining::host(std::io::stdout())?)),
+        ["follow", "-"] => joining::follow(std::io::stdin())?,
+        ["host", path] => joining::host(fs::File::create(path)?)?,
+        ["follow", path] => joining::follow(fs::File::open(path)?)?,
+        _ => return Err(USAGE.into()),
+    };
     print!("{report}");
-    Ok(fs::write(save_to, save)?)
+    Ok(())
 }

@@ -36,6 +36,12 @@ impl Part {
         self.hash.get_or_insert_default()
     }
 
+    /// The number of its kind, and its name. No other part has both.
+    #[cfg(feature = "save")]
+    pub(crate) fn key(&self) -> (u8, &'static str) {
+        (self.kind as u8, self.name)
+    }
+
     pub(crate) fn digest(&self) -> u64 {
         self.hash.as_ref().map_or(0, Hash64::finish)
     }

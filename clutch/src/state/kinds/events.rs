@@ -190,7 +190,12 @@ impl StateKind for EventsImage {
             let &body::Channel { name, removals, start, window, burst, trimmed, ref entries } = saved;
             let name = &body[name];
             let kind = if removals { DataKind::Component } else { DataKind::Event };
-            let Some(subject) = loader.find(kind, name)?.filter(|ty| !removals || ty.tracked) else {
+            let found = match loader.find(kind, name) {
+                // An empty log needs no type, unless a system here reads it.
+                Err(_) if entries.count == 0 => loader.store.met_type(kind, name)?,
+                found => found?,
+            };
+            let Some(subject) = found.filter(|ty| !removals || ty.tracked) else {
                 if !removals && entries.count > 0 {
                     loader.note_dropped(format!("event `{name}`"));
                 }

@@ -10,7 +10,7 @@ use crate::state::kind::{Audit, StateKind};
 use crate::state::save::{Loader, Saver, Validation, Verdict, body::Body, load_column, require};
 use crate::store::{ResourceId, Stamp, Store};
 #[cfg(feature = "save")]
-use crate::{sort, state::blocks::Record, store::Id};
+use crate::{component::DataKind, sort, state::blocks::Record, store::Id};
 
 /// A record of one list for each resource that is there.
 #[derive(Clone, Default)]
@@ -121,7 +121,7 @@ impl StateKind for ResourcesImage {
         let mut records = Records::default();
         for (at, (name, value)) in body.resources.iter().enumerate() {
             let name = &body[*name];
-            match loader.find(crate::component::DataKind::Resource, name)? {
+            match loader.find(DataKind::Resource, name)? {
                 Some(ty) => {
                     let list = load_column(body, value, ty, Holder::Resource)?;
                     records.insert(ResourceId::new(at), Record::new(vec![list]));

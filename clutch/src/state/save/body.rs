@@ -27,6 +27,8 @@ pub(crate) struct Body<'a> {
 
     pub(crate) tick: u64,
     pub(crate) checksum: u64,
+    /// Each part of the checksum: its kind, its name, and the low 32 bits of its digest. Version 1 has none.
+    pub(crate) parts: Vec<(u8, Name, u32)>,
     #[serde(borrow)]
     pub(crate) names: Vec<&'a str>,
     /// The lines of the set-up. Version 1 has none.
@@ -142,6 +144,11 @@ impl Body<'_> {
     pub(crate) fn slots(&self) -> u64 {
         let lists = self.tables.iter().map(|table| &table.entities).chain([&self.free, &self.reserved]);
         lists.map(|handles| handles.len() as u64).sum::<u64>() + self.retired.len() as u64
+    }
+
+    /// The text of a name that may not have been validated.
+    pub(crate) fn name(&self, name: Name) -> Option<&str> {
+        self.names.get(name.0 as usize).copied()
     }
 
     /// The bytes of values that have been validated.

@@ -12,12 +12,14 @@ use crate::store::{Blob, Store, decode_values};
 
 pub(crate) struct Loader<'a> {
     pub(crate) store: &'a Store,
+    /// Whether names may mean types that the store has not met.
+    all_types: bool,
     dropped: BTreeSet<String>,
 }
 
 impl<'a> Loader<'a> {
-    pub(crate) fn new(store: &'a Store) -> Self {
-        Self { store, dropped: BTreeSet::new() }
+    pub(crate) fn new(store: &'a Store, all_types: bool) -> Self {
+        Self { store, all_types, dropped: BTreeSet::new() }
     }
 
     /// Notes something that the save holds and this world has no place for.
@@ -32,7 +34,7 @@ impl<'a> Loader<'a> {
     /// The simulation type that goes by `name`.
     pub(crate) fn find(&self, kind: DataKind, name: &str) -> Result<Option<&'static TypeInfo>, StateError> {
         match self.store.met_type(kind, name)? {
-            None if self.store.knows_all_types => self.store.catalog_type(kind, name),
+            None if self.all_types => self.store.catalog_type(kind, name),
             met => Ok(met),
         }
     }

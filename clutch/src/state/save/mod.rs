@@ -1,7 +1,7 @@
 //! Saves: the state as a versioned, checksummed file. `docs/formats.md` defines it.
 //!
 //! This folder holds the format and the tools. Each kind of state uses them to save, validate and load
-//! its own part, and `state/keeper.rs` calls the steps in order.
+//! its own part, and `state/saving.rs` calls the steps in order.
 
 pub(super) mod body;
 mod envelope;

@@ -85,6 +85,7 @@ pub(super) fn parse(bytes: &[u8]) -> Verdict<Body<'_>> {
         rules: Rules::V1,
         tick: old.tick,
         checksum: old.checksum,
+        parts: Vec::new(),
         setup: None,
         free: Handles::of(old.free),
         reserved: Handles::of(old.reserved),

@@ -2,6 +2,8 @@
 
 mod access;
 mod bundle;
+#[cfg(feature = "save")]
+mod columns;
 mod despawn;
 mod directory;
 #[cfg(feature = "save")]
