@@ -2,9 +2,11 @@
 //! as a game server, or from a tape. `--help` lists the ways.
 
 mod client;
+#[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod drawing;
 mod grid;
 mod protocol;
+#[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it is not simulation")]
 mod server;
 mod simulation;
 
@@ -102,6 +104,7 @@ fn main() -> ExitCode {
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
+#[allow(clippy::disallowed_methods, reason = "the clock only times the run")]
 fn battle(options: &Battle) -> Outcome {
     let mut world = simulation::new_battle(options.units, options.seed)?;
     world.set_parallel(!options.single_thread);

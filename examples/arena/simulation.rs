@@ -185,7 +185,7 @@ pub fn new_world() -> Result<World, clutch::Error> {
 
 pub fn new_battle(units: u32, seed: u64) -> Result<World, clutch::Error> {
     let (mut world, mut field) =
-        (new_world()?, Field { size: (units as f32 * 8.0).sqrt().max(64.0), random: seed });
+        (new_world()?, Field { size: (units.max(512) as f32 * 8.0).sqrt(), random: seed });
     world.spawn_batch((0..units).map(|number| field.recruit((number % TEAMS as u32) as u8)));
     world.insert_resource(field);
     world.insert_resource(Deaths::default());

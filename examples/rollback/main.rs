@@ -51,6 +51,7 @@ fn main() -> ExitCode {
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
 }
 
+#[allow(clippy::disallowed_methods, reason = "the clock only notices a stall")]
 fn duel(options: &Options) -> Outcome {
     let file = options
         .record

@@ -1,4 +1,5 @@
 //! Runs the examples as a user would.
+#![allow(clippy::disallowed_methods, reason = "it is not simulation")]
 
 use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;

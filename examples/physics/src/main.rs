@@ -28,6 +28,7 @@ struct Options {
 struct Times(Vec<Duration>);
 
 impl Times {
+    #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
     fn add<T>(&mut self, work: impl FnOnce() -> T) -> T {
         let start = Instant::now();
         let outcome = black_box(work());
