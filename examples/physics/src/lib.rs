@@ -6,7 +6,7 @@ mod pile;
 mod state;
 
 pub use pile::{Kick, new_world, pile_of};
-pub use state::{Physics, Pipeline, step};
+pub use state::{Physics, Workspace, step};
 
 /// The code in the manual's page, as a doctest.
 #[cfg(doctest)]

@@ -4,7 +4,7 @@ use clutch::prelude::*;
 use rapier2d::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::state::{Physics, Pipeline, step};
+use crate::state::{Physics, step};
 
 const COLUMNS: u32 = 40;
 
@@ -30,6 +30,7 @@ fn kick(
     for command in kicks.iter() {
         let (Kick::Up(place) | Kick::Away(place)) = command.value;
         let Some((entity, &Body(body))) = bodies.iter().nth(place) else { continue };
+        // An earlier command of this tick may have destroyed it.
         if !physics.bodies.contains(body) {
             continue;
         }
@@ -61,7 +62,6 @@ fn remove(physics: &mut Physics, body: RigidBodyHandle) {
 /// The set-up, with no state. A save or a tape can be loaded into it.
 pub fn new_world() -> Result<World, clutch::Error> {
     let mut world = World::new();
-    world.insert_resource(Pipeline::default());
     world.add_schedule(Schedule::new(Update, (kick, step)))?;
     Ok(world)
 }

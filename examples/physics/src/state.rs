@@ -17,17 +17,27 @@ pub struct Physics {
     pub impulse_joints: ImpulseJointSet,
     pub multibody_joints: MultibodyJointSet,
     pub soft_bodies: SoftBodySet,
+    #[serde(skip)]
+    pub workspace: Workspace,
 }
 
-/// Rapier's working memory, which is neither `Clone` nor `Serialize`.
-#[derive(Resource, Default)]
-#[resource(transient)]
-pub struct Pipeline(PhysicsPipeline);
+/// Rapier's working memory. It caches things about the world that it last stepped, so it must not
+/// outlive a rollback. Its clone is empty, and so every restore begins with a new one, as a load does.
+#[derive(Default)]
+pub struct Workspace {
+    pipeline: PhysicsPipeline,
+    ccd_solver: CCDSolver,
+}
+
+impl Clone for Workspace {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
 
 #[system]
-pub fn step(mut physics: ResMut<Physics>, mut pipeline: ResMut<Pipeline>) {
-    let physics = &mut *physics;
-    pipeline.0.step(
+pub fn step(physics: &mut Physics) {
+    physics.workspace.pipeline.step(
         physics.gravity,
         &physics.parameters,
         &mut physics.islands,
@@ -38,8 +48,7 @@ pub fn step(mut physics: ResMut<Physics>, mut pipeline: ResMut<Pipeline>) {
         &mut physics.impulse_joints,
         &mut physics.multibody_joints,
         &mut physics.soft_bodies,
-        // A solver that was kept would remember colliders from before a rollback.
-        &mut CCDSolver::new(),
+        &mut physics.workspace.ccd_solver,
         &(),
         &(),
     );
