@@ -27,13 +27,19 @@ impl From<Malformed> for CodecError {
 
 /// Appends what a [`Cursor`] reads.
 pub(crate) trait Put {
-    fn put(&mut self, bytes: &[u8]);
+    /// The bytes so far, to which `needed` more are about to be appended.
+    fn with_room(&mut self, needed: usize) -> &mut Vec<u8>;
+
+    #[inline(always)]
+    fn put(&mut self, bytes: &[u8]) {
+        self.with_room(bytes.len()).extend_from_slice(bytes);
+    }
 
     #[inline]
     fn put_number(&mut self, number: u64) {
         match number {
             0..0x80 => self.put(&[number as u8]),
-            _ => self.put(encode::u64(number, &mut encode::u64_buffer())),
+            _ => put_long_number(self.with_room(LONGEST_NUMBER), number),
         }
     }
 
@@ -53,9 +59,17 @@ pub(crate) trait Put {
 
 impl Put for Vec<u8> {
     #[inline]
-    fn put(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
+    fn with_room(&mut self, _: usize) -> &mut Vec<u8> {
+        self
     }
+}
+
+/// Encodes in place, since copying a few bytes of unknown length costs more than encoding them.
+fn put_long_number(out: &mut Vec<u8>, number: u64) {
+    let start = out.len();
+    out.extend_from_slice(&[0; LONGEST_NUMBER]);
+    let len = encode::u64(number, out.last_chunk_mut().expect("room was just made")).len();
+    out.truncate(start + len);
 }
 
 /// The bytes that are left to read.

@@ -54,16 +54,14 @@ impl<'a, 'de> Decoder<'a, 'de> {
     }
 
     #[inline]
-    fn visit_fields<T>(self, visit: impl FnOnce(&mut Fields<'a, 'de>) -> Result<T>) -> Result<T> {
-        Fields::visit(&self.shape.parts, self.input, visit)
+    fn fields(self) -> Fields<'a, 'de> {
+        Fields { places: self.shape.parts.iter(), value: None, input: self.input }
     }
 
     #[inline]
-    fn visit_items<T>(self, visit: impl FnOnce(&mut Items<'a, 'de>) -> Result<T>) -> Result<T> {
+    fn items(self) -> Result<Items<'a, 'de>> {
         let left = self.input.count(self.shape)?;
-        let mut items = Items { places: &self.shape.parts, left, value_is_next: false, input: self.input };
-        let outcome = visit(&mut items);
-        if items.left == 0 && !items.value_is_next { outcome } else { abandon(items.input, outcome) }
+        Ok(Items { places: &self.shape.parts, left, value_is_next: false, input: self.input })
     }
 
     /// Gives the visitor whatever was written.
@@ -102,16 +100,18 @@ impl<'a, 'de> Decoder<'a, 'de> {
             Kind::None => visitor.visit_none(),
             Kind::Some if self.holds_nothing()? => visitor.visit_some(self.within()?),
             Kind::Some => self.past_options()?.deserialize_any(visitor),
-            Kind::Seq => self.visit_items(|items| visitor.visit_seq(items)),
-            Kind::Map => self.visit_items(|items| visitor.visit_map(items)),
-            Kind::Tuple => self.visit_fields(|fields| visitor.visit_seq(fields)),
-            Kind::Struct => self.visit_fields(|fields| visitor.visit_map(fields)),
+            Kind::Seq => visitor.visit_seq(&mut self.items()?),
+            Kind::Map => visitor.visit_map(&mut self.items()?),
+            Kind::Tuple => visitor.visit_seq(&mut self.fields()),
+            Kind::Struct => visitor.visit_map(&mut self.fields()),
             // A unit variant is its name, and any other is like a struct of one field.
             Kind::Enum => match self.within()? {
                 Decoder { shape, .. } if shape.kind == Kind::Absent => visitor.visit_borrowed_str(shape.name),
-                Decoder { shape, input } => {
-                    Fields::visit(slice::from_ref(shape), input, |only| visitor.visit_map(only))
-                }
+                Decoder { shape, input } => visitor.visit_map(&mut Fields {
+                    places: slice::from_ref(shape).iter(),
+                    value: None,
+                    input,
+                }),
             },
             Kind::Choice | Kind::Unseen | Kind::Cbor => {
                 Err(CodecError::new("a part of it was never written"))
@@ -257,7 +257,7 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     #[inline]
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
         match self.shape.kind {
-            Kind::Seq => self.visit_items(|items| visitor.visit_seq(items)),
+            Kind::Seq => visitor.visit_seq(&mut self.items()?),
             Kind::Bytes => {
                 SeqDeserializer::new(self.input.cursor.sized()?.iter().copied()).deserialize_any(visitor)
             }
@@ -268,7 +268,7 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     #[inline]
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
         match self.shape.kind {
-            Kind::Tuple => self.visit_fields(|fields| visitor.visit_seq(fields)),
+            Kind::Tuple => visitor.visit_seq(&mut self.fields()),
             _ => self.deserialize_seq(visitor),
         }
     }
@@ -292,7 +292,7 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     ) -> Result<V::Value> {
         match self.shape.kind {
             // A unit struct that has since been given fields is one in which they are all missing.
-            Kind::Struct | Kind::Unit => self.visit_fields(|fields| visitor.visit_map(fields)),
+            Kind::Struct | Kind::Unit => visitor.visit_map(&mut self.fields()),
             _ => self.visit(visitor),
         }
     }
@@ -321,13 +321,6 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
     }
 }
 
-/// Ends a value whose visitor stopped before its last part.
-#[cold]
-fn abandon<T>(input: &mut Input<'_>, outcome: Result<T>) -> Result<T> {
-    input.abandoned = true;
-    outcome.and(Err(CodecError::new("it has more parts than its type reads")))
-}
-
 /// The fields of a tuple or a struct.
 struct Fields<'a, 'de> {
     places: slice::Iter<'de, Shape<'de>>,
@@ -336,19 +329,17 @@ struct Fields<'a, 'de> {
     input: &'a mut Input<'de>,
 }
 
-impl<'a, 'de> Fields<'a, 'de> {
+// A check after the visitor has returned would make every value be copied once more.
+impl Drop for Fields<'_, '_> {
     #[inline]
-    fn visit<T>(
-        places: &'de [Shape<'de>],
-        input: &'a mut Input<'de>,
-        visit: impl FnOnce(&mut Self) -> Result<T>,
-    ) -> Result<T> {
-        let mut fields = Self { places: places.iter(), value: None, input };
-        let outcome = visit(&mut fields);
-        let is_done = fields.value.is_none() && (fields.places.len() == 0 || fields.the_rest_are_absent());
-        if is_done { outcome } else { abandon(fields.input, outcome) }
+    fn drop(&mut self) {
+        if self.value.is_some() || self.places.len() > 0 && !self.the_rest_are_absent() {
+            self.input.abandoned = true;
+        }
     }
+}
 
+impl<'de> Fields<'_, 'de> {
     /// The shape of the next field that this value has.
     #[inline(always)]
     fn next(&mut self) -> Result<Option<&'de Shape<'de>>> {
@@ -405,6 +396,13 @@ struct Items<'a, 'de> {
     left: u64,
     value_is_next: bool,
     input: &'a mut Input<'de>,
+}
+
+impl Drop for Items<'_, '_> {
+    #[inline]
+    fn drop(&mut self) {
+        self.input.abandoned |= self.left > 0 || self.value_is_next;
+    }
 }
 
 impl<'de> de::SeqAccess<'de> for Items<'_, 'de> {

@@ -28,11 +28,11 @@ impl Output {
 
 impl Put for Output {
     #[inline(always)]
-    fn put(&mut self, bytes: &[u8]) {
-        if self.bytes.capacity() - self.bytes.len() < bytes.len() {
-            self.grow(bytes.len());
+    fn with_room(&mut self, needed: usize) -> &mut Vec<u8> {
+        if self.bytes.capacity() - self.bytes.len() < needed {
+            self.grow(needed);
         }
-        self.bytes.extend_from_slice(bytes);
+        &mut self.bytes
     }
 }
 
@@ -314,7 +314,7 @@ macro_rules! positional {
             type Ok = ();
             type Error = CodecError;
 
-            #[inline]
+            #[inline(always)]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
                 value.serialize(self.field("")?)
             }
@@ -335,7 +335,7 @@ macro_rules! named {
             type Ok = ();
             type Error = CodecError;
 
-            #[inline]
+            #[inline(always)]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
                 value.serialize(self.field(name)?)
             }

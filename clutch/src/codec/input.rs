@@ -32,7 +32,7 @@ pub(super) struct Input<'de> {
     pub(super) implied_options: u16,
     /// How many bytes were left at the last call of `is_human_readable`.
     pub(super) asked_at: Cell<usize>,
-    /// A value was left half read. If its `Deserialize` hid the error, what follows is out of step.
+    /// A visitor has stopped before the last part of a value, so what follows is out of step.
     pub(super) abandoned: bool,
 }
 

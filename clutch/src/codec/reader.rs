@@ -39,19 +39,35 @@ impl<'a> Reader<'a> {
         self.input.cursor.0.len()
     }
 
+    /// Reads the next `count` values, and hands each to `take`.
     #[inline]
-    pub(crate) fn read<T: DeserializeOwned>(&mut self) -> Result<T, CodecError> {
-        if self.shape.kind == Kind::Cbor {
-            return cbor::decode_untrusted(self.input.cursor.sized()?);
+    pub(crate) fn read<T: DeserializeOwned>(
+        &mut self,
+        count: usize,
+        mut take: impl FnMut(T),
+    ) -> Result<(), CodecError> {
+        for _ in 0..count {
+            take(match self.shape.kind {
+                Kind::Cbor => cbor::decode_untrusted(self.input.cursor.sized()?)?,
+                _ => T::deserialize(Decoder::at(self.shape, &mut self.input)?)?,
+            });
+            if self.input.abandoned {
+                return Err(CodecError::new("it has more parts than its type reads"));
+            }
         }
-        T::deserialize(Decoder::at(self.shape, &mut self.input)?)
+        Ok(())
+    }
+
+    /// Reads the next `count` values, only to see that it can be done.
+    pub(crate) fn check<T: DeserializeOwned>(&mut self, count: usize) -> Result<(), CodecError> {
+        self.read::<T>(count, drop)
     }
 
     /// Checks that nothing is left but the padding, and gives the work that was done.
     pub(crate) fn finish(self) -> Result<u64, CodecError> {
         let (work, rest) = (self.granted - self.input.budget, self.input.cursor.0);
         let is_padding = self.len == bytes_needed(work) && rest.iter().all(|&byte| byte == 0);
-        if self.input.abandoned || !(rest.is_empty() || is_padding) {
+        if !rest.is_empty() && !is_padding {
             return Err(CodecError::new("it is followed by bytes that its type does not read"));
         }
         Ok(work)

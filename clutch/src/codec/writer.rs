@@ -23,18 +23,18 @@ const FORM_ROUNDS: usize = 6;
 /// A `Serialize` that gives the same each time needs two passes for each choice of forms, at most.
 const PASSES: usize = 3;
 
-/// Reads all the values as their own type, and drops them.
-pub(crate) type ReadBack<'a> = &'a dyn Fn(&mut Reader<'_>) -> Result<(), CodecError>;
+/// [`Reader::check`] for the type of the values.
+pub(crate) type ReadBack = fn(&mut Reader<'_>, usize) -> Result<(), CodecError>;
 
 pub(crate) struct Writer {
     shape: Shape<'static>,
     out: Output,
-    count: u64,
+    count: usize,
 }
 
 impl Writer {
     pub(crate) fn write<T: Serialize>(&mut self, values: &[T]) -> Result<(), CodecError> {
-        self.count += values.len() as u64;
+        self.count += values.len();
         let Self { shape, out, .. } = self;
         values.iter().try_for_each(|value| value.serialize(Encoder { place: shape, name: "", out }))
     }
@@ -54,16 +54,13 @@ impl Writer {
     }
 
     /// Gives the work that reading the values takes.
-    fn read_back(&self, start: usize, read: Option<ReadBack<'_>>) -> Result<u64, CodecError> {
-        let mut reader = Reader::unlimited(&self.shape, &self.out.bytes[start..], self.count);
-        match read {
-            Some(read) => read(&mut reader)?,
-            None => (0..self.count).try_for_each(|_| reader.read::<IgnoredAny>().map(drop))?,
-        }
+    fn read_back(&self, start: usize, read: Option<ReadBack>) -> Result<u64, CodecError> {
+        let mut reader = Reader::unlimited(&self.shape, &self.out.bytes[start..], self.count as u64);
+        read.unwrap_or(|reader, count| reader.check::<IgnoredAny>(count))(&mut reader, self.count)?;
         reader.finish()
     }
 
-    fn settle(&mut self, write: WriteAll<'_>, read: Option<ReadBack<'_>>) -> Result<(), CodecError> {
+    fn settle(&mut self, write: WriteAll<'_>, read: Option<ReadBack>) -> Result<(), CodecError> {
         let start = self.out.bytes.len();
         let mut round = 0;
         loop {
@@ -95,7 +92,7 @@ type WriteAll<'a> = &'a dyn Fn(&mut Writer) -> Result<(), CodecError>;
 pub(crate) fn write_values(
     out: &mut Vec<u8>,
     write: WriteAll<'_>,
-    read: Option<ReadBack<'_>>,
+    read: Option<ReadBack>,
 ) -> Result<Shape<'static>, CodecError> {
     let output = Output { bytes: std::mem::take(out), stale: false };
     let mut writer = Writer { shape: Shape::new(Kind::Unseen, "", false, 0), out: output, count: 0 };

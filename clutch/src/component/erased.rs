@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 #[cfg(feature = "save")]
-use crate::codec::{Reader, Writer};
+use crate::codec::{ReadBack, Reader, Writer};
 use crate::error::CodecError;
 use crate::hash::{self, AnyValue, RowFormat};
 
@@ -118,6 +118,8 @@ type DecodeFn =
 pub struct DeserializeFns {
     #[cfg(feature = "save")]
     pub(crate) decode: DecodeFn,
+    #[cfg(feature = "save")]
+    pub(crate) read_back: ReadBack,
 }
 
 impl DeserializeFns {
@@ -127,14 +129,18 @@ impl DeserializeFns {
             #[cfg(feature = "save")]
             decode: |reader, target, count, len| {
                 let mut filled = Tally(*len, len);
-                for at in 0..count {
-                    let value = reader.read::<T>()?;
-                    // SAFETY: the module's contract.
-                    unsafe { target.cast::<T>().add(at).write(value) };
+                let mut next = target.cast::<T>();
+                reader.read(count, |value| {
+                    // SAFETY: the module's contract, and this is called at most `count` times.
+                    next = unsafe {
+                        next.write(value);
+                        next.add(1)
+                    };
                     filled.0 += 1;
-                }
-                Ok(())
+                })
             },
+            #[cfg(feature = "save")]
+            read_back: |reader, count| reader.check::<T>(count),
         }
     }
 }
