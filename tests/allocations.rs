@@ -2,7 +2,8 @@
 
 use clutch::prelude::*;
 use clutch_tests::counting::{Counting, measure};
-use clutch_tests::files::{input_number, input_with_value, seal_input, seal_save};
+use clutch_tests::files::shape::{CBOR, SEQ, TUPLE, UNIT};
+use clutch_tests::files::{input_with_value, number_bytes, seal_input, seal_save, sized};
 use serde::{Deserialize, Serialize};
 
 #[global_allocator]
@@ -120,13 +121,15 @@ fn an_input_allocates_for_what_it_holds_and_not_for_what_it_claims() {
     struct Tree(Vec<Tree>);
     let mut world = World::new();
     world.register_input::<Tree>();
-    let huge = input_number(1 << 40);
+    let huge = number_bytes(1 << 40);
     let inputs = [
-        [&[1], &input_number(1 << 27)[..]].concat(),
+        [&[1], &number_bytes(1 << 27)[..]].concat(),
         seal_input(&huge),
         seal_input(&[&[0, 0], &huge[..]].concat()),
-        seal_input(&[b"\0\0\x04Tree", &huge[..]].concat()),
-        input_with_value("Tree", &b"\x9a\x7f\xff\xff\xff".repeat(100)),
+        seal_input(&[b"\0\0\x04Tree\0", &huge[..]].concat()),
+        input_with_value("Tree", &[], &[SEQ, SEQ, SEQ, UNIT], &b"\xff\xff\xff\x7f".repeat(100)),
+        input_with_value("Tree", &[], &[CBOR], &sized(&b"\x9a\x7f\xff\xff\xff".repeat(100))),
+        input_with_value("Tree", &[], &[&[TUPLE], &huge[..]].concat(), &[]),
     ];
     for input in inputs {
         let (outcome, usage) = measure(|| world.decode_input(&input));

@@ -1,6 +1,7 @@
 //! A tick's input as bytes: what is kept, what is refused, and what strangers' bytes can do.
 
-use clutch_tests::files::{input_body, input_number, input_with_value, seal_input};
+use clutch_tests::files::shape::*;
+use clutch_tests::files::{input_body, input_with_value, number_bytes, seal_input};
 use clutch_tests::for_each_seed;
 
 use crate::*;
@@ -71,7 +72,7 @@ fn the_bytes_are_as_documented() {
     input.join(SessionId::new(2));
     input.push(SessionId::new(2), Fire(7));
     let bytes = encoded(&game(), &input);
-    assert_eq!(bytes, seal_input(b"\x01\x02\0\0\x04Fire\x01\x05\x02\0\0\x07"));
+    assert_eq!(bytes, seal_input(b"\x01\x02\0\0\x04Fire\x02\0\x05\x01\x01\x02\0\0\x01\x07"));
     let hex = String::from_iter(bytes.iter().map(|byte| format!("{byte:02x}")));
     assert!(include_str!("../../docs/formats.md").replace(' ', "").contains(&hex), "{hex}");
 }
@@ -138,7 +139,7 @@ fn a_world_that_knows_no_types_passes_an_input_on_unchanged() {
     let decoded = relay.decode_input(&bytes).unwrap();
     assert_eq!((encoded(&relay, &decoded), contents(&decoded)), (bytes, contents(&sample())));
 
-    let misfit = relay.decode_input(&input_with_value("Fire", b"\x61x")).unwrap();
+    let misfit = relay.decode_input(&input_with_value("Fire", &[], &[STR], b"\x01x")).unwrap();
     let mut joined = misfit.clone();
     joined.join(SessionId::new(0));
     assert_refused(game().tick(&joined), &["Fire"]);
@@ -157,7 +158,10 @@ fn types_go_by_the_names_that_the_world_gives_them() {
     world.register_input::<Set<u16>>();
     input.push(player, Set(1_u8));
     assert_refused(world.encode_input(&input, &mut Vec::new()), &["share the stable name"]);
-    assert_refused(world.decode_input(&input_with_value("Set", &[1])), &["share the stable name"]);
+    assert_refused(
+        world.decode_input(&input_with_value("Set", &[], &[U8], &[1])),
+        &["share the stable name"],
+    );
 
     world.rename::<Set<u16>>("Wide");
     input.push(player, Set(2_u16));
@@ -203,26 +207,30 @@ fn every_cut_and_every_damaged_bit_is_refused() {
 #[test]
 fn hostile_bytes_are_refused_with_the_cause() {
     let good = encoded(&game(), &sample());
-    let fire = |commands: &[u8]| seal_input(&[b"\0\0\x04Fire", commands].concat());
+    let fire = |commands: &[u8]| seal_input(&[b"\0\0\x04Fire\x02\0\x05", commands].concat());
     let cases = [
         ([&[2], &good[1..]].concat(), "version 2"),
         (vec![0; 16], "not a clutch input"),
         ([&good[..], &good].concat(), "after the end"),
-        ([&[1], &input_number((1 << 28) + 1)[..]].concat(), "too large"),
+        ([&[1], &number_bytes((1 << 28) + 1)[..]].concat(), "too large"),
         (seal_input(&input_body(&good)[..20]), "past its end"),
-        (seal_input(&input_number(u64::MAX)), "past its end"),
+        (seal_input(&number_bytes(u64::MAX)), "past its end"),
         (seal_input(&[0xff; 11]), "64 bits"),
         (seal_input(b"\x80\0\0"), "padded"),
-        (seal_input(&[&[1], &input_number(1 << 32)[..], &[0, 0]].concat()), "32 bits"),
+        (seal_input(&[&[1], &number_bytes(1 << 32)[..], &[0, 0]].concat()), "32 bits"),
         (seal_input(b"\0\0\x01\xff\x01\x01\0\0\0"), "UTF-8"),
-        (seal_input(b"\0\0\x01a\x01\x01\0\0\0\x01a\x01\x01\0\0\0"), "types in the input are out of order"),
+        (
+            seal_input(b"\0\0\x01a\0\x01\x01\0\0\0\0\x01a\0\x01\x01\0\0\0\0"),
+            "types in the input are out of order",
+        ),
         (fire(b"\0"), "empty"),
-        (fire(b"\x01\x04\0\x07"), "no session"),
-        (fire(b"\x02\x05\0\x01\0\x07\x05\0\0\0\x07"), "sessions of a batch"),
-        (input_with_value("Fire", b"\x61x"), "Fire"),
-        (input_with_value("Fire", b"\x07\x07"), "followed by bytes"),
-        (input_with_value("Fire", b""), "Fire"),
-        (input_with_value("Chat", &b"\xa1\x65Quote\x81".repeat(50_000)), "nested too deeply"),
+        (fire(b"\x01\0\0\x01\x07"), "no session"),
+        (fire(b"\x01\x05\0\0\0\x01\x07"), "unknown flags"),
+        (fire(b"\x02\x01\0\x01\0\x01\0\0\0\x02\x07\x07"), "sessions of a batch"),
+        (input_with_value("Fire", &[], &[STR], b"\x01x"), "Fire"),
+        (input_with_value("Fire", &[], &[U32], b"\x07\x07"), "followed by bytes"),
+        (input_with_value("Fire", &[], &[U32], b""), "past its end"),
+        (input_with_value("Chat", &[], &[SEQ; 50_000], b""), "nested too deeply"),
     ];
     let world = game();
     cases.into_iter().for_each(|(bytes, cause)| assert_refused(world.decode_input(&bytes), &[cause]));

@@ -93,7 +93,7 @@ fn a_type_that_cannot_read_its_values_fails_the_load_and_changes_nothing() {
 }
 
 #[test]
-fn awkward_values_come_back_exactly_or_the_load_says_so() {
+fn awkward_values_come_back_exactly() {
     #[derive(Serialize, Deserialize)]
     #[serde(untagged)]
     enum Either {
@@ -111,7 +111,7 @@ fn awkward_values_come_back_exactly_or_the_load_says_so() {
         std::ops::Range<usize>,
         Option<Option<u8>>,
     );
-    for (nested, exact) in [(Some(Some(1)), true), (Some(None), false)] {
+    for nested in [Some(Some(1)), Some(None), None] {
         let mut world = World::new();
         let either = vec![Either::Number(-1), Either::Text("x".repeat(70_000))];
         world.insert_resource(Awkward(
@@ -125,6 +125,6 @@ fn awkward_values_come_back_exactly_or_the_load_says_so() {
             nested,
         ));
         let save = saved(&mut world);
-        assert_eq!(world.load(&save[..]).unwrap().exact(), exact);
+        assert!(world.load(&save[..]).unwrap().exact());
     }
 }

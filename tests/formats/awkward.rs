@@ -7,10 +7,9 @@ use std::net::Ipv4Addr;
 
 use clutch::prelude::*;
 use linked_hash_map::LinkedHashMap;
-use serde::{Deserialize, Serialize};
 
 bitflags::bitflags! {
-    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
     pub struct Layers: u8 { const GROUND = 1; const AIR = 2; const WATER = 4; }
 }
 
@@ -30,10 +29,6 @@ impl Hasher for FixedHasher {
 
 fn is_zero(number: &i8) -> bool {
     *number == 0
-}
-
-macro_rules! data {
-    ($($item:item)*) => {$( #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)] $item )*};
 }
 
 data! {

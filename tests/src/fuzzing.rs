@@ -2,10 +2,13 @@
 //!
 //! The file targets mend every checksum, so that the fuzzer's bytes reach what lies behind them.
 
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
 use clutch::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{input_body, save_body, seal_input, seal_save, tape_of, tape_records};
+use crate::files::{input_body, save_body, seal_input, seal_save, tape_of_version, tape_records};
 use crate::model::{Dice, Driver, Op, new_world};
 use crate::token;
 
@@ -18,12 +21,13 @@ type Target = fn(&[u8]);
 pub const TARGETS: [(&str, Target); 4] =
     [("load", load), ("tape", tape), ("operations", operations), ("input", input)];
 
-/// Loads `body` as a save. A refusal must change nothing, and a success must give a working world.
+/// Loads `body` as a save of each version. A refusal must change nothing, and a success must give a
+/// working world.
 pub fn load(body: &[u8]) {
     let mut world = new_world();
     world.spawn(String::from("before"));
     let before = world.checksum().expect("it has a checksum");
-    if world.load(body).is_err() && world.load(&seal_save(1, body)[..]).is_err() {
+    if [body, &seal_save(1, body), &seal_save(2, body)].into_iter().all(|file| world.load(file).is_err()) {
         return assert_eq!(world.checksum().expect("it has a checksum"), before);
     }
     let (snapshot, checksum) =
@@ -72,13 +76,19 @@ pub(crate) fn join_records<'a>(records: impl IntoIterator<Item = (u8, &'a [u8])>
     records.into_iter().flat_map(record).collect()
 }
 
-/// Reads and plays a tape of the records in `bytes`.
+/// Reads and plays a tape of each version, of the records in `bytes`.
 pub fn tape(bytes: &[u8]) {
     let _ = Tape::read(bytes);
-    let seal = |(kind, payload)| (kind, if kind == 1 { seal_save(1, payload) } else { payload.to_vec() });
+    [1, 2].into_iter().for_each(|version| play(version, bytes));
+}
+
+fn play(version: u32, bytes: &[u8]) {
+    let seal =
+        |(kind, payload)| (kind, if kind == 1 { seal_save(version, payload) } else { payload.to_vec() });
     let records: Vec<_> = split_records(bytes).into_iter().map(seal).collect();
-    let Ok(tape) = Tape::read(&tape_of(records.iter().map(|(kind, payload)| (*kind, &payload[..])))[..])
-    else {
+    let Ok(tape) = Tape::read(
+        &tape_of_version(version, records.iter().map(|(kind, payload)| (*kind, &payload[..])))[..],
+    ) else {
         return;
     };
     let mut world = tape_world();
@@ -99,6 +109,19 @@ enum Plan {
     Wait,
     Go { to: (f32, u128) },
     All(Vec<Plan>),
+    Mark(Mark, Option<Option<()>>, BTreeMap<i8, char>),
+}
+
+/// serde reads this through its buffer, which takes values of any shape.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+enum Mark {
+    Nothing,
+    Host {
+        host: Ipv4Addr,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        more: Vec<Mark>,
+    },
 }
 
 /// Decodes `body` as an input. What is accepted must encode to the same bytes, run, and be recorded.
@@ -128,10 +151,12 @@ pub fn input(body: &[u8]) {
 
 fn input_sample(seed: u64) -> Result<Vec<u8>, clutch::Error> {
     let (inbox, mut input, mut bytes) = (Inbox::new(), TickInput::new(), Vec::new());
+    let host = |more| Mark::Host { host: Ipv4Addr::LOCALHOST, more };
+    let mark = Plan::Mark(host(vec![Mark::Nothing, host(Vec::new())]), Some(None), [(-1, 'é')].into());
     for number in 0..=seed % 4 {
         let mut session = inbox.connect()?;
         session.send_at(seed << (number * 9), Order(Some("go".into()), vec![-1, 2]))?;
-        session.send(Plan::All(vec![Plan::Wait, Plan::Go { to: (0.5, seed.into()) }]))?;
+        session.send(Plan::All(vec![Plan::Wait, Plan::Go { to: (0.5, seed.into()) }, mark.clone()]))?;
         session.send(Order(None, Vec::new()))?;
     }
     inbox.drain(&mut input);
@@ -168,9 +193,18 @@ pub fn samples(seed: u64) -> Result<[Vec<u8>; 4], clutch::Error> {
         recorder.tick(&mut world, &input)?;
     }
     let tape = recorder.finish()?;
-    let records = tape_records(&tape)
+    // Version 1 can no longer be written, so its samples are fixtures.
+    let (save, tape) = match seed % 8 {
+        7 => (
+            &include_bytes!("../fixtures/small-save-v1.cbor")[..],
+            &include_bytes!("../fixtures/arena-v1.tape")[..],
+        ),
+        _ => (&save[..], &tape[..]),
+    };
+    let records = tape_records(tape)
         .into_iter()
+        .take(if seed % 8 == 7 { 4 } else { usize::MAX })
         .map(|(kind, payload)| (kind, if kind == 1 { save_body(payload) } else { payload }));
     let choices = (0..300).map(|_| dice.below(256) as u8).collect();
-    Ok([save_body(&save).to_vec(), join_records(records), choices, input_sample(seed)?])
+    Ok([save_body(save).to_vec(), join_records(records), choices, input_sample(seed)?])
 }

@@ -20,11 +20,25 @@ pub fn tape(bytes: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
     if rng.u8(..4) == 0 {
         edit_list(&mut records, rng)?;
     } else {
-        let (_, payload) = rng.choice(&mut records)?;
-        *edited = cbor(payload, rng)?;
-        *payload = edited;
+        let (_, old) = rng.choice(&mut records)?;
+        *edited = payload(old, rng)?;
+        *old = edited;
     }
     Some(join_records(records))
+}
+
+/// Edits bytes as CBOR if they may be that, or else as a list. The length around them is mended either way.
+fn payload(bytes: &[u8], rng: &mut Rng) -> Option<Vec<u8>> {
+    if let Some(edited) = cbor(bytes, rng).filter(|edited| edited.len() > bytes.len() / 2 && rng.u8(..4) > 0)
+    {
+        return Some(edited);
+    }
+    let mut edited = bytes.to_vec();
+    match rng.bool() {
+        true => edit_list(&mut edited, rng)?,
+        false => *rng.choice(&mut edited)? ^= 1 << rng.u8(..8),
+    }
+    Some(edited)
 }
 
 fn children(value: &mut Value) -> Vec<&mut Value> {
@@ -55,7 +69,7 @@ fn nth(value: &mut Value, number: usize) -> &mut Value {
 fn edit(value: &mut Value, rng: &mut Rng) -> Option<()> {
     match value {
         Value::Array(items) => edit_list(items, rng)?,
-        Value::Bytes(inner) => *inner = cbor(inner, rng)?,
+        Value::Bytes(inner) => *inner = payload(inner, rng)?,
         Value::Bool(flag) => *flag = !*flag,
         // The halves of a handle, and the edges of a count.
         Value::Integer(number) => {
