@@ -1,10 +1,10 @@
 //! The components of the workloads, the same types for every library.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 macro_rules! components {
     ($($name:ident$(($field:ty))?),*) => {$(
-        #[derive(Clone, Copy, Default, Serialize)]
+        #[derive(Clone, Copy, Default, Serialize, Deserialize)]
         #[derive(clutch::Component, bevy_ecs::component::Component, shipyard::Component, flecs_ecs::macros::Component)]
         pub struct $name$((pub $field))?;
     )*};

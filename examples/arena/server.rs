@@ -38,7 +38,7 @@ pub struct Options {
     /// Stop after this many ticks
     #[arg(long)]
     ticks: Option<u64>,
-    /// Record a tape to this new file, flushed once a second
+    /// Record a tape to this new file
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
     /// Go on from the end of this tape
@@ -95,7 +95,7 @@ pub fn serve(options: &Options) -> Outcome {
         None => None,
         Some(path) => {
             let file = File::create_new(path).map_err(|error| format!("{}: {error}", path.display()))?;
-            Some(Recorder::new(BufWriter::new(file), &mut world)?)
+            Some(BackgroundRecorder::new(BufWriter::new(file), &mut world)?)
         }
     };
     println!("listening on {}", listener.local_addr()?);
@@ -116,7 +116,6 @@ pub fn serve(options: &Options) -> Outcome {
         views.publish(&world)?;
         times.push(start.elapsed());
         if times.len() == options.rate as usize {
-            recorder.as_mut().map(Recorder::flush).transpose()?;
             times.sort();
             let (players, median, slowest) =
                 (world.query::<&Pilot>().count(), times[times.len() / 2], times[times.len() - 1]);
@@ -127,7 +126,7 @@ pub fn serve(options: &Options) -> Outcome {
             times.clear();
         }
     }
-    recorder.map(Recorder::finish).transpose()?;
+    recorder.map(BackgroundRecorder::finish).transpose()?;
     report(&mut world, "stopped")
 }
 

@@ -53,7 +53,7 @@ fn assert_not_written<T: Data>(values: &[T], cause: &str) {
     assert_refused(holding(values).snapshot().unwrap().save(&mut out), &words);
     assert_refused(Recorder::new(&mut out, &mut holding(values)), &words);
     assert_refused(World::new().encode_input(&input_of(values), &mut out), &words);
-    assert_eq!(out, []);
+    assert!(out.is_empty());
 }
 
 #[test]

@@ -56,5 +56,5 @@ fn one_that_cannot_be_saved_says_why_and_writes_nothing() {
     world.insert_resource(Opaque);
     assert_refused(world.snapshot().unwrap().save(&mut file), &["Opaque", "`Serialize`"]);
     assert_refused(Snapshot::default().save(&mut file), &["empty"]);
-    assert_eq!(file, []);
+    assert!(file.is_empty());
 }

@@ -27,7 +27,9 @@ pub fn load(body: &[u8]) {
     let mut world = new_world();
     world.spawn(String::from("before"));
     let before = world.checksum().expect("it has a checksum");
-    if [body, &seal_save(1, body), &seal_save(2, body)].into_iter().all(|file| world.load(file).is_err()) {
+    let files = [body, &seal_save(1, body), &seal_save(2, body)];
+    files.into_iter().for_each(load_exact);
+    if files.into_iter().all(|file| world.load(file).is_err()) {
         return assert_eq!(world.checksum().expect("it has a checksum"), before);
     }
     let (snapshot, checksum) =
@@ -46,6 +48,16 @@ pub fn load(body: &[u8]) {
     let mut save = Vec::new();
     world.save(&mut save).expect("it can be saved");
     assert!(world.load(&save[..]).expect("its own save loads").exact());
+}
+
+/// A refusal must change nothing, and a success must be an exact load.
+fn load_exact(file: &[u8]) {
+    let mut world = new_world();
+    let before = world.checksum().expect("it has a checksum");
+    match world.load_exact(file) {
+        Ok(()) => assert!(world.load(file).expect("it has just loaded").exact()),
+        Err(_) => assert_eq!(world.checksum().expect("it has a checksum"), before),
+    }
 }
 
 fn tape_world() -> World {
@@ -185,7 +197,7 @@ pub fn samples(seed: u64) -> Result<[Vec<u8>; 4], clutch::Error> {
     driver.world.save(&mut save)?;
 
     let (mut world, mut input) = (tape_world(), TickInput::new());
-    world.load(&save[..])?;
+    let _ = world.load(&save[..])?;
     let mut recorder = Recorder::new(Vec::new(), &mut world)?;
     for slot in 0..3 {
         input.join(SessionId::new(slot));

@@ -4,6 +4,7 @@ mod footprint;
 mod idle;
 mod inbox;
 mod rollback;
+mod saves;
 mod scaling;
 mod shapes;
 mod state;
@@ -20,5 +21,5 @@ pub fn against_peers() -> Vec<Row> {
 }
 
 pub fn against_itself() -> Vec<Row> {
-    [state::incremental_rows(), idle::rows(), scaling::rows(), inbox::rows()].into_iter().flatten().collect()
+    [state::incremental_rows(), idle::rows(), saves::rows(), scaling::rows(), inbox::rows()].into_iter().flatten().collect()
 }

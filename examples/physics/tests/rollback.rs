@@ -39,8 +39,8 @@ fn a_world_that_keeps_guessing_wrong_ends_as_one_that_never_does() {
 }
 
 #[test]
-fn it_passes_a_sync_test() {
-    let (mut world, mut sync_test) = (pile_of(BODIES).unwrap(), SyncTest::new(3));
+fn it_passes_a_sync_test_through_saves() {
+    let (mut world, mut sync_test) = (pile_of(BODIES).unwrap(), SyncTest::new(3).through_saves(new_world));
     for tick in 0..TICKS {
         sync_test.tick(&mut world, &input(tick, 0)).unwrap_or_else(|error| panic!("{error}"));
     }
