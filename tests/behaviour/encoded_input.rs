@@ -221,7 +221,7 @@ fn hostile_bytes_are_refused_with_the_cause() {
         (seal_input(b"\0\0\x01\xff\x01\x01\0\0\0"), "UTF-8"),
         (
             seal_input(b"\0\0\x01a\0\x01\x01\0\0\0\0\x01a\0\x01\x01\0\0\0\0"),
-            "types in the input are out of order",
+            "types are out of order",
         ),
         (fire(b"\0"), "empty"),
         (fire(b"\x01\0\0\x01\x07"), "no session"),

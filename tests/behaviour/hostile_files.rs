@@ -149,7 +149,7 @@ fn a_save_that_contradicts_itself_is_refused() {
         ("resources.0.1.0", number(2), "2 values where one belongs"),
         ("resources.0.1.1", bytes(&[SEQ; 100_000]), "nested too deeply"),
         ("channels.0.3", number(9), "positions"),
-        ("channels.0.6.0", number(1 << 30), "more values of `Ping` than their length allows"),
+        ("channels.0.6.0", number(1 << 30), "more values of `Health` than their length allows"),
         ("systems.0.5.0.2", number(9), "cursors"),
         ("names.0", Value::Text("n".repeat(1025)), "over 1024 bytes"),
         ("setup", Value::Null, "no set-up"),
@@ -204,7 +204,7 @@ fn a_tape_that_contradicts_itself_is_refused() {
 #[test]
 fn a_slot_whose_generations_run_out_is_retired() {
     let mut world = sample();
-    world.load(&edited("free", handles(&[(3, u32::MAX)]))[..]).unwrap();
+    assert!(!world.load(&edited("free", handles(&[(3, u32::MAX)]))[..]).unwrap().exact());
     let (start, last) = (world.snapshot().unwrap(), world.spawn(()));
     world.despawn(last).unwrap();
     let save = saved(&mut world);

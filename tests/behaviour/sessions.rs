@@ -60,7 +60,7 @@ fn joins_and_leaves_frame_the_commands_and_a_reused_slot_is_a_new_session() {
     );
 
     let save = saved(&mut world);
-    world.load(&save[..]).unwrap();
+    world.load_exact(&save[..]).unwrap();
     let resumed = Inbox::resume(&world);
     let _session = resumed.connect().unwrap();
     resumed.drain(&mut input);

@@ -44,7 +44,7 @@ fn a_type_that_is_an_option_of_itself_stops() {
     data! { struct Endless(Option<Box<Endless>>); }
     assert_refused(decode::<Endless>(&[], &[U8], &[1]).0, &["nested too deeply"]);
     assert_refused(
-        decode::<Endless>(&[], &[[SOME; 384].as_slice(), &[U8]].concat(), &[1]).0,
+        decode::<Endless>(&[], &[[SOME; 384].as_slice(), &[U8]].concat(), &[1; 32]).0,
         &["nested too deeply"],
     );
 }

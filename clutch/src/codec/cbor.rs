@@ -1,7 +1,7 @@
 //! CBOR, which holds the outline of a save, and the values in version 1 files.
 
 use std::borrow::Cow;
-use std::fmt;
+use std::{fmt, io};
 
 use cbor4ii::core::dec::{Decode, IgnoredAny, Read, Reference};
 use cbor4ii::core::error::DecodeError as CoreError;
@@ -12,8 +12,26 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::error::CodecError;
 
-/// Appends `value` to `out`.
-pub(crate) fn encode<T: Serialize>(value: &T, out: &mut Vec<u8>) -> Result<(), CodecError> {
+/// How many bytes [`encode`] writes.
+pub(crate) fn encoded_len<T: Serialize>(value: &T) -> Result<usize, CodecError> {
+    struct Tally(usize);
+
+    impl io::Write for Tally {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0 += bytes.len();
+            Ok(bytes.len())
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut tally = Tally(0);
+    encode(value, &mut tally).map(|()| tally.0)
+}
+
+pub(crate) fn encode<T: Serialize>(value: &T, out: &mut dyn io::Write) -> Result<(), CodecError> {
     cbor4ii::serde::to_writer(out, value).map_err(|error| match error {
         cbor4ii::serde::EncodeError::Custom(message) => CodecError::new(message),
         other => CodecError::new(other),

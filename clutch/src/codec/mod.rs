@@ -27,4 +27,4 @@ pub(crate) use names::NameTable;
 pub(crate) use reader::{Reader, holds_at_most};
 pub(crate) use shape::Shape;
 pub(crate) use shape_bytes::CBOR_SHAPE;
-pub(crate) use writer::{ReadBack, Writer, write_values};
+pub(crate) use writer::{Check, ReadBack, Writer, write_values};

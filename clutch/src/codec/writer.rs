@@ -5,7 +5,8 @@
 //! - A place turned out to need a choice, which the values before that one did not write.
 //! - A type with a compact and a readable form lies in a tagged, untagged or flattened container.
 //!   serde reads those into a buffer first, and the buffer always claims to be human readable. No
-//!   serializer can see that coming, but reading back shows it, and that place becomes readable.
+//!   serializer can see that coming, but reading back shows it, and that place becomes readable,
+//!   unless the compact form came back right all the same.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -14,6 +15,7 @@ use serde::de::IgnoredAny;
 
 use super::encoder::{Encoder, Output};
 use super::input::bytes_needed;
+use super::names::NameTable;
 use super::reader::Reader;
 use super::shape::{Kind, Shape};
 use crate::error::CodecError;
@@ -24,7 +26,17 @@ const FORM_ROUNDS: usize = 6;
 const PASSES: usize = 3;
 
 /// [`Reader::check`] for the type of the values.
-pub(crate) type ReadBack = fn(&mut Reader<'_>, usize) -> Result<(), CodecError>;
+pub(crate) type Check = fn(&mut Reader<'_>, usize) -> Result<(), CodecError>;
+
+/// Reads so many values, and hands them to the writer.
+type Rewrite<'a> = &'a dyn Fn(&mut Reader<'_>, usize, &mut Writer) -> Result<(), CodecError>;
+
+/// How the values can be read as their own type.
+#[derive(Clone, Copy)]
+pub(crate) struct ReadBack<'a> {
+    pub(crate) check: Check,
+    pub(crate) rewrite: Rewrite<'a>,
+}
 
 pub(crate) struct Writer {
     shape: Shape<'static>,
@@ -33,6 +45,10 @@ pub(crate) struct Writer {
 }
 
 impl Writer {
+    fn new(bytes: Vec<u8>, readable: bool) -> Self {
+        Self { shape: Shape::new(Kind::Unseen, "", readable, 0), out: Output { bytes, stale: false }, count: 0 }
+    }
+
     pub(crate) fn write<T: Serialize>(&mut self, values: &[T]) -> Result<(), CodecError> {
         self.count += values.len();
         let Self { shape, out, .. } = self;
@@ -53,20 +69,40 @@ impl Writer {
         Err(CodecError::new("its `Serialize` gives something else each time"))
     }
 
+    fn reader(&self, start: usize) -> Reader<'_> {
+        Reader::unlimited(&self.shape, &self.out.bytes[start..], self.count as u64)
+    }
+
     /// Gives the work that reading the values takes.
-    fn read_back(&self, start: usize, read: Option<ReadBack>) -> Result<u64, CodecError> {
-        let mut reader = Reader::unlimited(&self.shape, &self.out.bytes[start..], self.count as u64);
-        read.unwrap_or(|reader, count| reader.check::<IgnoredAny>(count))(&mut reader, self.count)?;
+    fn read_back(&self, start: usize, read: Option<ReadBack<'_>>) -> Result<u64, CodecError> {
+        let mut reader = self.reader(start);
+        match read {
+            Some(read) => (read.check)(&mut reader, self.count)?,
+            None => reader.check::<IgnoredAny>(self.count)?,
+        }
         reader.finish()
     }
 
-    fn settle(&mut self, write: WriteAll<'_>, read: Option<ReadBack>) -> Result<(), CodecError> {
+    /// Whether the values that are read back have the readable form of those that were written.
+    fn reads_back_alike(&self, start: usize, write: WriteAll<'_>, read: ReadBack<'_>) -> bool {
+        let theirs = readable_form(&|writer| (read.rewrite)(&mut self.reader(start), self.count, writer));
+        theirs.is_some() && theirs == readable_form(write)
+    }
+
+    fn settle(&mut self, write: WriteAll<'_>, read: Option<ReadBack<'_>>) -> Result<(), CodecError> {
         let start = self.out.bytes.len();
         let mut round = 0;
         loop {
             self.write_all(start, write)?;
             let outcome = self.read_back(start, read);
-            let changed = read.is_some() && make_buffered_readable(&mut self.shape);
+            let misreads = |read| {
+                has_buffered_compact_form(&self.shape)
+                    && !(outcome.is_ok() && self.reads_back_alike(start, write, read))
+            };
+            let changed = read.is_some_and(misreads);
+            if changed {
+                make_buffered_readable(&mut self.shape);
+            }
             round += 1;
             match outcome {
                 _ if changed && round < FORM_ROUNDS => {}
@@ -92,13 +128,20 @@ type WriteAll<'a> = &'a dyn Fn(&mut Writer) -> Result<(), CodecError>;
 pub(crate) fn write_values(
     out: &mut Vec<u8>,
     write: WriteAll<'_>,
-    read: Option<ReadBack>,
+    read: Option<ReadBack<'_>>,
 ) -> Result<Shape<'static>, CodecError> {
-    let output = Output { bytes: std::mem::take(out), stale: false };
-    let mut writer = Writer { shape: Shape::new(Kind::Unseen, "", false, 0), out: output, count: 0 };
+    let mut writer = Writer::new(std::mem::take(out), false);
     let outcome = writer.settle(write, read);
     *out = writer.out.bytes;
     outcome.map(|()| writer.shape)
+}
+
+/// The bytes, the shape and the names of some values in their readable form, to compare them by.
+fn readable_form(write: WriteAll<'_>) -> Option<(Vec<u8>, Vec<&'static str>)> {
+    let (mut writer, mut names) = (Writer::new(Vec::new(), true), NameTable::default());
+    writer.write_all(0, write).ok()?;
+    writer.shape.write(&mut names, &mut writer.out.bytes);
+    Some((writer.out.bytes, names.into_names()))
 }
 
 /// Whether a `Serialize` was told to give its compact form at this very place.
@@ -110,13 +153,20 @@ fn has_compact_form(place: &Shape<'_>) -> bool {
     is_compact_form(place) || place.parts.iter().any(has_compact_form)
 }
 
-/// Starts afresh, as readable, each place whose compact form went into a buffer. Says if there was one.
-fn make_buffered_readable(place: &mut Shape<'static>) -> bool {
-    let is_choice = place.kind == Kind::Choice;
+fn is_buffered_compact_form(place: &Shape<'_>) -> bool {
     let buffered = |shape: &Shape<'_>| shape.buffered.load(Relaxed);
-    if is_compact_form(place) && (buffered(place) || is_choice && place.parts.iter().any(buffered)) {
-        *place = Shape::new(if is_choice { Kind::Choice } else { Kind::Unseen }, "", true, place.depth);
-        return true;
+    is_compact_form(place) && (buffered(place) || place.kind == Kind::Choice && place.parts.iter().any(buffered))
+}
+
+fn has_buffered_compact_form(place: &Shape<'_>) -> bool {
+    is_buffered_compact_form(place) || place.parts.iter().any(has_buffered_compact_form)
+}
+
+/// Starts afresh, as readable, each place whose compact form went into a buffer.
+fn make_buffered_readable(place: &mut Shape<'static>) {
+    if is_buffered_compact_form(place) {
+        let kind = if place.kind == Kind::Choice { Kind::Choice } else { Kind::Unseen };
+        *place = Shape::new(kind, "", true, place.depth);
     }
-    place.parts.iter_mut().fold(false, |any, part| any | make_buffered_readable(part))
+    place.parts.iter_mut().for_each(make_buffered_readable);
 }

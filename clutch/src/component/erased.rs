@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 #[cfg(feature = "save")]
-use crate::codec::{ReadBack, Reader, Writer};
+use crate::codec::{Check, Reader, Writer};
 use crate::error::CodecError;
 use crate::hash::{self, AnyValue, RowFormat};
 
@@ -119,7 +119,7 @@ pub struct DeserializeFns {
     #[cfg(feature = "save")]
     pub(crate) decode: DecodeFn,
     #[cfg(feature = "save")]
-    pub(crate) read_back: ReadBack,
+    pub(crate) check: Check,
 }
 
 impl DeserializeFns {
@@ -140,7 +140,7 @@ impl DeserializeFns {
                 })
             },
             #[cfg(feature = "save")]
-            read_back: |reader, count| reader.check::<T>(count),
+            check: |reader, count| reader.check::<T>(count),
         }
     }
 }

@@ -265,7 +265,7 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
 
     #[inline(always)]
     fn is_human_readable(&self) -> bool {
-        false
+        self.sink.is_human_readable()
     }
 }
 

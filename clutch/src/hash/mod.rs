@@ -16,7 +16,7 @@ mod xxh3;
 
 pub(crate) use compare::compare_values;
 pub use hash64::Hash64;
-pub(crate) use rows::{RowFormat, digest_plain, encode_rows};
+pub(crate) use rows::{Encoding, RowFormat, digest_plain, encode_rows};
 pub(crate) use rules::Rules;
 pub(crate) use sink::{AnyValue, Unserializable, WrittenAs};
 pub(crate) use type_name::TypeName;

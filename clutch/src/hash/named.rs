@@ -3,12 +3,29 @@
 //! No two values that serde tells apart share it, except by the bits of a NaN, the order of an
 //! unordered collection, or the name of a type.
 
+use std::cell::Cell;
+
 use super::sink::{PathSegment, Scalar, Sink, Tag};
 
 /// Gives the sink inside it the encoding by name, in place of the canonical one.
-pub(super) struct ByName<'a, S>(pub(super) &'a mut S);
+pub(super) struct ByName<'a, S> {
+    sink: &'a mut S,
+    readable: bool,
+    asked: Cell<bool>,
+}
 
-impl<S: Sink> ByName<'_, S> {
+impl<'a, S: Sink> ByName<'a, S> {
+    /// With `readable`, a type that has two forms gives the readable one.
+    pub(super) fn new(sink: &'a mut S, readable: bool) -> Self {
+        Self { sink, readable, asked: Cell::new(false) }
+    }
+
+    /// Whether it has met a type that has two forms. A save may then hold either, so two values are
+    /// equal only if they agree in both.
+    pub(super) fn met_two_forms(&self) -> bool {
+        self.asked.get()
+    }
+
     #[inline]
     fn tag(&mut self, tag: Tag) {
         self.put(&[tag as u8]);
@@ -24,17 +41,23 @@ impl<S: Sink> ByName<'_, S> {
 impl<S: Sink> Sink for ByName<'_, S> {
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
-        self.0.put(bytes);
+        self.sink.put(bytes);
     }
 
     #[inline]
     fn begin_entry(&mut self) -> usize {
-        self.0.begin_entry()
+        self.sink.begin_entry()
     }
 
     #[inline]
     fn end_entry(&mut self, begun: usize) -> u64 {
-        self.0.end_entry(begun)
+        self.sink.end_entry(begun)
+    }
+
+    #[inline]
+    fn is_human_readable(&self) -> bool {
+        self.asked.set(true);
+        self.readable
     }
 
     #[inline(always)]

@@ -78,11 +78,19 @@ fn filled<'a>(
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Encoding {
+    Canonical,
+    ByName,
+    /// By name, and then again in the readable form if any of the rows has one.
+    BothForms,
+}
+
 /// What the encoding of a row depends on, besides its value.
 #[derive(Clone, Copy)]
 pub(crate) struct RowFormat {
     pub(crate) rules: Rules,
-    pub(crate) by_name: bool,
+    pub(crate) encoding: Encoding,
     /// The type that writes a row, if its derive has seen that to be another.
     pub(crate) writer: Option<TypeName>,
 }
@@ -100,7 +108,7 @@ pub(crate) fn digest_plain<T: Copy + Serialize>(
     rows: &[T],
     scratch: &mut Vec<u8>,
 ) -> Result<u64, CodecError> {
-    encode_rows(rows, RowFormat { rules: Rules::Current, by_name: false, writer: None }, scratch).map(xxh3)
+    encode_rows(rows, RowFormat { rules: Rules::Current, encoding: Encoding::Canonical, writer: None }, scratch).map(xxh3)
 }
 
 /// The encodings of `rows`, end to end.
@@ -109,9 +117,16 @@ pub(crate) fn encode_rows<'a, T: Serialize>(
     format: RowFormat,
     scratch: &'a mut Vec<u8>,
 ) -> Result<&'a [u8], CodecError> {
-    if format.by_name {
+    if format.encoding != Encoding::Canonical {
         return filled(scratch, format.rules, &|buffer| {
-            rows.iter().try_for_each(|row| encode_as(row, format.writer, &mut ByName(buffer)))
+            for readable in [false, true] {
+                let mut named = ByName::new(buffer, readable);
+                rows.iter().try_for_each(|row| encode_as(row, format.writer, &mut named))?;
+                if format.encoding == Encoding::ByName || !named.met_two_forms() {
+                    break;
+                }
+            }
+            Ok(())
         });
     }
     // A type that owns no memory usually encodes to one width. The compiler then works that width
@@ -189,7 +204,7 @@ mod tests {
     #[test]
     fn the_order_of_a_json_map_counts_once_its_keys_are_not_sorted() {
         let digests = |rules| {
-            let format = RowFormat { rules, by_name: false, writer: Some(|| "serde_json::value::Value") };
+            let format = RowFormat { rules, encoding: Encoding::Canonical, writer: Some(|| "serde_json::value::Value") };
             [["aa", "b", "c"], ["b", "aa", "c"], ["c", "b", "aa"]]
                 .map(|keys| xxh3(encode_rows(&[JsonMap(keys)], format, &mut Vec::new()).unwrap()))
         };

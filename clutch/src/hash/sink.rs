@@ -123,6 +123,12 @@ pub(crate) trait Sink {
         Rules::Current
     }
 
+    /// Whether a type that has a compact and a readable form is to give the readable one.
+    #[inline(always)]
+    fn is_human_readable(&self) -> bool {
+        false
+    }
+
     /// Whether the key of an unordered entry comes as a [`PathSegment`], in place of its bytes.
     #[inline(always)]
     fn follows_paths(&self) -> bool {

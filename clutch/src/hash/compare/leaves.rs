@@ -170,7 +170,7 @@ impl<F: FnMut(&mut Path, Scalar<'_>)> Sink for Leaves<F> {
             PathSegment::Element(index) => self.path.push(Label::Element(index), [3, index as u64]),
             PathSegment::Key(key) => {
                 // A key that cannot be serialized fails the fingerprint of the whole value first.
-                let digest = Fingerprint::of(key, &mut self.scratch).map_or(0, |key| key.digest);
+                let digest = Fingerprint::of(key, &mut self.scratch).map_or(0, |key| key.digest.0);
                 let text = self.key_text.map(|text| text(key)).unwrap_or_default();
                 self.path.push(Label::Key(text), [4, digest]);
             }

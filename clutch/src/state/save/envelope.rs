@@ -3,7 +3,9 @@
 
 use std::io::Read;
 
-use crate::error::FileError;
+use super::body::Body;
+use crate::codec::cbor;
+use crate::error::{CodecError, FileError};
 use crate::hash::xxh3;
 
 const VERSION: u32 = 2;
@@ -33,10 +35,11 @@ pub(super) fn values_in(file: &[u8]) -> usize {
 }
 
 /// Ends a file with the rest of its body, and fills in its lengths and its checksum.
-pub(super) fn end(mut file: Vec<u8>, outline: Vec<u8>) -> Vec<u8> {
+pub(super) fn end(mut file: Vec<u8>, outline: &Body<'_>) -> Result<Vec<u8>, CodecError> {
     let values = values_in(&file) as u64;
-    file.reserve_exact(outline.len() + TAIL);
-    file.extend(outline);
+    // Left to grow by itself, the file would double.
+    file.reserve_exact(cbor::encoded_len(outline)? + TAIL);
+    cbor::encode(outline, &mut file)?;
     let body = (file.len() - HEAD) as u64;
     let version = [MAGIC, &[U32], &VERSION.to_be_bytes()].concat();
     let lengths = [&[BYTES_64][..], &body.to_be_bytes(), &[ARRAY_OF_TWO, BYTES_64], &values.to_be_bytes()];
@@ -44,7 +47,7 @@ pub(super) fn end(mut file: Vec<u8>, outline: Vec<u8>) -> Vec<u8> {
     let checksum = xxh3(&file);
     file.push(U64);
     file.extend(checksum.to_be_bytes());
-    file
+    Ok(file)
 }
 
 /// One save whose checksum is right.

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::body::{Body, NAME_LIMIT, Name, Values};
 use super::envelope;
 use crate::codec::NameTable;
-use crate::codec::cbor::{self, ByteString};
+use crate::codec::cbor::ByteString;
 use crate::component::TypeInfo;
 use crate::error::{Error, StateError};
 use crate::state::holder::Holder;
@@ -61,18 +61,13 @@ impl<'a> Saver<'a> {
     }
 
     /// Gives the whole file.
-    pub(crate) fn finish(mut self, mut body: Body<'a>) -> Result<Vec<u8>, Error> {
+    pub(crate) fn finish(self, mut body: Body<'a>) -> Result<Vec<u8>, Error> {
         body.names = self.names.into_names();
         if let Some(name) = body.names.iter().find(|name| name.len() > NAME_LIMIT) {
             return Err(Error::other(format!(
                 "the name `{name:.40}..` is over {NAME_LIMIT} bytes, too long for a save"
             )));
         }
-        // The spare room goes first, because the outline is held twice for a moment.
-        self.file.shrink_to_fit();
-        let mut outline = Vec::new();
-        cbor::encode(&body, &mut outline).map_err(Error::other)?;
-        drop(body);
-        Ok(envelope::end(self.file, outline))
+        envelope::end(self.file, &body).map_err(Error::other)
     }
 }

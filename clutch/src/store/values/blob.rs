@@ -12,7 +12,7 @@ use std::{fmt, slice};
 use crate::codec::{Reader, Writer};
 use crate::component::TypeInfo;
 use crate::error::CodecError;
-use crate::hash::{AnyValue, RowFormat, Rules, Unserializable, WrittenAs, xxh3};
+use crate::hash::{Encoding, AnyValue, RowFormat, Rules, Unserializable, WrittenAs, xxh3};
 use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
@@ -383,12 +383,13 @@ impl Blob {
         scratch: &'a mut Vec<u8>,
     ) -> Result<&'a [u8], CodecError> {
         let by_name = self.ty.by_name && rules != Rules::V1;
-        self.encoded(rows, RowFormat { rules, by_name, writer: self.ty.writer }, scratch)
+        let encoding = if by_name { Encoding::ByName } else { Encoding::Canonical };
+        self.encoded(rows, RowFormat { rules, encoding, writer: self.ty.writer }, scratch)
     }
 
     /// A digest of all the values, which two blobs share only if a diff finds them equal.
     pub(crate) fn digest_by_name(&self, scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
-        let format = RowFormat { rules: Rules::Current, by_name: true, writer: self.ty.writer };
+        let format = RowFormat { rules: Rules::Current, encoding: Encoding::BothForms, writer: self.ty.writer };
         self.encoded(0..self.len, format, scratch).map(xxh3)
     }
 

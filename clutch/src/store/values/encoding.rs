@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::blob::Blob;
-use crate::codec::{self, Reader, Shape, Writer};
+use crate::codec::{self, ReadBack, Reader, Shape, Writer};
 use crate::component::TypeInfo;
 use crate::error::CodecError;
 
@@ -16,7 +16,13 @@ pub(crate) fn encode_values(
 ) -> Result<Shape<'static>, CodecError> {
     let write =
         |writer: &mut Writer| sources.iter().try_for_each(|(blob, rows)| blob.encode(rows.clone(), writer));
-    codec::write_values(out, &write, ty.deserialize.map(|deserialize| deserialize.read_back))
+    let rewrite = |reader: &mut Reader<'_>, count, writer: &mut Writer| {
+        let mut values = Blob::new(ty);
+        decode_values(&mut values, reader, count)?;
+        values.encode(0..count, writer)
+    };
+    let read_back = ty.deserialize.map(|deserialize| ReadBack { check: deserialize.check, rewrite: &rewrite });
+    codec::write_values(out, &write, read_back)
 }
 
 /// Pushes the reader's next `count` values.
