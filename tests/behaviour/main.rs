@@ -25,6 +25,7 @@ mod scopes;
 mod sessions;
 mod shared_pool;
 mod snapshots;
+mod soundness;
 mod systems;
 mod tapes;
 mod threads;

@@ -1,6 +1,7 @@
 //! The state of a world at one moment, in memory.
 
 use std::fmt;
+use std::panic::UnwindSafe;
 use std::sync::Arc;
 
 use super::diff::Diff;
@@ -28,6 +29,9 @@ pub struct Snapshot {
     /// None before it is first filled, and after a `Clone` has panicked while filling it.
     pub(super) image: Option<Arc<Image>>,
 }
+
+// A shared image is never written. The lock that its type allows for is used only during a load.
+impl UnwindSafe for Snapshot {}
 
 impl Snapshot {
     /// The world's [`current_tick`](crate::World::current_tick) when this was taken.
