@@ -298,7 +298,8 @@ impl Blob {
         assert!(at <= self.len, "a gap between rows");
         let (from, count) = (source.values(&rows), rows.len());
         self.ensure(at + count);
-        if source.ty.copy {
+        // Only one side may know that a `Local` is `Copy`, and a restore then counts on no `Clone` running.
+        if self.ty.copy || source.ty.copy {
             // SAFETY: both ranges are in bounds and in different blobs, and the type is `Copy`.
             unsafe { ptr::copy_nonoverlapping(from, self.slot(at), count * self.size) };
             self.len = self.len.max(at + count);
