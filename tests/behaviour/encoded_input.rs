@@ -219,10 +219,7 @@ fn hostile_bytes_are_refused_with_the_cause() {
         (seal_input(b"\x80\0\0"), "padded"),
         (seal_input(&[&[1], &number_bytes(1 << 32)[..], &[0, 0]].concat()), "32 bits"),
         (seal_input(b"\0\0\x01\xff\x01\x01\0\0\0"), "UTF-8"),
-        (
-            seal_input(b"\0\0\x01a\0\x01\x01\0\0\0\0\x01a\0\x01\x01\0\0\0\0"),
-            "types are out of order",
-        ),
+        (seal_input(b"\0\0\x01a\0\x01\x01\0\0\0\0\x01a\0\x01\x01\0\0\0\0"), "types are out of order"),
         (fire(b"\0"), "empty"),
         (fire(b"\x01\0\0\x01\x07"), "no session"),
         (fire(b"\x01\x05\0\0\0\x01\x07"), "unknown flags"),

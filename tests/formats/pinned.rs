@@ -48,6 +48,18 @@ fn a_version_1_tape_verifies_and_resumes() {
 }
 
 #[test]
+fn a_version_2_save_opens_and_resumes() {
+    let save = include_bytes!("../fixtures/awkward-save-v2.cbor");
+    assert_resumes(save);
+    new_world().load_exact(&save[..]).unwrap();
+}
+
+#[test]
+fn a_version_2_tape_verifies_and_resumes() {
+    assert_replays(include_bytes!("../fixtures/awkward-tape-v2.tape"));
+}
+
+#[test]
 fn a_new_tape_verifies_and_resumes() {
     assert_replays(&awkward::record());
 }

@@ -21,5 +21,8 @@ pub fn against_peers() -> Vec<Row> {
 }
 
 pub fn against_itself() -> Vec<Row> {
-    [state::incremental_rows(), idle::rows(), saves::rows(), scaling::rows(), inbox::rows()].into_iter().flatten().collect()
+    [state::incremental_rows(), idle::rows(), saves::rows(), scaling::rows(), inbox::rows()]
+        .into_iter()
+        .flatten()
+        .collect()
 }

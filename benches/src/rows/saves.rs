@@ -16,8 +16,12 @@ pub fn rows() -> Vec<Row> {
     vec![
         Row::new("`save` of 1M, per entity", 3.00, [save(), encode()]),
         Row::new("`load` of 1M, per entity", 3.00, [load(), decode()]),
-        Row::new("the size of that save", 1.30, [size("clutch", ours), size("postcard", || encoded(&bodies(ROWS).1))])
-            .once("MB"),
+        Row::new(
+            "the size of that save",
+            1.30,
+            [size("clutch", ours), size("postcard", || encoded(&bodies(ROWS).1))],
+        )
+        .once("MB"),
         Row::new("memory to write that save", 1.20, [memory(), size("the file", ours)]).once("MB"),
         Row::new(
             "a save of 1,000 after a spike of 5M",

@@ -46,7 +46,11 @@ pub(crate) struct Writer {
 
 impl Writer {
     fn new(bytes: Vec<u8>, readable: bool) -> Self {
-        Self { shape: Shape::new(Kind::Unseen, "", readable, 0), out: Output { bytes, stale: false }, count: 0 }
+        Self {
+            shape: Shape::new(Kind::Unseen, "", readable, 0),
+            out: Output { bytes, stale: false },
+            count: 0,
+        }
     }
 
     pub(crate) fn write<T: Serialize>(&mut self, values: &[T]) -> Result<(), CodecError> {
@@ -155,7 +159,8 @@ fn has_compact_form(place: &Shape<'_>) -> bool {
 
 fn is_buffered_compact_form(place: &Shape<'_>) -> bool {
     let buffered = |shape: &Shape<'_>| shape.buffered.load(Relaxed);
-    is_compact_form(place) && (buffered(place) || place.kind == Kind::Choice && place.parts.iter().any(buffered))
+    is_compact_form(place)
+        && (buffered(place) || place.kind == Kind::Choice && place.parts.iter().any(buffered))
 }
 
 fn has_buffered_compact_form(place: &Shape<'_>) -> bool {

@@ -108,7 +108,12 @@ pub(crate) fn digest_plain<T: Copy + Serialize>(
     rows: &[T],
     scratch: &mut Vec<u8>,
 ) -> Result<u64, CodecError> {
-    encode_rows(rows, RowFormat { rules: Rules::Current, encoding: Encoding::Canonical, writer: None }, scratch).map(xxh3)
+    encode_rows(
+        rows,
+        RowFormat { rules: Rules::Current, encoding: Encoding::Canonical, writer: None },
+        scratch,
+    )
+    .map(xxh3)
 }
 
 /// The encodings of `rows`, end to end.
@@ -204,7 +209,11 @@ mod tests {
     #[test]
     fn the_order_of_a_json_map_counts_once_its_keys_are_not_sorted() {
         let digests = |rules| {
-            let format = RowFormat { rules, encoding: Encoding::Canonical, writer: Some(|| "serde_json::value::Value") };
+            let format = RowFormat {
+                rules,
+                encoding: Encoding::Canonical,
+                writer: Some(|| "serde_json::value::Value"),
+            };
             [["aa", "b", "c"], ["b", "aa", "c"], ["c", "b", "aa"]]
                 .map(|keys| xxh3(encode_rows(&[JsonMap(keys)], format, &mut Vec::new()).unwrap()))
         };

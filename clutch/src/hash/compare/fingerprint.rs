@@ -23,7 +23,11 @@ impl Fingerprint {
 }
 
 /// The digest and the size of one form of a value, and whether it has another.
-fn pass(value: &dyn AnyValue, readable: bool, scratch: &mut Vec<u8>) -> Result<(u64, usize, bool), CodecError> {
+fn pass(
+    value: &dyn AnyValue,
+    readable: bool,
+    scratch: &mut Vec<u8>,
+) -> Result<(u64, usize, bool), CodecError> {
     let mut sink = CountingStream { stream: Xxh3Stream::new(scratch), size: 0 };
     let begun = sink.begin_entry();
     let mut named = ByName::new(&mut sink, readable);

@@ -12,7 +12,7 @@ use std::{fmt, slice};
 use crate::codec::{Reader, Writer};
 use crate::component::TypeInfo;
 use crate::error::CodecError;
-use crate::hash::{Encoding, AnyValue, RowFormat, Rules, Unserializable, WrittenAs, xxh3};
+use crate::hash::{AnyValue, Encoding, RowFormat, Rules, Unserializable, WrittenAs, xxh3};
 use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
@@ -390,7 +390,8 @@ impl Blob {
 
     /// A digest of all the values, which two blobs share only if a diff finds them equal.
     pub(crate) fn digest_by_name(&self, scratch: &mut Vec<u8>) -> Result<u64, CodecError> {
-        let format = RowFormat { rules: Rules::Current, encoding: Encoding::BothForms, writer: self.ty.writer };
+        let format =
+            RowFormat { rules: Rules::Current, encoding: Encoding::BothForms, writer: self.ty.writer };
         self.encoded(0..self.len, format, scratch).map(xxh3)
     }
 

@@ -21,7 +21,8 @@ pub(crate) fn encode_values(
         decode_values(&mut values, reader, count)?;
         values.encode(0..count, writer)
     };
-    let read_back = ty.deserialize.map(|deserialize| ReadBack { check: deserialize.check, rewrite: &rewrite });
+    let read_back =
+        ty.deserialize.map(|deserialize| ReadBack { check: deserialize.check, rewrite: &rewrite });
     codec::write_values(out, &write, read_back)
 }
 
