@@ -124,14 +124,14 @@ fn churn(commands: Commands, old: Query<Entity, With<External>>, tick: Tick) {
     };
     let adjacent = [Adjacent::Idle, Adjacent::Wide(u128::MAX >> n), Adjacent::Pair(n as u8, layers)];
     let entity = commands.spawn((external, internal(n), adjacent[n as usize % 3].clone(), effect(n)));
-    let (target, path) = (old.iter().next().filter(|_| n % 2 == 0), vec![(1, -1); n as usize % 3]);
+    let (target, path) = (old.iter().next().filter(|_| n.is_multiple_of(2)), vec![(1, -1); n as usize % 3]);
     commands.insert(entity, Steer { dir: (n % 3) as i8 - 1, target, path, cache: 0 });
     if n % 2 == 1 {
         commands.link(commands.spawn((Flat { id: n as u16, shape: internal(n / 2) }, Marker)), entity);
     }
     old.iter().filter(|entity| u64::from(entity.index()) == n / 2).for_each(|old| _ = commands.despawn(old));
     for loud in 0..[3, 0, 7, 1][n as usize % 4] {
-        commands.send(if loud % 2 == 0 { Noise::Loud { loud } } else { Noise::Soft { soft: loud } });
+        commands.send(if loud.is_multiple_of(2) { Noise::Loud { loud } } else { Noise::Soft { soft: loud } });
     }
 }
 
@@ -155,13 +155,13 @@ fn account(
     ledger.wide.0 = ledger.wide.0.rotate_left(11) ^ u128::from(n);
     ledger.floats = [-0.0, f64::INFINITY, f64::from(n) / 7.0];
     ledger.nested = vec![None, Some(Some(n))];
-    ledger.by_pair.insert((-((n % 5) as i8), n % 2 == 0), ());
+    ledger.by_pair.insert((-((n % 5) as i8), n.is_multiple_of(2)), ());
     ledger.hashed.insert(u16::from(n % 9) * 1000);
     ledger.linked.insert(n.wrapping_mul(5) % 7, n.to_string());
     ledger.persistent.insert(n.wrapping_mul(37));
     ledger.json = vec![serde_json::json!({ "a": [n, -1, 0.5, "x", true], "b": {} })];
     settings.extra.insert(format!("key {}", n % 4), -i32::from(n));
-    *goal = if n % 2 == 0 { Goal::Cell(n.into()) } else { Goal::Area { from: 1, to: n.into() } };
+    *goal = if n.is_multiple_of(2) { Goal::Cell(n.into()) } else { Goal::Area { from: 1, to: n.into() } };
     drift.by = (n % 3) as i8 - 1;
 }
 
@@ -203,7 +203,7 @@ pub fn input(tick: u64) -> TickInput {
     input.join(player);
     input.push(player, Order::Wait);
     input.push(player, Order::Paint { cells: [(tick as u32 % 6, -(tick as i64))].into() });
-    if tick % 2 == 0 {
+    if tick.is_multiple_of(2) {
         input.push(player, Pay(i128::MIN >> tick, Layers::AIR | Layers::WATER, Some(())));
     }
     input

@@ -69,8 +69,8 @@ fn a_large_value_of_small_structs_and_enums_is_nearly_as_small_as_in_postcard() 
     }
     let body = |n: u32| Body {
         pose: ([n as f32; 2], [0.5; 2]),
-        sleeping: n % 2 == 0,
-        parent: (n % 3 == 0).then_some(Handle { index: n, generation: 1 }),
+        sleeping: n.is_multiple_of(2),
+        parent: n.is_multiple_of(3).then_some(Handle { index: n, generation: 1 }),
         layers: awkward::Layers::all(),
         colliders: [
             Collider::Ball { radius: 1.0 },
@@ -81,7 +81,7 @@ fn a_large_value_of_small_structs_and_enums_is_nearly_as_small_as_in_postcard() 
     };
     let bodies = Vec::from_iter((0..1000).map(body));
     let (size, postcard) =
-        (saved(&mut holding(&[bodies.clone()])).len(), postcard::to_stdvec(&bodies).unwrap());
+        (saved(&mut holding(std::slice::from_ref(&bodies))).len(), postcard::to_stdvec(&bodies).unwrap());
     assert!(size < postcard.len() + 500, "{size} against {}", postcard.len());
 }
 

@@ -16,7 +16,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             report
         }
         // With `-`, the two can be joined by a pipe.
-        ["host", "-"] => return Ok(eprint!("{}", joining::host(std::io::stdout())?)),
+        ["host", "-"] => {
+            eprint!("{}", joining::host(std::io::stdout())?);
+            return Ok(());
+        }
         ["follow", "-"] => joining::follow(std::io::stdin())?,
         ["host", path] => joining::host(fs::File::create(path)?)?,
         ["follow", path] => joining::follow(fs::File::open(path)?)?,
