@@ -210,6 +210,7 @@ fn hostile_bytes_are_refused_with_the_cause() {
     let fire = |commands: &[u8]| seal_input(&[b"\0\0\x04Fire\x02\0\x05", commands].concat());
     let cases = [
         ([&[2], &good[1..]].concat(), "version 2"),
+        ([&[7], &good[..]].concat(), "not a clutch input"),
         (vec![0; 16], "not a clutch input"),
         ([&good[..], &good].concat(), "after the end"),
         ([&[1], &number_bytes((1 << 28) + 1)[..]].concat(), "too large"),

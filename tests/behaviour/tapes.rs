@@ -208,3 +208,10 @@ fn a_failing_writer_never_leaves_a_tape_that_claims_to_be_whole() {
     }
     assert_refused(World::new().save(Flaky(&mut Vec::new(), Some(9))), &["disk full"]);
 }
+
+#[test]
+fn a_replay_that_differs_says_if_the_set_up_does() {
+    let tape = Tape::read(&record(Vec::new()).unwrap()[..]).unwrap();
+    assert_refused(tape.verify(&mut game::<5>()), &["tick 5", "another set-up"]);
+    assert_refused(tape.seek(&mut game::<7>(), 9), &["tick 7", "the keyframe of tick 6"]);
+}

@@ -118,3 +118,23 @@ fn a_new_world_that_is_set_up_otherwise_is_refused() {
     assert_refused(test.tick(&mut world, &TickInput::new()), &["only the tested world", "hooks on `A`"]);
     assert_eq!(world.current_tick(), 0);
 }
+
+#[test]
+fn a_command_that_changes_on_the_wire_is_found() {
+    #[derive(Input, Clone, Serialize, Deserialize)]
+    struct Bet(#[serde(skip)] u32, u8);
+    #[system]
+    fn pay(bets: CommandBatch<Bet>, score: &mut Score) {
+        score.0 += bets.iter().map(|bet| bet.value.0).sum::<u32>();
+    }
+    let new_world = || {
+        let mut world = world_with([Schedule::new(Update, pay)]);
+        world.insert_resource(Score(0));
+        Ok(world)
+    };
+    let mut input = TickInput::new();
+    input.join(SessionId::new(0));
+    input.push(SessionId::new(0), Bet(5, 0));
+    let outcome = SyncTest::new(1).through_saves(new_world).tick(&mut new_world().unwrap(), &input);
+    assert_refused(outcome, &["Score", "a client command behaves differently once it is sent"]);
+}

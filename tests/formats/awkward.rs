@@ -131,7 +131,7 @@ fn churn(commands: Commands, old: Query<Entity, With<External>>, tick: Tick) {
     }
     old.iter().filter(|entity| u64::from(entity.index()) == n / 2).for_each(|old| _ = commands.despawn(old));
     for loud in 0..[3, 0, 7, 1][n as usize % 4] {
-        commands.send(if loud.is_multiple_of(2) { Noise::Loud { loud } } else { Noise::Soft { soft: loud } });
+        commands.send(if loud % 2 == 0 { Noise::Loud { loud } } else { Noise::Soft { soft: loud } });
     }
 }
 

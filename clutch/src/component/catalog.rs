@@ -17,6 +17,7 @@ pub enum DataKind {
 /// What one derive submits.
 #[derive(Debug)]
 pub struct CatalogEntry {
+    #[cfg_attr(not(feature = "save"), expect(dead_code))]
     kind: DataKind,
     ty: &'static TypeInfo,
 }

@@ -84,7 +84,7 @@ pub enum FileError {
     /// The reader or writer failed.
     #[error("input or output failed: {0}")]
     Io(#[source] io::Error),
-    /// The data is not of this kind: `"save"` or `"tape"`.
+    /// The data is not of this kind: `"save"`, `"tape"` or `"input"`.
     #[error("this is not a clutch {0}")]
     Foreign(&'static str),
     /// A later release of clutch wrote it.

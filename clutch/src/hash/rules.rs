@@ -5,7 +5,6 @@
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Rules {
     /// For comparing with the checksums in a version 1 save or tape.
-    #[cfg_attr(not(feature = "save"), expect(dead_code))]
     V1,
     #[default]
     Current,

@@ -194,8 +194,13 @@ impl Tape {
                     .err()
                     .map(|error| format!("; the replayed tick failed: {error}"))
                     .unwrap_or_default();
-                let details =
-                    format!("{}{}{failure}", self.explain(tick, &parts, world), inexactness(&loaded));
+                let mut details = self.explain(tick, &parts, world) + &inexactness(&loaded) + &failure;
+                if *start > self.ticks().start {
+                    details += &format!(
+                        "; it began at the keyframe of tick {start}, and if `verify` passes, then serde drops \
+                         something that `SyncTest::through_saves` can name"
+                    );
+                }
                 return Err(Desync { tick, details }.into());
             }
         }
@@ -235,12 +240,16 @@ impl Tape {
 
 fn inexactness(loaded: &Loaded) -> String {
     match loaded.dropped() {
+        [] if loaded.same_setup() == Some(false) => {
+            "; this world has another set-up than the recorded one, so compare their `setup()`".into()
+        }
         _ if loaded.exact() => String::new(),
         [] => {
             "; the tape's state did not load exactly, so its types or systems differ from this world's".into()
         }
         dropped => format!(
-            "; this world has no place for the tape's {}, so register or add them",
+            "; this world has no place for the tape's {}, so register or add them; `register_all` covers \
+             the types that are not generic",
             dropped.join(", ")
         ),
     }

@@ -13,6 +13,7 @@ use crate::state::{Snapshot, reloading};
 use crate::world::World;
 
 type NewWorld = Box<dyn FnMut() -> Result<World, Error> + Send + Sync>;
+type Advance = fn(&mut World, &TickInput) -> Result<Result<(), Error>, Error>;
 
 pub(super) struct ThroughSaves {
     new_world: NewWorld,
@@ -78,7 +79,7 @@ impl ThroughSaves {
             let tick = joiner.world.current_tick();
             joiner.inputs.push(frame.input.clone());
             // If the tick fails here and did not fail in the tested world, the states show that.
-            let _outcome = advance(&mut joiner.world, &frame.input)?;
+            let _outcome = advance_as_sent(&mut joiner.world, &frame.input)?;
             if let Some(mismatch) = frame.mismatch(&mut joiner.world, &mut joiner.current)? {
                 return Err(Desync { tick, details: self.explain(joiner, frame, &mismatch)? }.into());
             }
@@ -91,7 +92,7 @@ impl ThroughSaves {
     /// world in which only that type has gone through serde.
     fn explain(&mut self, joiner: &Joiner, frame: &Frame, mismatch: &Mismatch) -> Result<String, Error> {
         let mut trial = (self.new_world)()?;
-        let differs = |world: &mut World| {
+        let differs = |world: &mut World, advance: Advance| {
             joiner.inputs.iter().try_for_each(|input| advance(world, input).map(drop))?;
             Ok::<_, Error>(frame.mismatch(world, &mut Snapshot::default())?.is_some())
         };
@@ -99,16 +100,21 @@ impl ThroughSaves {
             format!("the world and one that loaded its save of tick {} differ", joiner.origin.tick());
         trial.restore(&joiner.origin)?;
         let types = reloading::types(&trial.core.store);
-        if differs(&mut trial)? {
+        if differs(&mut trial, advance)? {
             let details = mismatch.explain(&heading, &trial);
             return Ok(details
                 + "\nso does a new world that restores a snapshot, so the cause lies outside the state");
         }
         let mut details = mismatch.describe(&heading);
+        trial.restore(&joiner.origin)?;
+        if differs(&mut trial, advance_as_sent)? {
+            details += "\na client command behaves differently once it is sent; make its `Serialize` and \
+                        `Deserialize` keep all that it holds";
+        }
         for (ty, subject) in types {
             trial.restore(&joiner.origin)?;
             reloading::reload(&mut trial.core.store, ty)?;
-            if differs(&mut trial)? {
+            if differs(&mut trial, advance)? {
                 details += &format!(
                     "\n{subject} behaves differently once it is loaded; make its `Serialize` and `Deserialize` \
                      keep all that its `Clone` does"
@@ -117,6 +123,13 @@ impl ThroughSaves {
         }
         Ok(details)
     }
+}
+
+/// Runs an input as it would arrive over a network. One that cannot be sent is run as it is.
+fn advance_as_sent(world: &mut World, input: &TickInput) -> Result<Result<(), Error>, Error> {
+    let mut bytes = Vec::new();
+    let received = world.encode_input(input, &mut bytes).and_then(|()| world.decode_input(&bytes));
+    advance(world, received.as_ref().unwrap_or(input))
 }
 
 impl fmt::Debug for ThroughSaves {

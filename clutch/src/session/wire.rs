@@ -39,9 +39,12 @@ fn open(bytes: &[u8]) -> Result<&[u8], FileError> {
     let malformed = |cause| if cause == Malformed::Short { FileError::Truncated } else { corrupt(cause) };
     let mut cursor = Cursor(bytes);
     match cursor.array().map_err(malformed)? {
-        [0] => return Err(FileError::Foreign("input")),
         [VERSION] => {}
-        [found] => return Err(FileError::NewerVersion { found: found.into(), supported: VERSION.into() }),
+        // Every version has this framing, which tells it from a packet that begins with anything else.
+        [found @ 1..=u8::MAX] if cursor.sized().is_ok() && cursor.0.len() == 4 => {
+            return Err(FileError::NewerVersion { found: found.into(), supported: VERSION.into() });
+        }
+        _ => return Err(FileError::Foreign("input")),
     }
     let len = cursor.number().map_err(malformed)?;
     if len > BODY_LIMIT {

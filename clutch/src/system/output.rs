@@ -27,7 +27,7 @@ mod sealed {
 )]
 #[allow(missing_docs)]
 pub trait Output: sealed::Sealed {
-    /// [`Action`] or [`Condition`], which decides where the system can be scheduled.
+    /// `Action` or `Condition`, which decides where the system can be scheduled.
     type Marker;
     const CONDITION: bool = false;
     const FALLIBLE: bool = false;

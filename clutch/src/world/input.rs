@@ -9,8 +9,8 @@ impl World {
     /// Appends `input` to `out`, for [`decode_input`](Self::decode_input) to read. Its commands need
     /// `Serialize`, and go by the stable names that their types have in this world.
     ///
-    /// Nothing is lost, `seq` and `client_tick` included. A value that its own type would fail to
-    /// deserialize is refused by name. After an error, `out` is as it was.
+    /// It keeps `seq`, `client_tick` and all that serde keeps of each value. One that its own type would
+    /// fail to deserialize is refused by name. After an error, `out` is as it was.
     ///
     /// ```
     /// # use clutch::prelude::*;

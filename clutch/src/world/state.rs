@@ -125,10 +125,12 @@ impl World {
     /// Loads a save that the same build wrote, as when a player joins late or a match changes servers.
     /// It implies [`register_all`](Self::register_all).
     ///
-    /// Afterwards this world has the future of the one that was saved. If it would not, because
-    /// something would be dropped, the [`Setup`](crate::Setup) differs or the checksum comes out
+    /// If something would be dropped, the [`Setup`](crate::Setup) differs or the checksum comes out
     /// otherwise, the error names the type or system, and nothing has changed. To be sure of that, it
     /// first loads the save beside the world, so it takes about twice as long as [`load`](Self::load).
+    ///
+    /// It cannot see what serde never wrote, such as a skipped field. Test for that with
+    /// [`SyncTest::through_saves`](crate::SyncTest::through_saves).
     ///
     /// ```
     /// # use clutch::prelude::*;

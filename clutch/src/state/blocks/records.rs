@@ -19,6 +19,7 @@ static NO_RECORD: Record = Record(Vec::new());
 pub(crate) struct Record(Vec<ListImage>);
 
 impl Record {
+    #[cfg(feature = "save")]
     pub(crate) fn new(lists: Vec<ListImage>) -> Self {
         Self(lists)
     }
