@@ -159,12 +159,6 @@ impl Borrowed {
         let (path, mut predicates) = (self.path(), Vec::new());
         for param in &self.params {
             predicates.push(parse_quote!(#param: #path));
-            // Replacing twice is the same as replacing once. `QueryData` says so itself.
-            if self.part == Part::SystemParam {
-                let again = Lifetime::new(&format!("{lifetime}_again"), lifetime.span());
-                let [once, twice] = [lifetime, &again].map(|lifetime| self.replacement(param, lifetime));
-                predicates.push(parse_quote!(for<#lifetime, #again> #once: #path<Item<#again> = #twice>));
-            }
         }
         for own @ Bound { binder, subject, bound } in &self.bounds {
             let predicate = quote!(#subject: #bound);

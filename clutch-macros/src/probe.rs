@@ -34,18 +34,18 @@ pub(crate) fn abilities(krate: &TokenStream, ty: &TokenStream, source: &impl ToT
     })
 }
 
-/// The access of the system parameter `ty`, with what can be found out about it if it is a `Local`.
-pub(crate) fn param_access(krate: &TokenStream, ty: &TokenStream, source: &impl ToTokens) -> TokenStream {
+/// What can be found out about the value of the system parameter `ty`, if it is a `Local`.
+pub(crate) fn kept_info(krate: &TokenStream, ty: &TokenStream, source: &impl ToTokens) -> TokenStream {
     let param = quote!(<#ty as #krate::SystemParam>);
     let kept = tokens::over(source, quote!(#param::Kept));
     let abilities = abilities(krate, &kept, source);
     let probe = tokens::over(source, quote!(#krate::__private::Probe::<#kept>));
     let derives = [quote!(COMPONENT), quote!(RESOURCE), quote!(EVENT), quote!(INPUT)]
         .map(|derive| tokens::over(source, quote!(#probe::#derive)));
-    quote!(#param::ACCESS.probed(const {
+    quote!(const {
         use #krate::__private::Underived as _;
         &#krate::__private::Info::local(#abilities).folded_like(&[#(#derives),*])
-    }))
+    })
 }
 
 /// A const expression that fails, pointing at `span`, if `verdict` is a refusal.

@@ -152,28 +152,54 @@ impl System {
     fn expand(&self) -> TokenStream {
         let (krate, output, name) =
             (self.options.krate(), self.output(), self.options.name_or(&self.function.sig.ident));
-        let [params, run, access] = ["params", "run", "access"].map(tokens::local);
+        let [call, params, declared, run, can_fail] =
+            ["call", "params", "declared", "run", "can_fail"].map(tokens::local);
         let body = tokens::unused(&self.function, "clutch_body");
         let (definition, callee) = self.body(&body);
         let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
-        let fetches = self.params.iter().map(|Param { ty, .. }| {
-            let fetched = self.in_run(ty);
-            let fetch = tokens::over(ty, quote!(<#fetched as #krate::SystemParam>::fetch));
-            tokens::over(ty, quote!(#fetch(&mut #params)))
+        let declarations = self.declarations();
+        let fetches = self.params.iter().enumerate().map(|(index, Param { ty, .. })| {
+            let index = syn::Index::from(index + 1);
+            let fetch = tokens::over(ty, quote!(#krate::__private::Declared::fetch));
+            tokens::over(ty, quote!(#fetch(&#declared.#index, &mut #params)))
         });
-        let accesses = self.params.iter().map(|param| probe::param_access(&krate, &param.ty, &param.ty));
         let [outcome, fallible] = [quote!(outcome), quote!(FALLIBLE)]
             .map(|item| tokens::over(&output, quote!(<#output as #krate::__private::Output>::#item)));
         let checks = self.checks();
+        // SAFETY: each access and the fetch at its position come from one `Declared`, and are under
+        // the same `#[cfg]`. Hygiene keeps the user's code from the variables.
         self.outer(&quote! {
             #checks
-            let #access: &'static [#krate::__private::Access] = const { &[#(#cfgs #accesses),*] };
-            let #run: fn(#krate::__private::Params<'_>) -> _ = |mut #params| {
+            let #run: fn(#krate::__private::Call<'_>) -> _ = |#call| {
+                let #declared = const { #declarations };
+                let ::core::option::Option::Some(mut #params) = #call.begin(#declared.0) else {
+                    return ::core::result::Result::Ok(false);
+                };
                 #definition
                 #outcome(#callee(#(#cfgs unsafe { #fetches }),*))
             };
-            unsafe { #krate::__private::System::new(#name, ::core::any::type_name_of_val(&|| ()), #access, #run, #fallible) }
+            let #can_fail = #fallible;
+            unsafe { #krate::__private::System::new(#name, ::core::any::type_name_of_val(&|| ()), #run, #can_fail) }
         })
+    }
+
+    /// Code that yields a tuple: the access of all parameters, and then a `Declared` for each.
+    fn declarations(&self) -> TokenStream {
+        let krate = self.options.krate();
+        let cfgs = self.params.iter().map(|param| &param.cfg);
+        let variables = Vec::from_iter((0..self.params.len()).map(tokens::local));
+        let statements = self.params.iter().zip(&variables).map(|(Param { ty, cfg, .. }, variable)| {
+            // Through `Item`, a type that is not a parameter gives one error, and not one for each use.
+            let fetched = self.in_run(ty);
+            let fetched = tokens::over(ty, quote!(<#fetched as #krate::SystemParam>::Item<'_>));
+            let kept = probe::kept_info(&krate, &fetched, ty);
+            let new = tokens::over(ty, quote!(#krate::__private::Declared::<#fetched>::new));
+            // A parameter that is compiled out keeps its place in the tuple.
+            let absent = (!cfg.is_empty()).then(|| quote!(let #variable = ();));
+            let value = tokens::over(ty, quote!(#new(#kept)));
+            quote!(#absent #cfg let #variable = #value;)
+        });
+        quote!(#(#statements)* (&[#(#cfgs #variables.access()),*], #(#variables),*))
     }
 
     /// Whether it may be in an `impl` block, where an inner item could not name `Self`.

@@ -20,8 +20,11 @@ fn expand(group: &Group) -> TokenStream {
     let (item, members, params) = (borrowed.at(&world, &ty), group.members(), tokens::local("params"));
     let (fields, types) = group.field_types(&generics, &quote!());
     let field = quote!(#krate::__private::ParamField);
-    let accesses = (types.iter().zip(group.types()))
-        .map(|(ty, source)| probe::param_access(krate, &quote!(<#ty as #field>::Part), &source));
+    let accesses = types.iter().zip(group.types()).map(|(ty, source)| {
+        let part = quote!(<#ty as #field>::Part);
+        let kept = probe::kept_info(krate, &part, &source);
+        quote!(<#part as #krate::SystemParam>::ACCESS.probed(#kept))
+    });
     // The fields are fetched as those of `Item`, which differ from those of `Self` only in lifetimes.
     let values = types.iter().map(|ty| borrowed.at(&world, ty)).map(|ty| {
         quote!(<#ty as #field>::fill(unsafe { <<#ty as #field>::Part as #krate::SystemParam>::fetch(#params) }))

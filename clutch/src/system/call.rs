@@ -30,16 +30,41 @@ pub struct System<K>(pub(crate) Definition, PhantomData<K>);
 
 impl<K> System<K> {
     /// # Safety
-    /// `run` must fetch exactly the parameters that `params` describes, once each and in order, and
-    /// may return an error only if it is `fallible`.
+    /// `run` must pass the same access to [`Call::begin`] each time, and fetch exactly the parameters
+    /// that it describes, once each and in order. It may return an error only if it is `fallible`.
     pub unsafe fn new(
         name: &'static str,
         closure: &'static str,
-        params: &'static [Access],
-        run: fn(Params<'_>) -> Outcome,
+        run: fn(Call<'_>) -> Outcome,
         fallible: bool,
     ) -> Self {
+        let mut params = &[][..];
+        _ = run(Call::Describe(&mut params));
         Self(Definition { name, closure, params, run, fallible }, PhantomData)
+    }
+}
+
+/// What a system's function is called for. One function serves both ends, so that it names the type
+/// of each parameter once, in a place where the type can borrow for the run.
+#[derive(Debug)]
+pub enum Call<'w> {
+    /// To learn what its parameters touch.
+    Describe(&'w mut &'static [Access]),
+    /// To run the system.
+    Run(Params<'w>),
+}
+
+impl<'w> Call<'w> {
+    /// Declares the system's access, and gives its parameters if it is to run.
+    #[inline(always)]
+    pub fn begin(self, access: &'static [Access]) -> Option<Params<'w>> {
+        match self {
+            Self::Describe(answer) => {
+                *answer = access;
+                None
+            }
+            Self::Run(params) => Some(params),
+        }
     }
 }
 
@@ -57,7 +82,7 @@ pub(crate) struct Definition {
     closure: &'static str,
     params: &'static [Access],
     fallible: bool,
-    run: fn(Params<'_>) -> Outcome,
+    run: fn(Call<'_>) -> Outcome,
 }
 
 impl Definition {
@@ -307,7 +332,7 @@ impl Prepared {
         let context = SystemContext { core, state, input, stamps };
         // SAFETY: the bindings and the state were made for this definition. The caller promises that
         // the bindings are up to date, and holds the access.
-        (self.definition.run)(unsafe { Params::new(&context, &self.bindings) })
+        (self.definition.run)(Call::Run(unsafe { Params::new(&context, &self.bindings) }))
     }
 }
 
@@ -319,7 +344,7 @@ mod tests {
     #[should_panic(expected = "only on the world that it was added to")]
     fn a_system_refuses_another_world() {
         // SAFETY: the function has no parameters, and fetches none.
-        let system = unsafe { System::<()>::new("idle", "", &[], |_| Ok(true), false) };
+        let system = unsafe { System::<()>::new("idle", "", |_| Ok(true), false) };
         let (mut home, mut other) = (Core::new(), Core::new());
         let valid = system.0.checked(SystemKind::OneOff).unwrap();
         let mut prepared = valid.prepare(&"stage".into(), &mut home.store);

@@ -9,11 +9,11 @@ mod resource;
 mod rules;
 mod tick;
 
-pub use call::System;
+pub use call::{Call, System};
 pub use events::{EventReader, EventWriter, Removed};
 pub use hierarchy::Hierarchy;
 pub use output::{Action, Condition, Output};
-pub use param::{ParamSet, Params, SystemParam};
+pub use param::{Declared, ParamSet, Params, SystemParam};
 pub use resource::{Local, Res, ResMut};
 pub use tick::{Sessions, Tick};
 

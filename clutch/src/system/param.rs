@@ -49,7 +49,7 @@ use crate::store::{Channel, ChannelId, Cursor, Plan, ResourceId, Store, SystemSt
 pub unsafe trait SystemParam {
     /// The same parameter, borrowing for `'w`.
     #[doc(hidden)]
-    type Item<'w>;
+    type Item<'w>: for<'again> SystemParam<Item<'again> = Self::Item<'again>>;
     /// The type of a `Local`, for the macros to probe.
     #[doc(hidden)]
     type Kept: Default + Send + 'static;
@@ -184,6 +184,38 @@ impl<'w> Params<'w> {
 impl fmt::Debug for Params<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Params").field(&self.context.state.key.name).finish()
+    }
+}
+
+/// A parameter of a system, which gives both its access and its value.
+///
+/// A macro in a type may expand differently each time, so `#[system]` writes the type once, as `P`.
+#[derive(Debug)]
+pub struct Declared<P>(Access, PhantomData<fn(P) -> P>);
+
+impl<P> Declared<P> {
+    /// What the parameter touches.
+    pub const fn access(&self) -> Access {
+        self.0
+    }
+
+    /// `kept` describes the parameter's value if it is a [`Local`].
+    pub const fn new(kept: &'static Info<P::Kept>) -> Self
+    where
+        P: SystemParam,
+    {
+        Self(P::ACCESS.probed(kept), PhantomData)
+    }
+
+    /// # Safety
+    /// The next bindings must be those of [`access`](Self::access), which must be held for `'w`.
+    #[inline(always)]
+    pub unsafe fn fetch<'w>(&self, params: &mut Params<'w>) -> P::Item<'w>
+    where
+        P: SystemParam,
+    {
+        // SAFETY: that access is `P`'s own, so the caller has promised what `P` asks.
+        unsafe { P::fetch(params) }
     }
 }
 
