@@ -12,7 +12,7 @@ use crate::tokens;
 const TUPLE_WIDTH: usize = 12;
 
 pub(crate) struct Group {
-    /// The struct, with `Self` written out, so that its fields and bounds mean the same in other items.
+    /// The struct, with `Self` written out in its bounds, so that they mean the same in other items.
     pub(crate) input: DeriveInput,
     pub(crate) fields: Fields,
     pub(crate) krate: TokenStream,
@@ -23,15 +23,18 @@ impl Group {
     pub(crate) fn parse(input: &DeriveInput, attribute: &str, parts: &str) -> syn::Result<Self> {
         let mut options = Options::default();
         options.read(&input.attrs, attribute, &["crate"])?;
-        let this = Ident::new("Self", Span::call_site());
-        let input: DeriveInput = syn::parse2(tokens::replace_type(input, &this, &own_type(input)))?;
         let Data::Struct(data) = &input.data else {
             return Err(syn::Error::new_spanned(
                 &input.ident,
                 format!("this must be a struct, whose fields are {parts}"),
             ));
         };
-        Ok(Self { fields: data.fields.clone(), input, krate: options.krate() })
+        let (fields, mut input) = (data.fields.clone(), input.clone());
+        let (this, ty) = (Ident::new("Self", Span::call_site()), own_type(&input));
+        let where_clause = syn::parse2(tokens::replace_type(&input.generics.where_clause, &this, &ty))?;
+        input.generics =
+            Generics { where_clause, ..syn::parse2(tokens::replace_type(&input.generics, &this, &ty))? };
+        Ok(Self { fields, input, krate: options.krate() })
     }
 
     /// Whether it has type or const parameters.
@@ -79,8 +82,9 @@ impl Group {
 
     /// A trait that names each field's type, and the types of the struct's fields through it.
     ///
-    /// An unsafe impl must mean the same type wherever it names a field. Rewriting a lifetime in
-    /// tokens could change that, so each type is written only here.
+    /// An unsafe impl must mean the same type wherever it names a field. A macro in the type may
+    /// expand differently each time, so each type is written only here. Even this may differ from the
+    /// type in the struct, so only safe code may go from one to the other.
     pub(crate) fn field_types(
         &self,
         generics: &Generics,

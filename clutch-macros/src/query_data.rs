@@ -31,7 +31,7 @@ fn expand(group: &Group) -> TokenStream {
     let (ident, item) = (&group.input.ident, borrowed.at(&world, &ty));
     let fetch_name = tokens::unused(&group.input, "ClutchFetch");
     let twin_name = tokens::unused(&group.input, format_args!("{}ReadOnly", ident.unraw()));
-    let (twin, twin_type) = read_only_twin(group, &twin_name, generics.clone(), &world);
+    let (twin, twin_type) = read_only_twin(group, &twin_name, &types, generics.clone(), &world);
     // Each conversion lies on its field's type, so that an error about a lifetime points there.
     let conversions =
         group.types().into_iter().zip(&types).zip(&variables).map(|((source, ty), variable)| {
@@ -148,6 +148,7 @@ fn expand(group: &Group) -> TokenStream {
 fn read_only_twin(
     group: &Group,
     name: &syn::Ident,
+    types: &[TokenStream],
     mut generics: Generics,
     world: &Lifetime,
 ) -> (TokenStream, TokenStream) {
@@ -158,7 +159,7 @@ fn read_only_twin(
     }
     let (impl_generics, type_generics, where_clause) = generics.split_for_impl();
     let lifetime = generics.lifetimes().next().map(|param| &param.lifetime);
-    let fields = group.fields.iter().map(|syn::Field { vis, ident, colon_token, ty, .. }| {
+    let fields = group.fields.iter().zip(types).map(|(syn::Field { vis, ident, colon_token, .. }, ty)| {
         quote!(#vis #ident #colon_token <<#ty as #krate::__private::QueryField>::Part as #krate::QueryData>::ReadItem<#lifetime>)
     });
     let body = match &group.fields {
