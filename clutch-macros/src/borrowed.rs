@@ -25,6 +25,12 @@ impl Part {
             Self::SystemParam => "SystemParam",
         }
     }
+
+    /// Whether `bound` is this trait, or the library's subtrait of it.
+    fn is(self, bound: &Bound) -> bool {
+        let name = bound.name();
+        name == self.name() || self == Self::QueryData && name == "ReadOnlyQueryData"
+    }
 }
 
 /// The type parameters of one struct or function that borrow from the world.
@@ -54,8 +60,7 @@ impl Bound {
 
     /// Whether it says something of the items that `param` yields, as `From<D::Item<'w>>` does.
     fn names_items_of(&self, param: &Ident, part: Part) -> bool {
-        tokens::mentions(&self.bound, "Item")
-            && (tokens::mentions(&self.bound, param) || self.name().ends_with(part.name()))
+        tokens::mentions(&self.bound, "Item") && (tokens::mentions(&self.bound, param) || part.is(self))
     }
 
     /// The last segment of the trait's path, or the lifetime.
@@ -105,8 +110,11 @@ impl Borrowed {
             // A `ParamSet` fetches its members later, so it keeps their types as they are written.
             let is_fetched =
                 types.iter().any(|ty| tokens::mentions(ty, param) && !tokens::mentions(ty, "ParamSet"));
-            let is_part = types.iter().any(|ty| holds_directly(ty, param))
-                || is_fetched && own().any(|bound| bound.name().ends_with(part.name()));
+            // A trait of the user's may tie it too, so a parameter that has only those is left as it is.
+            let is_free = own().all(|bound| bound.name() == "Sized" || bound.name().starts_with('\''));
+            let is_held = types.iter().any(|ty| holds_directly(ty, param));
+            let is_part =
+                if own().any(|bound| part.is(bound)) { is_held || is_fetched } else { is_held && is_free };
             is_part && !is_tied
         };
         Self {
@@ -120,14 +128,6 @@ impl Borrowed {
 
     pub(crate) fn contains(&self, param: &Ident) -> bool {
         self.params.contains(param)
-    }
-
-    /// Whether a bound says how the items of `param` are turned into a field.
-    pub(crate) fn converts_itself(&self, param: &Ident) -> bool {
-        !self.contains(param)
-            && self.bounds.iter().any(|bound| {
-                tokens::mentions(&bound.subject, param) && bound.names_items_of(param, self.part)
-            })
     }
 
     fn path(&self) -> TokenStream {

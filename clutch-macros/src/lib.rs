@@ -121,7 +121,8 @@ pub fn bundle(input: TokenStream) -> TokenStream {
 /// Makes a struct of query items a query item. `#[query_data(crate = path)]` says where `clutch` is.
 ///
 /// Each field that borrows must do so for a lifetime of the struct: `&'static T` does not compile. A
-/// field may also be a `PhantomData`, or a type parameter that stands for another query item.
+/// field may also be a `PhantomData`, or a type parameter that stands for another query item. If such a
+/// parameter has trait bounds, name `QueryData` or `ReadOnlyQueryData` among them.
 ///
 /// If it has mutable fields, the read-only methods of a query yield a twin struct, with the same
 /// field names and `&T` in their place.
@@ -147,6 +148,7 @@ pub fn query_data(input: TokenStream) -> TokenStream {
 /// `clutch` is.
 ///
 /// A field may also be a `PhantomData`, or a type parameter that stands for another system parameter.
+/// If such a parameter has trait bounds, name `SystemParam` among them.
 ///
 /// ```
 /// # use clutch::prelude::*;

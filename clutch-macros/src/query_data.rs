@@ -35,12 +35,11 @@ fn expand(group: &Group) -> TokenStream {
     // Each conversion lies on its field's type, so that an error about a lifetime points there.
     let conversions =
         group.types().into_iter().zip(&types).zip(&variables).map(|((source, ty), variable)| {
-            let mut params = group.input.generics.type_params().map(|param| &param.ident);
-            let convert = match params
-                .any(|param| tokens::mentions(&source, param) && borrowed.converts_itself(param))
-            {
-                true => quote!(::core::convert::From::from),
-                false => quote!(<#ty as #private::FillField<'_, _>>::fill),
+            let convert = if group.is_generic() {
+                let field = borrowed.at(&world, ty);
+                quote!(#private::Filler::<#world, #ty, #field>::fill)
+            } else {
+                quote!(<#ty as #private::FillField<'_, _>>::fill)
             };
             let convert = tokens::over(&source, convert);
             tokens::over(&source, quote!(#convert(#variable)))
@@ -78,6 +77,7 @@ fn expand(group: &Group) -> TokenStream {
             impl #impl_generics #fetch_name #type_generics #where_clause {
                 #[inline(always)]
                 fn item<#world>(#pattern: #data::Item<#world>) -> #item {
+                    use #private::Unconverted as _;
                     #ident { #(#members: #conversions),* }
                 }
 

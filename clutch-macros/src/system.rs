@@ -108,7 +108,11 @@ impl System {
 
     /// Its type parameters that are system parameters themselves.
     fn borrowed(&self) -> Borrowed {
-        let types = Vec::from_iter(self.params.iter().map(|param| &*param.syntax.ty));
+        // A macro may accept the name of a parameter and refuse the path that would replace it.
+        let is_bang =
+            |tokens: &[TokenTree]| matches!(&tokens[0], TokenTree::Punct(punct) if punct.as_char() == '!');
+        let types = self.params.iter().map(|param| &*param.syntax.ty);
+        let types = Vec::from_iter(types.filter(|ty| !tokens::any(ty, &is_bang)));
         Borrowed::find(&self.function.sig.generics, &types, Part::SystemParam, &self.options.krate())
     }
 
@@ -199,7 +203,7 @@ impl System {
             let value = tokens::over(ty, quote!(#new(#kept)));
             quote!(#absent #cfg let #variable = #value;)
         });
-        quote!(#(#statements)* (&[#(#cfgs #variables.access()),*], #(#variables),*))
+        quote!(#(#statements)* (&[#(#cfgs #krate::__private::Declared::access(&#variables)),*], #(#variables),*))
     }
 
     /// Whether it may be in an `impl` block, where an inner item could not name `Self`.

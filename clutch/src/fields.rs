@@ -95,6 +95,33 @@ impl<T: ?Sized, U: ?Sized> FillField<'_, PhantomData<U>> for PhantomData<T> {
     }
 }
 
+/// Fills a field of a generic query item through `From`, if its bounds allow that, and otherwise as
+/// [`Unconverted`] does. The compiler chooses, since such a bound may hide in another trait.
+#[derive(Debug)]
+pub struct Filler<'w, D, Field>(PhantomData<(&'w (), D, Field)>);
+
+impl<'w, D: QueryData, Field: From<D::Item<'w>>> Filler<'w, D, Field> {
+    /// Turns what was fetched into the field.
+    #[inline(always)]
+    pub fn fill(item: D::Item<'w>) -> Field {
+        item.into()
+    }
+}
+
+/// What a [`Filler`] falls back on.
+pub trait Unconverted<'w, D> {
+    /// Turns what was fetched into the field.
+    #[inline(always)]
+    fn fill<Field>(item: <D::Part as QueryData>::Item<'w>) -> Field
+    where
+        D: FillField<'w, Field>,
+    {
+        D::fill(item)
+    }
+}
+
+impl<'w, D, Field> Unconverted<'w, D> for Filler<'w, D, Field> {}
+
 /// A field of a derived system parameter.
 pub trait ParamField: Sealed<InParam> {
     /// What is fetched for the field.

@@ -156,7 +156,7 @@ pub mod __private {
     pub use crate::component::{
         Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges, Underived,
     };
-    pub use crate::fields::{BundleField, FillField, ParamField, QueryField};
+    pub use crate::fields::{BundleField, FillField, Filler, ParamField, QueryField, Unconverted};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};
     pub use crate::schedule::{Side, StageLabel};
     pub use crate::store::BundleWriter;
