@@ -176,11 +176,12 @@ impl System {
             #checks
             let #run: fn(#krate::__private::Call<'_>) -> _ = |#call| {
                 let #declared = const { #declarations };
-                let ::core::option::Option::Some(mut #params) = #call.begin(#declared.0) else {
-                    return ::core::result::Result::Ok(false);
-                };
-                #definition
-                #outcome(#callee(#(#cfgs unsafe { #fetches }),*))
+                if let ::core::option::Option::Some(mut #params) = #call.begin(#declared.0) {
+                    #definition
+                    #outcome(#callee(#(#cfgs unsafe { #fetches }),*))
+                } else {
+                    ::core::result::Result::Ok(false)
+                }
             };
             let #can_fail = #fallible;
             unsafe { #krate::__private::System::new(#name, ::core::any::type_name_of_val(&|| ()), #run, #can_fail) }
@@ -197,7 +198,7 @@ impl System {
             let fetched = self.in_run(ty);
             let fetched = tokens::over(ty, quote!(<#fetched as #krate::SystemParam>::Item<'_>));
             let kept = probe::kept_info(&krate, &fetched, ty);
-            let new = tokens::over(ty, quote!(#krate::__private::Declared::<#fetched>::new));
+            let new = tokens::over(ty, quote!(#krate::__private::declare::<#fetched>));
             // A parameter that is compiled out keeps its place in the tuple.
             let absent = (!cfg.is_empty()).then(|| quote!(let #variable = ();));
             let value = tokens::over(ty, quote!(#new(#kept)));

@@ -160,5 +160,5 @@ pub mod __private {
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};
     pub use crate::schedule::{Side, StageLabel};
     pub use crate::store::BundleWriter;
-    pub use crate::system::{Call, Declared, Output, Params, System};
+    pub use crate::system::{Call, Declared, Output, Params, System, declare};
 }

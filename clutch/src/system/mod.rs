@@ -13,7 +13,7 @@ pub use call::{Call, System};
 pub use events::{EventReader, EventWriter, Removed};
 pub use hierarchy::Hierarchy;
 pub use output::{Action, Condition, Output};
-pub use param::{Declared, ParamSet, Params, SystemParam};
+pub use param::{Declared, ParamSet, Params, SystemParam, declare};
 pub use resource::{Local, Res, ResMut};
 pub use tick::{Sessions, Tick};
 

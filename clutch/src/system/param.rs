@@ -189,33 +189,31 @@ impl fmt::Debug for Params<'_> {
 
 /// A parameter of a system, which gives both its access and its value.
 ///
-/// A macro in a type may expand differently each time, so `#[system]` writes the type once, as `P`.
+/// A macro in a type may expand differently each time, so `#[system]` writes the type once, for
+/// [`declare`]. `P` has no bound here, so that a type that is not a parameter is reported only there.
 #[derive(Debug)]
-pub struct Declared<P>(Access, PhantomData<fn(P) -> P>);
+pub struct Declared<'w, P> {
+    access: Access,
+    fetch: unsafe fn(&mut Params<'w>) -> P,
+}
 
-impl<P> Declared<P> {
+/// Declares a parameter. `kept` describes its value if it is a [`Local`].
+pub const fn declare<'w, P: SystemParam>(kept: &'static Info<P::Kept>) -> Declared<'w, P::Item<'w>> {
+    Declared { access: P::ACCESS.probed(kept), fetch: P::fetch }
+}
+
+impl<'w, P> Declared<'w, P> {
     /// What the parameter touches.
     pub const fn access(&self) -> Access {
-        self.0
-    }
-
-    /// `kept` describes the parameter's value if it is a [`Local`].
-    pub const fn new(kept: &'static Info<P::Kept>) -> Self
-    where
-        P: SystemParam,
-    {
-        Self(P::ACCESS.probed(kept), PhantomData)
+        self.access
     }
 
     /// # Safety
     /// The next bindings must be those of [`access`](Self::access), which must be held for `'w`.
     #[inline(always)]
-    pub unsafe fn fetch<'w>(&self, params: &mut Params<'w>) -> P::Item<'w>
-    where
-        P: SystemParam,
-    {
-        // SAFETY: that access is `P`'s own, so the caller has promised what `P` asks.
-        unsafe { P::fetch(params) }
+    pub unsafe fn fetch(&self, params: &mut Params<'w>) -> P {
+        // SAFETY: the function and the access are those of one type, so this is what it asks.
+        unsafe { (self.fetch)(params) }
     }
 }
 
