@@ -3,9 +3,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote};
 use syn::meta::ParseNestedMeta;
-use syn::parse::Parser;
+use syn::parse::{ParseStream, Parser};
 use syn::spanned::Spanned;
-use syn::{Attribute, Expr, LitInt, LitStr, Path};
+use syn::{Attribute, Expr, LitInt, LitStr, Path, Type};
 
 /// Every option of every macro. Each macro says which of them it takes.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub(crate) struct Options {
     pub(crate) per_tick: Option<u32>,
     /// The value of `before` or `after`.
     pub(crate) anchor: Option<Expr>,
+    /// Each entry of `requires`, with its value if one is given.
+    pub(crate) requires: Vec<(Type, Option<Expr>)>,
 }
 
 impl Options {
@@ -75,6 +77,16 @@ impl Options {
                     syn::Error::new(count.span(), "`per_tick` must be from 1 to 4294967295")
                 })?);
             }
+            "requires" if meta.input.peek(syn::token::Paren) => {
+                let list;
+                syn::parenthesized!(list in meta.input);
+                self.requires.extend(list.parse_terminated(requirement, syn::Token![,])?);
+            }
+            "requires" => {
+                return Err(
+                    meta.error("`requires` takes a list, as in `requires(Velocity, Health = Health(100))`")
+                );
+            }
             "before" | "after" => self.anchor = Some(value("Update")?.parse()?),
             _ if meta.input.peek(syn::Token![=]) => {
                 return Err(meta.error(format!("`{option}` takes no value; write it alone")));
@@ -108,4 +120,15 @@ impl Options {
     pub(crate) fn name_or(&self, ident: &syn::Ident) -> String {
         self.name.as_ref().map_or_else(|| syn::ext::IdentExt::unraw(ident).to_string(), LitStr::value)
     }
+}
+
+/// Reads `Type` or `Type = value`.
+fn requirement(input: ParseStream<'_>) -> syn::Result<(Type, Option<Expr>)> {
+    let ty: Type = input.parse()?;
+    if input.peek(syn::token::Paren) || input.peek(syn::token::Brace) {
+        let ty = ty.to_token_stream();
+        return Err(input.error(format!("name the type before its value, as in `{ty} = {ty}(..)`")));
+    }
+    let has_value = input.parse::<Option<syn::Token![=]>>()?.is_some();
+    Ok((ty, has_value.then(|| input.parse()).transpose()?))
 }

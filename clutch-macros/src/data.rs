@@ -9,7 +9,7 @@ use syn::ext::IdentExt;
 use syn::{DeriveInput, parse_quote};
 
 use crate::attr::Options;
-use crate::{probe, serde_attr};
+use crate::{probe, requires, serde_attr};
 
 const DEFAULT_PER_TICK: u32 = 64;
 
@@ -34,7 +34,7 @@ impl DataKind {
     fn options(self) -> &'static [&'static str] {
         match self {
             Self::Component => {
-                &["name", "sparse", "tracked", "transient", "by_name", "clone", "serde", "crate"]
+                &["name", "sparse", "tracked", "transient", "requires", "by_name", "clone", "serde", "crate"]
             }
             Self::Resource | Self::Event => &["name", "transient", "by_name", "clone", "serde", "crate"],
             Self::Input => &["name", "per_tick", "latest_per_session", "by_name", "clone", "serde", "crate"],
@@ -91,6 +91,7 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
         .map(|flag| format_ident!("{flag}"));
     let by_name = (options.has("by_name") || serde_attr::is_ambiguous(input)).then(|| quote!(.by_name()));
     let writer = serde_attr::inlined_field(input).map(|ty| quote!(.written_by::<#ty>()));
+    let (requires, requirement_checks) = requires::expand(options, &written, generic);
     let per_tick = (kind == DataKind::Input).then(|| {
         let count = options.per_tick.unwrap_or(DEFAULT_PER_TICK);
         let limit = if options.has("latest_per_session") { quote!(None) } else { quote!(Some(#count)) };
@@ -115,11 +116,12 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
         #[automatically_derived]
         impl #impl_generics #krate::#trait_name for #ident #type_generics #where_clause {
             const INFO: &'static #krate::__private::Info<Self> =
-                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())* #by_name #writer;
+                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())* #by_name #writer #requires;
             #per_tick
         }
         #tracked
         #catalog
+        #requirement_checks
     }
 }
 

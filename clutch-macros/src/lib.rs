@@ -10,6 +10,7 @@ mod data;
 mod fields;
 mod probe;
 mod query_data;
+mod requires;
 mod serde_attr;
 mod stage;
 mod system;
@@ -37,6 +38,7 @@ fn derive(
 /// | `sparse` | Stored beside the tables, so that adding or removing it moves no row. |
 /// | `tracked` | Allows `Added`, `Changed` and `Removed`. |
 /// | `transient` | Not simulation state. Implies `sparse`. |
+/// | `requires(A, B = value)` | Every spawn and insert of it also adds those of these that are absent, at any depth, with `Default` where no value is given. |
 /// | `by_name` | The checksum folds field names and the kinds of scalars too, which is slower. Give it to a type that holds an `untagged` enum, or a field with `skip_serializing_if`. It is set for you where those are on the type itself, unless the test is `is_none` or `is_empty`. |
 /// | `clone`, `serde` | For a generic type, where they cannot be detected: it is a component only where it has them. |
 /// | `crate = path` | Where `clutch` is, if it is renamed or re-exported. Every macro trusts the path to be clutch itself. |

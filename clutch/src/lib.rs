@@ -121,8 +121,8 @@ pub mod prelude {
     pub use crate::state::{Diff, Snapshot, WorldHasher};
     pub use crate::store::Bundle;
     pub use crate::system::{
-        EventReader, EventWriter, Hierarchy, Local, ParamSet, Removed, Res, ResMut, Sessions, SystemParam,
-        Tick,
+        EventReader, EventWriter, Hierarchy, Local, On, OnAdd, OnDiscard, OnInsert, OnRemove, ParamSet,
+        Removed, Res, ResMut, Sessions, SystemParam, Tick,
     };
     pub use crate::world::World;
 }
@@ -155,6 +155,7 @@ pub mod __private {
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
     pub use crate::component::{
         Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges, Underived,
+        required_default, requirement,
     };
     pub use crate::fields::{BundleField, FillField, Filler, ParamField, QueryField, Unconverted};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};

@@ -95,12 +95,33 @@ impl fmt::Display for Clash {
 /// not write.
 pub const fn check_param(params: &[(Access, &str)], index: usize, condition: bool) -> Verdict {
     let (param, name) = (&params[index].0, params[index].1);
+    if param.triggers() > (index == 0 && param.trigger().is_some()) as usize {
+        let fix = "` says when an observer runs, so it must be the first parameter, and there can be only one. \
+                   Move it to the front, or split the observer";
+        return Verdict::of(&["`", name, fix]);
+    }
+    if params[0].0.trigger().is_some() {
+        if param.is_exclusive() {
+            let fix = "` is a `ScopeMut`, but an observer runs in the middle of a change, and cannot make another \
+                       at once. Take `Commands`, whose `run` gives a `ScopeMut` afterwards";
+            return Verdict::of(&["`", name, fix]);
+        }
+        if condition && index == 0 {
+            return Verdict::of(&[
+                "`",
+                name,
+                "` makes this an observer, which cannot return `bool`. Return nothing, or a `Result`",
+            ]);
+        }
+    }
     if let Some(clash) = by_key::within(param) {
         return clash.verdict(["in `", name, "`, ", "", ""]);
     }
     let mut earlier = 0;
     while earlier < index {
-        if let Some(clash) = by_key::between(&params[earlier].0, param) {
+        // A `ScopeMut` in an observer has had its own message.
+        let reported = params[0].0.trigger().is_some() && params[earlier].0.is_exclusive();
+        if !reported && let Some(clash) = by_key::between(&params[earlier].0, param) {
             return clash.verdict(["`", name, "` conflicts with `", params[earlier].1, "`: "]);
         }
         earlier += 1;

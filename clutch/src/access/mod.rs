@@ -10,7 +10,7 @@ mod param;
 
 pub use message::{check_bundle, check_param, check_query};
 pub use node::{Node, Role};
-pub use param::Access;
+pub use param::{Access, Trigger};
 
 pub(crate) use conflict::{Clash, by_type_id};
 pub(crate) use node::NodeSummary;

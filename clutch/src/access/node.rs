@@ -69,6 +69,7 @@ impl Node {
             summary.simulated = !ty.transient;
             summary.transient = ty.transient;
             summary.requires_sparse = ty.sparse && role.requires();
+            summary.brings_more = !ty.requires.is_empty();
             summary.watches = role.watches();
             summary.writes = matches!(role, Role::Write);
             summary.writes_tracked = summary.writes && ty.tracked;
@@ -81,12 +82,21 @@ impl Node {
             summary.simulated |= branch.simulated;
             summary.transient |= branch.transient;
             summary.requires_sparse |= branch.requires_sparse && matches!(self, Self::All(_));
+            summary.brings_more |= branch.brings_more;
             summary.watches |= branch.watches;
             summary.writes |= branch.writes;
             summary.writes_tracked |= branch.writes_tracked;
             index += 1;
         }
         summary
+    }
+
+    /// Whether a term is of this type.
+    pub(crate) fn names(&self, ty: &TypeInfo) -> bool {
+        match self {
+            Self::Term(own, _) => own.id == ty.id,
+            _ => self.branches().iter().any(|branch| branch.names(ty)),
+        }
     }
 
     /// Calls `visit` with each term in order, and whether every match must satisfy it.
@@ -116,6 +126,8 @@ pub(crate) struct NodeSummary {
     pub(crate) transient: bool,
     /// Every match must have a certain sparse component.
     pub(crate) requires_sparse: bool,
+    /// A term names a component that requires others.
+    pub(crate) brings_more: bool,
     /// A term is `Added` or `Changed`.
     pub(crate) watches: bool,
     /// A term writes its component.
@@ -131,6 +143,7 @@ impl NodeSummary {
         simulated: false,
         transient: false,
         requires_sparse: false,
+        brings_more: false,
         watches: false,
         writes: false,
         writes_tracked: false,

@@ -3,6 +3,30 @@
 use super::node::Node;
 use crate::component::{Info, TypeInfo};
 
+/// What sets an observer off. `Event` must stay last, because the others are places in a list.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs)]
+pub enum Trigger {
+    Add,
+    Insert,
+    Discard,
+    Remove,
+    Event,
+}
+
+impl Trigger {
+    /// The name of its parameter type.
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Add => "OnAdd",
+            Self::Insert => "OnInsert",
+            Self::Discard => "OnDiscard",
+            Self::Remove => "OnRemove",
+            Self::Event => "On",
+        }
+    }
+}
+
 /// What a system parameter touches.
 #[derive(Clone, Copy, Debug)]
 #[allow(missing_docs)]
@@ -20,6 +44,7 @@ pub enum Access {
     Removed(&'static TypeInfo),
     Input(&'static TypeInfo),
     Local(&'static TypeInfo),
+    Trigger(Trigger, &'static TypeInfo),
     Commands,
     Exclusive,
     /// Parameters that are held together.
@@ -64,7 +89,7 @@ impl Access {
         match *self {
             Self::Query(node) => node.summary().writes,
             Self::Resource { write, .. } | Self::Events { write, .. } => write,
-            Self::Removed(_) | Self::Input(_) | Self::Local(_) => false,
+            Self::Removed(_) | Self::Input(_) | Self::Local(_) | Self::Trigger(..) => false,
             Self::Commands | Self::Exclusive => true,
             Self::Group(members) | Self::Set(members) => {
                 let mut index = 0;
@@ -84,6 +109,26 @@ impl Access {
             index += 1;
         }
         index < members.len()
+    }
+
+    /// The trigger that it starts with, which makes a system an observer.
+    pub(crate) const fn trigger(&self) -> Option<(Trigger, &'static TypeInfo)> {
+        match *self {
+            Self::Trigger(trigger, ty) => Some((trigger, ty)),
+            Self::Group([first, ..]) => first.trigger(),
+            _ => None,
+        }
+    }
+
+    /// The number of triggers anywhere in it.
+    pub(crate) const fn triggers(&self) -> usize {
+        let Some(members) = self.members() else { return matches!(self, Self::Trigger(..)) as usize };
+        let (mut count, mut index) = (0, 0);
+        while index < members.len() {
+            count += members[index].triggers();
+            index += 1;
+        }
+        count
     }
 
     /// Calls `visit` with each leaf in order.

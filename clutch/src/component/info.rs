@@ -1,7 +1,7 @@
 //! The registration of one type, built at compile time.
 
 use std::alloc::Layout;
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -45,6 +45,14 @@ impl Key {
     }
 }
 
+/// One entry of `#[component(requires(..))]`.
+pub trait Requirement: Sync {
+    /// The required type. It is asked for late, so that types can name each other.
+    fn ty(&self) -> &'static TypeInfo;
+    /// Makes the value, and appends it to a `Blob` of that type.
+    fn push_to(&self, blob: &mut dyn Any);
+}
+
 /// All that the library knows about a type. Only [`Info::new`] makes one, so the functions in it
 /// always belong to the type that `id` names.
 #[derive(Clone, Copy)]
@@ -64,6 +72,8 @@ pub struct TypeInfo {
     pub(crate) by_name: bool,
     /// The type of a field that writes itself as though it were the whole value.
     pub(crate) writer: Option<TypeName>,
+    /// The components that it requires directly, as listed.
+    pub(crate) requires: &'static [&'static dyn Requirement],
     pub(crate) copy: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFns>,
@@ -120,6 +130,7 @@ impl<T: 'static> Info<T> {
             transient: false,
             by_name: false,
             writer: None,
+            requires: &[],
             copy: abilities.copy,
             drop: erased::drop_fn::<T>(),
             clone: abilities.clone,
@@ -165,6 +176,12 @@ impl<T: 'static> Info<T> {
         self.sparse()
     }
 
+    /// Has every spawn and insert of the component add these where they are absent.
+    pub const fn requires(mut self, requirements: &'static [&'static dyn Requirement]) -> Self {
+        self.0.requires = requirements;
+        self
+    }
+
     /// Folds the type into the checksum by name.
     pub const fn by_name(mut self) -> Self {
         self.0.by_name = true;
@@ -191,6 +208,11 @@ impl<T: 'static> Info<T> {
 }
 
 impl<T> Info<T> {
+    /// Whether the type is left out of the simulation state.
+    pub const fn is_transient(&self) -> bool {
+        self.0.transient
+    }
+
     #[inline(always)]
     pub(crate) const fn erased(&'static self) -> &'static TypeInfo {
         &self.0

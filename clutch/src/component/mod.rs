@@ -9,7 +9,7 @@ mod probe;
 pub use catalog::{CatalogEntry, DataKind};
 pub use derived::Underived;
 pub(crate) use info::plain;
-pub use info::{Info, Key, TypeInfo};
+pub use info::{Info, Key, Requirement, TypeInfo};
 pub use probe::{Abilities, Lacking, Probe};
 
 use crate::entity::Entity;
@@ -80,6 +80,27 @@ pub trait Input: Clone + Send + Sync + 'static {
     /// How many one session may send per tick; `None` keeps only the latest.
     #[doc(hidden)]
     const PER_TICK: Option<u32>;
+}
+
+/// A required component that has no value given for it.
+#[diagnostic::on_unimplemented(
+    message = "the required component `{Self}` has no `Default`",
+    label = "no value is given",
+    note = "derive `Default` for it, or give a value, as in `requires(Health = Health(100))`"
+)]
+pub trait RequiredDefault: Default {}
+
+#[diagnostic::do_not_recommend]
+impl<C: Default> RequiredDefault for C {}
+
+/// The value of a requirement that gives none.
+pub fn required_default<C: RequiredDefault>() -> C {
+    C::default()
+}
+
+/// Checks that the closure of a requirement makes a component of the type that it names.
+pub const fn requirement<C: Component, F: Fn() -> C>(make: F) -> F {
+    make
 }
 
 /// Names a `Local` inside a tuple or a `ParamSet`, where no macro can probe its type.

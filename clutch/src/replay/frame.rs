@@ -52,7 +52,8 @@ impl Mismatch {
         };
         let mut explained = !self.diff.types().is_empty();
         for &(ty, name) in self.diff.types() {
-            let writers = world.stages.writers(ty);
+            let mut writers = world.stages.writers(ty);
+            writers.extend(world.observers.writers(ty));
             explained &= !writers.is_empty();
             suspects(format_args!("systems that write {name}"), &writers);
         }

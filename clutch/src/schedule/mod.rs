@@ -2,6 +2,7 @@
 
 mod executor;
 mod graph;
+mod observers;
 mod outline;
 #[cfg(feature = "parallel")]
 mod parallel;
@@ -17,4 +18,5 @@ pub use stage::{
 };
 pub use systems::{IntoCondition, IntoSystems, Schedule, Systems};
 
+pub(crate) use observers::AddedObservers;
 pub(crate) use stages::Stages;

@@ -229,7 +229,7 @@ impl SharedRun<'_> {
                 // waiting for it, and each is run once. The pointer comes from the pass's exclusive
                 // borrow.
                 true => system.record(unsafe {
-                    system.prepared.call(self.core, self.input, self.first_stamp + offset as u64)
+                    system.prepared.call(self.core, self.input, None, self.first_stamp + offset as u64)
                 }),
                 false => Ok(()),
             });

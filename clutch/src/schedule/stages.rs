@@ -231,14 +231,7 @@ impl Stages {
 
     /// The systems that name `ty` as something they write.
     pub(crate) fn writers(&self, ty: TypeId) -> Vec<&'static str> {
-        self.systems(|system| {
-            let mut writes = false;
-            system
-                .definition()
-                .access()
-                .for_each_use(&mut |used, how| writes |= used.id == ty && how.writes());
-            writes
-        })
+        self.systems(|system| system.definition().access().writes_type(ty))
     }
 
     /// The simulation systems that can change anything, through commands or a `ScopeMut`.

@@ -10,6 +10,7 @@ pub(super) struct Listed {
     pub(super) definition: Definition,
     /// How many places before it the condition stands that must hold for it to run.
     pub(super) guard: Option<usize>,
+    pub(super) is_condition: bool,
 }
 
 /// Systems in order, with their conditions, as [`IntoSystems::run_if`] returns them.
@@ -61,7 +62,7 @@ pub trait IntoSystems: Sized + sealed::Sealed {
     /// let schedule = Schedule::new(Update, (think, plan).run_if(every_tenth));
     /// ```
     fn run_if(self, condition: impl IntoCondition) -> Systems {
-        let condition = Listed { definition: condition.into_condition().0, guard: None };
+        let condition = Listed { definition: condition.into_condition().0, guard: None, is_condition: true };
         let guarded = (1..)
             .zip(self.into_systems().0)
             .map(|(distance, listed)| Listed { guard: listed.guard.or(Some(distance)), ..listed });
@@ -90,7 +91,7 @@ impl<F: sealed::FunctionWithTheSystemAttribute<Condition>> IntoCondition for F {
 #[diagnostic::do_not_recommend]
 impl<F: sealed::FunctionWithTheSystemAttribute<Action>> IntoSystems for F {
     fn into_systems(self) -> Systems {
-        Systems(vec![Listed { definition: self().0, guard: None }])
+        Systems(vec![Listed { definition: self().0, guard: None, is_condition: false }])
     }
 }
 

@@ -8,13 +8,13 @@ use std::panic::Location;
 use super::bounds::Bounds;
 use super::change::Change;
 use super::changes::{
-    Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, Spawn, Unlink,
+    Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, Spawn, TriggerEvent, Unlink,
 };
 use super::core::Core;
-use super::queue::{Origin, Queue, Queued};
+use super::queue::{Origin, Queue, Refused};
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
-use crate::error::{CommandError, EntityAccessError, Error};
+use crate::error::{CommandError, EntityAccessError};
 use crate::store::{Bundle, CheckedBundle, Store};
 
 /// What a queue handle may queue.
@@ -79,7 +79,7 @@ impl<'w> Commands<'w> {
     #[cold]
     #[track_caller]
     fn refuse(&self, refusal: CommandError) {
-        self.queue.borrow_mut().push(Refused(refusal), self.origin());
+        self.queue.borrow_mut().push(Refused(refusal.into()), self.origin());
     }
 
     /// Queues `change` if the scope owns its targets and this handle permits it, and says if it did.
@@ -173,6 +173,13 @@ impl<'w> Commands<'w> {
         self.enqueue(SendEvent(event));
     }
 
+    /// Queues running the [observers](crate::World::add_observer) of an event.
+    #[inline]
+    #[track_caller]
+    pub fn trigger<E: Event>(&self, event: E) {
+        self.enqueue(TriggerEvent(event));
+    }
+
     /// A queue for the subtree of `entity`, which may be a reserved handle. Its commands join the
     /// same order, and are skipped if `entity` dies or leaves this scope first.
     pub fn scope(&self, entity: Entity) -> Result<Commands<'w>, EntityAccessError> {
@@ -184,18 +191,5 @@ impl<'w> Commands<'w> {
 impl fmt::Debug for Commands<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Commands").field("scope", &self.bounds.entity).finish_non_exhaustive()
-    }
-}
-
-/// Takes the place of a change that was not permitted, so that applying the queue reports it.
-struct Refused(CommandError);
-
-impl Queued<Core> for Refused {
-    fn execute(self, _: &mut Core, _: Bounds) -> Result<(), Error> {
-        Err(self.0.into())
-    }
-
-    fn handle_to_release(&self) -> Option<Entity> {
-        None
     }
 }

@@ -1,12 +1,12 @@
-//! A store together with its queue and its hooks.
+//! A store together with its queue, its hooks and its observers.
 
 use std::any::TypeId;
 use std::cell::RefCell;
 
 use super::bounds::Nesting;
-use super::hooks::{Hooks, Moment};
+use super::hooks::Hooks;
+use super::observers::Observers;
 use super::queue::Queue;
-use crate::entity::Entity;
 use crate::store::{ComponentId, Store};
 
 /// Everything in a world except its schedules. Scopes are views of it, and changes are applied to it.
@@ -19,6 +19,13 @@ pub(crate) struct Core {
     pub(super) skipped: usize,
     pub(super) last_nesting: Option<Nesting>,
     pub(super) hooks: Hooks<Core>,
+    pub(super) observers: Observers<Core>,
+    /// Whether any hook or observer must hear of spawns and inserts.
+    pub(super) watches_gains: bool,
+    /// Whether any must hear of removals and despawns.
+    pub(super) watches_losses: bool,
+    /// The watched components that the entity had before the current insert, which are not new to it.
+    pub(super) held: Vec<ComponentId>,
 }
 
 impl Core {
@@ -30,6 +37,10 @@ impl Core {
             skipped: 0,
             last_nesting: None,
             hooks: Hooks::default(),
+            observers: Observers::default(),
+            watches_gains: false,
+            watches_losses: false,
+            held: Vec::new(),
         }
     }
 
@@ -47,17 +58,6 @@ impl Core {
     pub(crate) fn rename(&mut self, ty: TypeId, type_name: &'static str, name: &'static str) {
         self.store.rename(ty, type_name, name);
         self.hooks.sort(&self.store);
-    }
-
-    /// Runs the hooks of each component that the live `entity` has and that `wanted` accepts.
-    #[inline(never)]
-    pub(super) fn run_hooks(&self, moment: Moment, entity: Entity, wanted: impl Fn(ComponentId) -> bool) {
-        let place = self.store.place_of(entity.index());
-        for hook in self.hooks.at(moment) {
-            if wanted(hook.component) && self.store.cell(entity, place, hook.component).is_some() {
-                (hook.callback)(self, entity);
-            }
-        }
     }
 
     /// Runs `work`, and drops the waiting commands if it panics. They may be only half of a

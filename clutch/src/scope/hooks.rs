@@ -2,7 +2,7 @@
 
 use crate::entity::Entity;
 use crate::sort;
-use crate::store::{ComponentId, Place, Store};
+use crate::store::{ComponentId, Store};
 
 /// When a hook runs.
 #[derive(Clone, Copy)]
@@ -32,20 +32,12 @@ pub(super) struct Hook<T> {
 pub(super) struct Hooks<T> {
     /// One list for each moment, sorted by the component's stable name and then in the order added.
     lists: [Vec<Hook<T>>; 2],
-    /// The hooked components that the entity had before the current insert. The insert only replaces
-    /// those, so their hooks do not run.
-    held: Vec<ComponentId>,
 }
 
 impl<T> Hooks<T> {
     #[inline]
     pub(super) fn at(&self, moment: Moment) -> &[Hook<T>] {
         &self.lists[moment as usize]
-    }
-
-    #[inline]
-    pub(super) fn any(&self, moment: Moment) -> bool {
-        !self.at(moment).is_empty()
     }
 
     pub(super) fn add(&mut self, store: &Store, moment: Moment, hook: Hook<T>) {
@@ -61,22 +53,10 @@ impl<T> Hooks<T> {
             });
         }
     }
-
-    /// Remembers which hooked components an entity has, for [`was_held`](Self::was_held).
-    #[inline(never)]
-    pub(super) fn note_held(&mut self, store: &Store, entity: Entity, place: Place) {
-        let hooked = self.lists[Moment::Added as usize].iter().map(|hook| hook.component);
-        self.held.clear();
-        self.held.extend(hooked.filter(|&id| store.cell(entity, place, id).is_some()));
-    }
-
-    pub(super) fn was_held(&self, component: ComponentId) -> bool {
-        self.held.contains(&component)
-    }
 }
 
 impl<T> Default for Hooks<T> {
     fn default() -> Self {
-        Self { lists: Default::default(), held: Vec::new() }
+        Self { lists: Default::default() }
     }
 }

@@ -1,9 +1,9 @@
-//! Scopes, the command queue and hooks: every way to change the structure of a world.
+//! Scopes, the command queue, hooks and observers: every way to change the structure of a world.
 //!
 //! Each group of files imports only from the groups before it:
 //!
-//! 1. `bounds`, `queue` and `hooks` are containers that know nothing of the world that holds them.
-//! 2. `core` joins them to a store, and `apply` runs its queue.
+//! 1. `bounds`, `queue`, `hooks` and `observers` are containers that know nothing of the world that holds them.
+//! 2. `core` joins them to a store, `apply` runs its queue, and `reactions` its hooks and observers.
 //! 3. `change` and `changes` hold the logic of each structural change.
 //! 4. `commands`, `view` and `view_mut` are the handles through which users make those changes.
 //! 5. `command`, `workers` and `buffer` build on those handles.
@@ -31,7 +31,9 @@ mod command;
 mod commands;
 mod core;
 mod hooks;
+mod observers;
 mod queue;
+mod reactions;
 mod view;
 mod view_mut;
 mod workers;

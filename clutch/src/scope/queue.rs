@@ -21,6 +21,20 @@ pub(super) trait Queued<T>: Sized + Send + 'static {
     fn handle_to_release(&self) -> Option<Entity>;
 }
 
+/// Takes the place of a change that was not permitted, or of an observer that failed, so that applying
+/// the queue reports it.
+pub(super) struct Refused(pub(super) Error);
+
+impl<T> Queued<T> for Refused {
+    fn execute(self, _: &mut T, _: Bounds) -> Result<(), Error> {
+        Err(self.0)
+    }
+
+    fn handle_to_release(&self) -> Option<Entity> {
+        None
+    }
+}
+
 /// Where a command was queued from.
 #[derive(Clone, Copy)]
 pub(super) struct Origin {

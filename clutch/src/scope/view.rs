@@ -134,6 +134,10 @@ impl Core {
         // change the simulation.
         let callback = Box::new(move |core: &Core, entity| hook(Scope::root(core, ty.transient), entity));
         self.store.setup.add_hook(moment.method(), ty);
+        match moment {
+            Moment::Added => self.watches_gains = true,
+            Moment::Removing => self.watches_losses = true,
+        }
         self.hooks.add(&self.store, moment, Hook { component, callback });
     }
 }

@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 
 use super::bounds::Bounds;
 use super::change::Change;
-use super::changes::{Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, Unlink};
+use super::changes::{
+    Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, TriggerEvent, Unlink,
+};
 use super::commands::{Commands, QueuePermission};
 use super::core::Core;
 use super::view::Scope;
@@ -177,6 +179,12 @@ impl<'w> ScopeMut<'w> {
     #[inline]
     pub fn send<E: Event>(&mut self, event: E) {
         SendEvent(event).apply(self.core, self.bounds);
+    }
+
+    /// Runs the [observers](crate::World::add_observer) of an event at once. They act from the root scope.
+    #[inline]
+    pub fn trigger<E: Event>(&mut self, event: E) {
+        TriggerEvent(event).apply(self.core, self.bounds);
     }
 }
 

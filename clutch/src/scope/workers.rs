@@ -55,6 +55,7 @@ impl<'w> WorkerCommands<'w> {
         insert_resource<R: Resource>(resource: R) -> bool;
         remove_resource<R: Resource>() -> bool;
         send<E: Event>(event: E);
+        trigger<E: Event>(event: E);
         push<C: CommandErase>(command: C);
     }
 }

@@ -4,6 +4,7 @@
 //! [`Prepared`]. Their fields are private, so no step can be skipped or undone.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -12,7 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::output::Outcome;
 use super::param::{Binding, CursorId, LocalId, Params, SystemContext};
-use super::rules::{SystemKind, validate};
+use super::rules::{Place, SystemKind, validate};
 use crate::access::Access;
 use crate::error::{Error, ScheduleError};
 use crate::query::RunStamps;
@@ -112,7 +113,11 @@ impl Definition {
     }
 
     pub(crate) fn checked(self, kind: SystemKind) -> Result<Valid, ScheduleError> {
-        validate(self.name, &self.access(), kind).map(|()| Valid(self, kind))
+        self.checked_in(Place::Stage, kind)
+    }
+
+    pub(crate) fn checked_in(self, place: Place, kind: SystemKind) -> Result<Valid, ScheduleError> {
+        validate(self.name, &self.access(), kind, place).map(|()| Valid(self, kind))
     }
 }
 
@@ -175,7 +180,9 @@ fn bind(leaf: Access, state: &mut SystemState, store: &mut Store) -> Binding {
             store.register_input(ty);
             Binding::Context
         }
-        Access::Commands | Access::Exclusive | Access::Group(_) | Access::Set(_) => Binding::Context,
+        Access::Trigger(..) | Access::Commands | Access::Exclusive | Access::Group(_) | Access::Set(_) => {
+            Binding::Context
+        }
     }
 }
 
@@ -287,13 +294,24 @@ impl Prepared {
     /// If [`ready`](Self::ready) would fail.
     #[inline]
     pub(crate) fn run(&mut self, core: &mut Core, input: Option<&TickInput>) -> Outcome {
+        self.run_on(core, input, None)
+    }
+
+    /// The same for an observer, with the event or the entity that has set it off.
+    #[inline]
+    pub(crate) fn observe(&mut self, core: &mut Core, subject: &dyn Any) -> Outcome {
+        self.run_on(core, None, Some(&subject))
+    }
+
+    #[inline(always)]
+    fn run_on(&mut self, core: &mut Core, input: Option<&TickInput>, subject: Option<&&dyn Any>) -> Outcome {
         // Returning this error beside the outcome would cost more than looking twice does.
         self.ready(&core.store).expect("the caller has made the system ready");
         let this_run = core.store.clock;
         core.store.clock += 1;
         // SAFETY: `ready` has just succeeded on this core. It is borrowed exclusively, so no other
-        // system is running.
-        unsafe { self.call(NonNull::from_mut(core), input, this_run) }
+        // system is using it.
+        unsafe { self.call(NonNull::from_mut(core), input, subject, this_run) }
     }
 
     /// Calls the system, perhaps while others run. Its writes get the stamp `this_run`.
@@ -308,6 +326,7 @@ impl Prepared {
         &self,
         core: NonNull<Core>,
         input: Option<&TickInput>,
+        subject: Option<&&dyn Any>,
         this_run: Stamp,
     ) -> Outcome {
         #[cfg(feature = "tracing")]
@@ -329,7 +348,7 @@ impl Prepared {
             stamps.last_run = state.last_run();
             state.last_run.store(this_run, Relaxed);
         }
-        let context = SystemContext { core, state, input, stamps };
+        let context = SystemContext { core, state, input, subject, stamps };
         // SAFETY: the bindings and the state were made for this definition. The caller promises that
         // the bindings are up to date, and holds the access.
         (self.definition.run)(Call::Run(unsafe { Params::new(&context, &self.bindings) }))

@@ -4,6 +4,7 @@
 //! references. The parameter types themselves are safe wrappers around those references.
 #![allow(unsafe_code)]
 
+use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -13,8 +14,9 @@ use super::events::{EventReader, EventWriter, Removed};
 use super::hierarchy::Hierarchy;
 use super::resource::{Local, Res, ResMut};
 use super::tick::{Sessions, Tick};
-use crate::access::Access;
-use crate::component::{Abilities, Event, Info, Input, NESTED_LOCAL, Resource, Tracked};
+use super::trigger::{On, OnAdd, OnDiscard, OnInsert, OnRemove};
+use crate::access::{Access, Trigger};
+use crate::component::{Abilities, Component, Event, Info, Input, NESTED_LOCAL, Resource, Tracked};
 use crate::query::{Query, QueryData, QueryFilter, RunStamps};
 use crate::scope::{Commands, Core, Scope, ScopeMut};
 use crate::session::{CommandBatch, TickInput};
@@ -34,6 +36,7 @@ use crate::store::{Channel, ChannelId, Cursor, Plan, ResourceId, Store, SystemSt
 /// | [`Local<T>`] | the system's own state |
 /// | [`ParamSet<(A, B)>`] | parameters that conflict, one at a time |
 /// | [`CommandBatch<T>`], [`Sessions`], [`Tick`] | this tick's input and number |
+/// | [`On<E>`], [`OnAdd<C>`], [`OnInsert<C>`], [`OnDiscard<C>`], [`OnRemove<C>`] | what has set an observer off, as the first parameter |
 /// | [`ScopeMut`] | the whole world, as the only parameter |
 /// | a struct with [`#[derive(SystemParam)]`](macro@crate::SystemParam) | a named group of these |
 ///
@@ -111,6 +114,8 @@ pub(super) struct SystemContext<'w> {
     pub(super) core: NonNull<Core>,
     pub(super) state: &'w SystemState,
     pub(super) input: Option<&'w TickInput>,
+    /// The event or the entity that has set an observer off. It is a thin reference, to keep this small.
+    pub(super) subject: Option<&'w &'w dyn Any>,
     pub(super) stamps: RunStamps,
 }
 
@@ -142,6 +147,14 @@ impl<'w> Params<'w> {
     #[inline]
     fn skip(&mut self, leaves: usize) {
         self.bindings = &self.bindings[leaves..];
+    }
+
+    /// Takes the binding of an observer's trigger, and gives what has set it off.
+    #[inline]
+    fn subject<T: 'static>(&mut self) -> &'w T {
+        self.skip(1);
+        let subject = self.context.subject.and_then(|&subject| subject.downcast_ref());
+        subject.expect("an observer is run only by its own trigger")
     }
 
     /// # Safety
@@ -333,6 +346,18 @@ param!([C: Tracked] Removed<'_, C> => Removed<'w, C>, Access::Removed(C::INFO.er
     let (channel, cursor) = unsafe { params.cursor() };
     Removed::new(channel, cursor)
 });
+
+param!([E: Event] On<'_, E> => On<'w, E>, Access::Trigger(Trigger::Event, E::INFO.erased()), |params| On(params.subject()));
+
+macro_rules! component_triggers {
+    ($($name:ident $trigger:ident),*) => {$(
+        param!([C: Component] $name<C> => $name<C>, Access::Trigger(Trigger::$trigger, C::INFO.erased()), |params| {
+            $name::new(*params.subject())
+        });
+    )*};
+}
+
+component_triggers!(OnAdd Add, OnInsert Insert, OnDiscard Discard, OnRemove Remove);
 
 param!([] Tick => Tick, Access::NONE, |params| {
     // SAFETY: the system is not exclusive, and what is read here changes only between ticks.

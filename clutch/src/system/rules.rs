@@ -1,5 +1,7 @@
 //! The rules that a system's parameters must meet before it may run.
 
+use std::any::TypeId;
+
 use crate::access::{Access, Role, by_type_id};
 use crate::component::TypeInfo;
 use crate::error::ScheduleError;
@@ -13,17 +15,46 @@ pub(crate) enum SystemKind {
     OneOff,
 }
 
+/// Where a system is added.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Place {
+    Stage,
+    /// It is an observer, or the condition of one.
+    Observer,
+}
+
 /// Checks that the parameters do not alias, and touch only what a system of this kind may.
-pub(super) fn validate(system: &'static str, access: &Access, kind: SystemKind) -> Result<(), ScheduleError> {
+pub(super) fn validate(
+    system: &'static str,
+    access: &Access,
+    kind: SystemKind,
+    place: Place,
+) -> Result<(), ScheduleError> {
     let mut reason = by_type_id::within(access).map(|clash| clash.to_string());
     let mut refuse = |why: String| _ = reason.get_or_insert(why);
+    let (transient_home, as_transient) = match place {
+        Place::Stage => ("move the system to a `.transient()` schedule", "in a transient schedule"),
+        Place::Observer => ("add it with `add_transient_observer`", "a transient observer"),
+    };
+    access.for_each_leaf(&mut |leaf| match (place, leaf) {
+        (Place::Stage, Access::Trigger(trigger, ty)) => refuse(format!(
+            "it takes `{}<{}>`, which makes it an observer; add it with `add_observer`",
+            trigger.name(),
+            ty.ident
+        )),
+        (Place::Observer, Access::Input(ty)) => refuse(format!(
+            "it is an observer, which does not see the tick's `{ty:?}` commands; read them in a system, and \
+             `trigger` an event from there"
+        )),
+        _ => {}
+    });
     access.for_each_use(&mut |ty, how| match (kind, how) {
         (SystemKind::Simulation, Use::Query(_) | Use::Follow) if ty.transient => refuse(format!(
-            "it reads `{ty:?}`, which is transient and so may differ between peers; move the \
-                 system to a `.transient()` schedule, or make the type simulation state"
+            "it reads `{ty:?}`, which is transient and so may differ between peers; {transient_home}, \
+                 or make the type simulation state"
         )),
         (SystemKind::Transient, Use::Query(Role::Write) | Use::Write) if !ty.transient => refuse(format!(
-            "it is in a transient schedule but writes `{ty:?}`, which is simulation state; \
+            "it is {as_transient} but writes `{ty:?}`, which is simulation state; \
                  only read the type, or mark it `transient`"
         )),
         _ => {}
@@ -46,6 +77,13 @@ impl Access {
             Access::Events { ty, .. } | Access::Removed(ty) => visit(ty, Use::Follow),
             _ => {}
         });
+    }
+
+    /// Whether it names `ty` as something that it writes.
+    pub(crate) fn writes_type(&self, ty: TypeId) -> bool {
+        let mut writes = false;
+        self.for_each_use(&mut |used, how| writes |= used.id == ty && how.writes());
+        writes
     }
 
     /// Whether it can queue commands.

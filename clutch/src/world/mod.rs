@@ -12,7 +12,7 @@ use std::any::{TypeId, type_name};
 
 use crate::component::{Component, Event, Input, Resource};
 use crate::error::Error;
-use crate::schedule::Stages;
+use crate::schedule::{AddedObservers, Stages};
 use crate::scope::Core;
 use crate::state::Keeper;
 
@@ -43,13 +43,19 @@ use crate::state::Keeper;
 pub struct World {
     pub(crate) core: Core,
     pub(crate) stages: Stages,
+    pub(crate) observers: AddedObservers,
     pub(crate) keeper: Keeper,
 }
 
 impl World {
     /// An empty world.
     pub fn new() -> Self {
-        Self { core: Core::new(), stages: Stages::new(), keeper: Keeper::default() }
+        Self {
+            core: Core::new(),
+            stages: Stages::new(),
+            observers: AddedObservers::default(),
+            keeper: Keeper::default(),
+        }
     }
 }
 
@@ -87,6 +93,14 @@ impl World {
     #[inline]
     pub fn send<E: Event>(&mut self, event: E) {
         self.root_scope_mut().send(event);
+    }
+
+    /// Runs the [observers](Self::add_observer) of an event at once. No `EventReader` sees it.
+    ///
+    /// What they queue, their errors included, waits for the next [`apply`](Self::apply) or run of systems.
+    #[inline]
+    pub fn trigger<E: Event>(&mut self, event: E) {
+        self.root_scope_mut().trigger(event);
     }
 
     /// The events sent since the last [`tick`](Self::tick) began, for code outside systems.

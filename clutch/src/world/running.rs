@@ -14,6 +14,26 @@ impl World {
         Ok(self.stages.add(schedule, &mut self.core)?)
     }
 
+    /// Adds observers: systems that run at once when something happens. The first parameter of each says
+    /// what: [`On`](crate::On), [`OnAdd`](crate::OnAdd), [`OnInsert`](crate::OnInsert),
+    /// [`OnDiscard`](crate::OnDiscard) or [`OnRemove`](crate::OnRemove). If any is refused, none is added.
+    ///
+    /// Observers of one kind run in the order added, from the root scope, and never on a restore or a load.
+    /// Their commands join the back of the queue, and an error joins it as a failing command. A condition
+    /// from `run_if` is run for each observer, each time. Observers of a transient type are transient.
+    #[track_caller]
+    pub fn add_observer(&mut self, observers: impl IntoSystems) -> Result<(), Error> {
+        Ok(self.observers.add(&observers.into_systems(), false, &mut self.core)?)
+    }
+
+    /// Like [`add_observer`](Self::add_observer), for observers that follow the rules of
+    /// [transient systems](Schedule::transient): they read anything, write only transient types, are
+    /// outside the set-up, and sit out a [`resimulate`](Self::resimulate).
+    #[track_caller]
+    pub fn add_transient_observer(&mut self, observers: impl IntoSystems) -> Result<(), Error> {
+        Ok(self.observers.add(&observers.into_systems(), true, &mut self.core)?)
+    }
+
     /// Applies the waiting commands, and runs a stage with those that are attached to it.
     ///
     /// A system's commands are applied when it returns. Its error stops the stage, and its commands

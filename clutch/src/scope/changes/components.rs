@@ -3,13 +3,12 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use crate::component::Component;
+use crate::component::{Component, TypeInfo};
 use crate::entity::Entity;
 use crate::error::EntityAccessError;
 use crate::scope::bounds::Bounds;
 use crate::scope::change::Change;
 use crate::scope::core::Core;
-use crate::scope::hooks::Moment;
 use crate::store::{Bundle, Store};
 
 /// Adds the components of a bundle to an entity, or replaces them.
@@ -36,13 +35,15 @@ impl<B: Bundle> Change for Insert<B> {
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         let Self { entity, bundle } = self;
         let place = bounds.find(&core.store, entity)?;
-        let hooked = core.hooks.any(Moment::Added);
-        if hooked {
-            core.hooks.note_held(&core.store, entity, place);
+        let (watched, written) = (core.watches_gains, |ty: &TypeInfo| B::NODE.names(ty));
+        if watched {
+            // A bundle that is refused must be so before anything hears of it.
+            core.store.bundle::<B>();
+            core.inserting(entity, &written);
         }
         drop(core.store.insert(entity, place, bundle));
-        if hooked {
-            core.guarded(|core| core.run_hooks(Moment::Added, entity, |id| !core.hooks.was_held(id)));
+        if watched {
+            core.inserted(entity, &written);
         }
         Ok(())
     }
@@ -75,9 +76,8 @@ impl<C: Component> Change for Remove<C> {
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         let entity = self.0;
         let place = bounds.find(&core.store, entity)?;
-        if core.hooks.any(Moment::Removing) {
-            let removed = core.store.components.get(TypeId::of::<C>()).map(|component| component.id);
-            core.guarded(|core| core.run_hooks(Moment::Removing, entity, |id| Some(id) == removed));
+        if core.watches_losses {
+            core.losing(entity, &|ty| ty.id == TypeId::of::<C>());
         }
         Ok(core.store.remove(entity, place))
     }

@@ -5,7 +5,6 @@ use crate::error::{EntityAccessError, Error};
 use crate::scope::bounds::Bounds;
 use crate::scope::change::Change;
 use crate::scope::core::Core;
-use crate::scope::hooks::Moment;
 use crate::store::{Place, Store};
 
 /// Despawns an entity and its subtree. In a queue it never fails: it skips what is not there.
@@ -55,7 +54,7 @@ impl Core {
     /// Despawns a live entity and its subtree.
     #[inline]
     fn despawn(&mut self, entity: Entity, place: Place) {
-        if self.hooks.any(Moment::Removing) {
+        if self.watches_losses {
             self.guarded(|core| core.despawn_subtree(entity.index()));
         } else if self.store.hierarchy.is_linked(entity.index()) {
             self.despawn_subtree(entity.index());
@@ -68,7 +67,6 @@ impl Core {
     /// despawned, so the next one is always found by following first children, with no stack.
     #[inline(never)]
     fn despawn_subtree(&mut self, root: u32) {
-        let hooked = self.hooks.any(Moment::Removing);
         let mut index = root;
         loop {
             while let Some(child) = self.store.hierarchy.first_child(index) {
@@ -76,8 +74,8 @@ impl Core {
             }
             let place = self.store.place_of(index);
             let (entity, parent) = (self.store.entity_at(place), self.store.hierarchy.parent(index));
-            if hooked {
-                self.run_hooks(Moment::Removing, entity, |_| true);
+            if self.watches_losses {
+                self.losing(entity, &|_| true);
             }
             self.store.hierarchy.detach(index);
             self.store.despawn_unlinked(entity, place);

@@ -9,7 +9,7 @@ mod spawn;
 
 pub(super) use components::{Insert, Remove};
 pub use despawn::Despawn;
-pub(super) use events::SendEvent;
+pub(super) use events::{SendEvent, TriggerEvent};
 pub use hierarchy::{Link, Unlink};
 pub(super) use resources::{InsertResource, RemoveResource};
 pub use spawn::Spawn;

@@ -8,7 +8,6 @@ use crate::error::{CommandError, Error};
 use crate::scope::bounds::Bounds;
 use crate::scope::change::Change;
 use crate::scope::core::Core;
-use crate::scope::hooks::Moment;
 use crate::store::{Bundle, CheckedBundle, Store};
 
 /// Spawns a bundle on a reserved handle, as a child of the scope's entity.
@@ -68,20 +67,20 @@ impl Core {
         bounds: Bounds,
         bundles: impl Iterator<Item = B>,
     ) -> Vec<Entity> {
-        if bounds.entity.is_none() && !self.hooks.any(Moment::Added) {
+        if bounds.entity.is_none() && !self.watches_gains {
             return self.store.spawn_batch(bundles);
         }
         self.guarded(|core| bundles.map(|bundle| core.spawn(bounds, bundle)).collect())
     }
 
-    /// Links a new entity into its scope, and runs its hooks.
+    /// Links a new entity into its scope, and runs its hooks and observers.
     #[inline(always)]
     fn after_spawn(&mut self, bounds: Bounds, entity: Entity) {
         if let Some(parent) = bounds.entity {
             self.store.hierarchy.attach(entity.index(), parent.index());
         }
-        if self.hooks.any(Moment::Added) {
-            self.guarded(|core| core.run_hooks(Moment::Added, entity, |_| true));
+        if self.watches_gains {
+            self.spawned(entity);
         }
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Index;
 
 use super::registry::Components;
 use super::tables::Tables;
-use crate::store::ids::{BundleId, ComponentId, EdgeId, Id, TableId};
+use crate::component::Requirement;
+use crate::store::ids::{BundleId, ComponentId, EdgeId, Id, SetId, TableId};
 use crate::store::names::Names;
 use crate::store::type_map::TypeMap;
 
@@ -15,6 +16,27 @@ pub(crate) struct Edge {
     pub(crate) moves: Box<[(u32, u32)]>,
     /// For each term of the bundle, the index of its column in `to`, or of its sparse set.
     pub(crate) targets: Box<[u32]>,
+    /// What the bundle requires, but for the columns that the source has already.
+    pub(crate) required: Box<[Required]>,
+}
+
+pub(crate) struct Required {
+    pub(crate) requirement: &'static dyn Requirement,
+    pub(crate) target: Target,
+}
+
+/// Where a component goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Target {
+    Column(usize),
+    Set(SetId),
+}
+
+/// The components that a bundle adds.
+pub(crate) struct BundleTypes {
+    /// Its own, in the order of its terms.
+    pub(crate) terms: Vec<ComponentId>,
+    pub(crate) required: Vec<(ComponentId, &'static dyn Requirement)>,
 }
 
 #[derive(Clone, Copy)]
@@ -27,8 +49,7 @@ pub(crate) struct RegisteredBundle {
 #[derive(Default)]
 pub(crate) struct Edges {
     edges: Vec<Edge>,
-    /// The components of each bundle, in the order of its terms.
-    bundles: Vec<Box<[ComponentId]>>,
+    bundles: Vec<BundleTypes>,
     by_type: TypeMap<RegisteredBundle>,
 }
 
@@ -41,13 +62,13 @@ impl Edges {
     pub(crate) fn add_bundle(
         &mut self,
         ty: TypeId,
-        terms: Vec<ComponentId>,
+        types: BundleTypes,
         tables: &mut Tables,
         components: &Components,
         names: &Names,
     ) -> RegisteredBundle {
         let id = BundleId::new(self.bundles.len());
-        self.bundles.push(terms.into());
+        self.bundles.push(types);
         let bundle =
             RegisteredBundle { id, spawn: self.add_insert(TableId::BARE, id, tables, components, names) };
         self.by_type.insert(ty, bundle);
@@ -63,15 +84,26 @@ impl Edges {
         components: &Components,
         names: &Names,
     ) -> EdgeId {
-        let added = &self.bundles[bundle.index()];
-        let in_tables = added.iter().filter(|&&id| !components[id].ty.sparse);
+        let BundleTypes { terms, required } = &self.bundles[bundle.index()];
+        let added = terms.iter().chain(required.iter().map(|(id, _)| id));
+        let in_tables = added.filter(|&&id| !components[id].ty.sparse);
         let held = tables[from].components.iter().chain(in_tables).copied().collect();
         let to = tables.find_or_add(held, components, names);
         let target = |&id: &ComponentId| {
             let index = components[id].set.map(Id::index).or_else(|| tables[to].column_index(id));
             index.expect("the table was made to hold the component") as u32
         };
-        let edge = self.add(tables, from, to, added.iter().map(target).collect());
+        let absent = required.iter().filter(|&&(id, _)| tables[from].column_index(id).is_none());
+        let required = absent.map(|&(id, requirement)| {
+            let target = components[id].set.map_or_else(|| Target::Column(target(&id) as usize), Target::Set);
+            Required { requirement, target }
+        });
+        let edge = Edge {
+            targets: terms.iter().map(target).collect(),
+            required: required.collect(),
+            ..Edge::new(tables, from, to)
+        };
+        let edge = self.add(edge);
         remember(&mut tables.all.unlogged_mut(from).inserts, bundle.index(), edge)
     }
 
@@ -86,15 +118,22 @@ impl Edges {
     ) -> EdgeId {
         let kept = tables[from].components.iter().copied().filter(|&id| id != component).collect();
         let to = tables.find_or_add(kept, components, names);
-        let edge = self.add(tables, from, to, Box::default());
+        let edge = self.add(Edge::new(tables, from, to));
         remember(&mut tables.all.unlogged_mut(from).removals, component.index(), edge)
     }
 
-    fn add(&mut self, tables: &Tables, from: TableId, to: TableId, targets: Box<[u32]>) -> EdgeId {
+    fn add(&mut self, edge: Edge) -> EdgeId {
+        self.edges.push(edge);
+        EdgeId::new(self.edges.len() - 1)
+    }
+}
+
+impl Edge {
+    /// An edge that only moves the columns that both tables have.
+    fn new(tables: &Tables, from: TableId, to: TableId) -> Self {
         let held = (0..).zip(&tables[from].components);
         let moves = held.filter_map(|(index, &id)| Some((index, tables[to].column_index(id)? as u32)));
-        self.edges.push(Edge { to, moves: moves.collect(), targets });
-        EdgeId::new(self.edges.len() - 1)
+        Self { to, moves: moves.collect(), targets: Box::default(), required: Box::default() }
     }
 }
 

@@ -3,11 +3,13 @@
 mod edges;
 mod plan;
 mod registry;
+mod requirements;
 mod sparse;
 mod tables;
 
-pub(crate) use edges::{Edges, RegisteredBundle};
+pub(crate) use edges::{BundleTypes, Edges, RegisteredBundle, Required, Target};
 pub(crate) use plan::{ColumnPtr, Plan, PlanCache};
 pub(crate) use registry::{Components, Registered};
+pub(crate) use requirements::required_by;
 pub(crate) use sparse::SparseSet;
 pub(crate) use tables::{PAGE, Page, Place, Table, Tables};

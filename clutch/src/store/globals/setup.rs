@@ -25,6 +25,8 @@ pub(crate) struct SetupRecord {
     stages: Vec<(String, Vec<SystemLine>)>,
     /// The stages that have simulation systems or lead to some, in running order.
     order: Vec<usize>,
+    /// The observers of the simulation with their conditions, in groups that run together.
+    observers: BTreeMap<String, Vec<SystemLine>>,
     /// The moment and the component of each hook on a simulation type.
     hooks: Vec<(&'static str, &'static TypeInfo)>,
     /// Each renamed type, with the compiler's name for it and its new stable name.
@@ -34,7 +36,7 @@ pub(crate) struct SetupRecord {
 
 pub(crate) struct SetupSummary {
     pub(crate) setup: Setup,
-    /// The simulation systems in running order.
+    /// The simulation systems in running order, and then the observers.
     pub(crate) systems: Vec<SystemLine>,
 }
 
@@ -60,6 +62,11 @@ impl SetupRecord {
 
     pub(crate) fn set_order(&mut self, stages: Vec<usize>) {
         self.order = stages;
+        self.note_changed();
+    }
+
+    pub(crate) fn add_observer(&mut self, group: &str, lines: impl Iterator<Item = SystemLine>) {
+        self.observers.entry(group.into()).or_default().extend(lines);
         self.note_changed();
     }
 
@@ -89,10 +96,12 @@ impl SetupRecord {
                 lines.push(format!("stage {title}"));
                 lines.extend(systems.iter().map(SystemLine::text));
             }
+            let observers = self.observers.values().flatten();
+            lines.extend(observers.clone().map(SystemLine::text));
             lines.extend(self.hook_lines(names));
             lines.extend(self.rename_lines());
             lines.push(format!("an event backlog of {backlog}"));
-            let systems = stages.flat_map(|(_, systems)| systems).cloned().collect();
+            let systems = stages.flat_map(|(_, systems)| systems).chain(observers).cloned().collect();
             Arc::new(SetupSummary { setup: Setup::from_lines(lines), systems })
         })
     }

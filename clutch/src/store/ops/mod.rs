@@ -9,6 +9,7 @@ mod directory;
 #[cfg(feature = "save")]
 mod named;
 mod register;
+mod require;
 mod structure;
 mod upkeep;
 

@@ -6,7 +6,7 @@ use super::bundle::Bundle;
 use crate::access::{Node, by_type_id};
 use crate::component::TypeInfo;
 use crate::store::Store;
-use crate::store::components::{Registered, RegisteredBundle, SparseSet};
+use crate::store::components::{BundleTypes, Registered, RegisteredBundle, SparseSet, required_by};
 use crate::store::globals::ChannelKey;
 use crate::store::ids::{BundleId, ChannelId, ComponentId, EdgeId, Id, TableId};
 
@@ -50,10 +50,11 @@ impl Store {
     }
 
     /// # Panics
-    /// If the bundle holds one instance of a generic type twice, which no const can see.
+    /// If the bundle holds one instance of a generic type twice, which no const can see, or if its
+    /// requirements form a cycle.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn bundle<B: Bundle>(&mut self) -> RegisteredBundle {
+    pub(crate) fn bundle<B: Bundle>(&mut self) -> RegisteredBundle {
         match self.edges.bundle(TypeId::of::<B>()) {
             Some(bundle) => bundle,
             None => self.register_bundle(TypeId::of::<B>(), type_name::<B>(), const { &B::NODE }),
@@ -66,9 +67,17 @@ impl Store {
         if let Some(ty) = by_type_id::repeated(node) {
             panic!("the bundle `{name}` holds `{ty:?}` twice; remove one, or wrap it in a new type");
         }
-        let mut terms = Vec::new();
-        node.for_each_term(&mut |ty, _, _| terms.push(self.component(ty).id));
-        self.edges.add_bundle(id, terms, &mut self.tables, &self.components, &self.names)
+        let mut types = Vec::new();
+        node.for_each_term(&mut |ty, _, _| types.push(ty));
+        let required = required_by(&types);
+        let types = BundleTypes {
+            terms: types.into_iter().map(|ty| self.component(ty).id).collect(),
+            required: required
+                .into_iter()
+                .map(|required| (self.component(required.ty()).id, required))
+                .collect(),
+        };
+        self.edges.add_bundle(id, types, &mut self.tables, &self.components, &self.names)
     }
 
     #[inline(always)]

@@ -33,10 +33,14 @@ impl Store {
     /// Spawns on a reserved handle, or gives the bundle back if the handle is not one.
     #[inline(always)]
     pub(crate) fn spawn_reserved<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), B> {
+        if const { B::NODE.summary().brings_more } && !self.entities.is_reserved(entity) {
+            return Err(bundle);
+        }
         self.add_row(bundle, |entities| entities.redeem(entity).then_some(entity)).map(drop)
     }
 
-    /// `issue` takes or redeems the handle. It is called once nothing else can fail.
+    /// `issue` takes or redeems the handle. It is called once nothing else can fail, and must not fail
+    /// itself if the bundle has requirements.
     #[inline(always)]
     #[track_caller]
     fn add_row<B: Bundle>(
@@ -44,8 +48,11 @@ impl Store {
         bundle: B,
         issue: impl FnOnce(&mut Entities) -> Option<Entity>,
     ) -> Result<Entity, B> {
-        let edge = self.bundle::<B>().spawn;
-        let edge = &self.edges[edge];
+        let id = self.bundle::<B>().spawn;
+        if const { B::NODE.summary().brings_more } {
+            self.make_required(id, None);
+        }
+        let edge = &self.edges[id];
         self.tables.make_room(edge.to, &self.names);
         let table = &mut self.tables[edge.to];
         let Some(entity) = issue(&mut self.entities) else { return Err(bundle) };
@@ -61,8 +68,12 @@ impl Store {
             entity,
             now: self.clock,
         };
-        // SAFETY: the targets are those of `B`, which fills every column of the table, and room was made.
+        // SAFETY: the targets are those of `B`, which fills every column that no requirement has filled, and
+        // room was made.
         unsafe { bundle.put(&mut writer) };
+        if const { B::NODE.summary().brings_more } {
+            self.adopt_required(id, entity);
+        }
         Ok(entity)
     }
 
@@ -71,7 +82,7 @@ impl Store {
     #[track_caller]
     pub(crate) fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Vec<Entity> {
         let mut spawned = Vec::new();
-        if const { B::NODE.summary().sparse } {
+        if const { B::NODE.summary().sparse || B::NODE.summary().brings_more } {
             bundles.for_each(|bundle| spawned.push(self.spawn(bundle)));
             return spawned;
         }
@@ -96,7 +107,7 @@ impl Store {
                     entity: Entity::DANGLING,
                     now: store.clock,
                 };
-                // SAFETY: the targets are those of `B`, which has no sparse term, and there is room.
+                // SAFETY: the targets are those of `B`, which has no sparse term and requires nothing, and there is room.
                 unsafe { bundle.put(&mut writer) };
                 *end += 1;
             };
@@ -140,13 +151,17 @@ impl Store {
     ) -> impl Sized + use<B> {
         let lone_set;
         let (columns, targets, row): (&mut [Column], &[u32], _) = match const { B::NODE } {
-            Node::Term(ty, _) if ty.sparse => {
+            Node::Term(ty, _) if ty.sparse && ty.requires.is_empty() => {
                 lone_set = [self.component(ty).set.expect("a sparse component has a set").index() as u32];
                 (&mut [], &lone_set, 0)
             }
             _ => {
                 let bundle = self.bundle::<B>().id;
                 let edge = self.insert_edge(place.table, bundle);
+                if const { B::NODE.summary().brings_more } {
+                    self.make_required(edge, Some(entity));
+                    self.adopt_required(edge, entity);
+                }
                 let row = match self.edges[edge].to == place.table {
                     true => {
                         raise(self.tables.all.flag(place.table));
@@ -168,8 +183,8 @@ impl Store {
             entity,
             now: self.clock,
         };
-        // SAFETY: the targets are those of `B`. The columns that the move left short are the ones
-        // that `B` adds, and the move made room in them.
+        // SAFETY: the targets are those of `B`. The columns that the move and the requirements left short
+        // are the ones that `B` adds, and the move made room in them.
         unsafe { bundle.put(&mut writer) }
     }
 

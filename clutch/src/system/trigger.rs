@@ -1,0 +1,81 @@
+//! The first parameters of observers, which say when those run.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use crate::entity::Entity;
+
+/// Makes a system an observer of the event `E`, and derefs to the event that was triggered.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[derive(Component)] struct Health(u32);
+/// #[derive(Event)]
+/// struct Hit { target: Entity, damage: u32 }
+///
+/// #[system]
+/// fn hurt(hit: On<Hit>, mut units: Query<&mut Health>) {
+///     if let Ok(health) = units.get_mut(hit.target) {
+///         health.0 -= hit.damage;
+///     }
+/// }
+///
+/// let mut world = World::new();
+/// world.add_observer(hurt)?;
+/// let target = world.spawn(Health(10));
+/// world.trigger(Hit { target, damage: 3 });
+/// assert_eq!(world.get::<Health>(target)?.0, 7);
+/// # Ok::<(), clutch::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct On<'w, E>(pub(super) &'w E);
+
+impl<E> Deref for On<'_, E> {
+    type Target = E;
+
+    #[inline]
+    fn deref(&self) -> &E {
+        self.0
+    }
+}
+
+macro_rules! component_triggers {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        pub struct $name<C>(Entity, PhantomData<fn() -> C>);
+
+        impl<C> $name<C> {
+            #[inline]
+            pub(super) fn new(entity: Entity) -> Self {
+                Self(entity, PhantomData)
+            }
+
+            /// The entity, which is alive and has the component.
+            #[inline]
+            pub fn entity(&self) -> Entity {
+                self.0
+            }
+        }
+
+        impl<C> fmt::Debug for $name<C> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}<{}>({})", stringify!($name), std::any::type_name::<C>(), self.0)
+            }
+        }
+    )*};
+}
+
+component_triggers! {
+    /// Makes a system an observer that runs when an entity has gained a `C`, after the hooks.
+    OnAdd,
+    /// Makes a system an observer that runs when a `C` has been spawned or inserted, even over another,
+    /// after the [`OnAdd`] observers.
+    OnInsert,
+    /// Makes a system an observer that runs before a `C` is overwritten by an insert, removed or
+    /// despawned, while the old value can still be read.
+    OnDiscard,
+    /// Makes a system an observer that runs just before an entity loses a `C`, by removal or despawn,
+    /// after the hooks.
+    OnRemove,
+}
