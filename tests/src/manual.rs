@@ -12,6 +12,7 @@ pages! {
     tutorial "docs/tutorial.md"
     systems "docs/systems.md"
     commands "docs/commands.md"
+    composing "docs/composing.md"
     rollback "docs/rollback.md"
     servers "docs/servers.md"
 }

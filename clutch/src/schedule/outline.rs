@@ -5,10 +5,12 @@ use std::fmt::{self, Write};
 
 use super::executor::Sequence;
 use super::graph::{self, Reason};
+use super::observers::AddedObservers;
 use super::scheduled::ScheduledSystem;
 use super::stages::Stages;
+use crate::system::Definition;
 
-/// The stages and systems of a world, what each reads and writes, and why one waits for another.
+/// The stages, systems and observers of a world, what each reads and writes, and why one waits for another.
 ///
 /// Get it from [`World::outline`](crate::World::outline). It prints as text; the wording may change
 /// between releases.
@@ -44,11 +46,27 @@ struct SystemOutline {
 }
 
 impl Stages {
-    pub(crate) fn outline(&self) -> ScheduleOutline {
+    pub(crate) fn outline(&self, observers: &AddedObservers) -> ScheduleOutline {
         let stages = self.in_order().into_iter().filter(|&id| !self[id].sequence.systems.is_empty());
         let stages =
             stages.map(|id| StageOutline { title: self.title(id), systems: outline(&self[id].sequence) });
-        ScheduleOutline(stages.collect())
+        let mut stages = Vec::from_iter(stages);
+        let first_trigger = stages.len();
+        for observer in &observers.0 {
+            let known = stages[first_trigger..].iter().position(|stage| stage.title == *observer.title);
+            let at = known.map_or(stages.len(), |at| first_trigger + at);
+            if known.is_none() {
+                stages.push(StageOutline { title: observer.title.to_string(), systems: Vec::new() });
+            }
+            let mut notes = uses(&observer.definition);
+            notes.extend(observer.transient.then(|| "transient".into()));
+            stages[at].systems.push(SystemOutline {
+                name: observer.definition.name(),
+                notes,
+                waits: Vec::new(),
+            });
+        }
+        ScheduleOutline(stages)
     }
 }
 
@@ -67,7 +85,12 @@ fn outline(Sequence { systems: stage, segments }: &Sequence) -> Vec<SystemOutlin
             } else if let Some(earlier) = segment.systems.start.checked_sub(1).filter(|_| waits.is_empty()) {
                 waits.push((earlier, why_it_holds_back(&stage[earlier]).into()));
             }
-            let mut notes = uses(&stage[index]);
+            let (system, mut notes) = (&stage[index], uses(stage[index].definition()));
+            notes.extend(
+                system
+                    .holds_back()
+                    .then(|| format!("holds back later systems: {}", why_it_holds_back(system))),
+            );
             notes.extend(
                 stage[index].guard.map(|guard| format!("runs if {}", stage[guard.0].definition().name())),
             );
@@ -97,21 +120,16 @@ fn why_it_holds_back(system: &ScheduledSystem) -> &'static str {
     }
 }
 
-fn uses(system: &ScheduledSystem) -> Vec<String> {
+fn uses(definition: &Definition) -> Vec<String> {
     let (mut reads, mut writes) = (BTreeSet::new(), BTreeSet::new());
-    system.definition().access().for_each_use(&mut |ty, how| {
+    definition.access().for_each_use(&mut |ty, how| {
         if how.reads() {
             (if how.writes() { &mut writes } else { &mut reads }).insert(ty.ident);
         }
     });
     let lists =
         [("reads", &reads - &writes), ("writes", writes)].into_iter().filter(|(_, names)| !names.is_empty());
-    let mut notes: Vec<_> =
-        lists.map(|(verb, names)| format!("{verb} {}", Vec::from_iter(names).join(", "))).collect();
-    notes.extend(
-        system.holds_back().then(|| format!("holds back later systems: {}", why_it_holds_back(system))),
-    );
-    notes
+    lists.map(|(verb, names)| format!("{verb} {}", Vec::from_iter(names).join(", "))).collect()
 }
 
 impl ScheduleOutline {

@@ -59,6 +59,22 @@ impl Commands<'_> {
     pub fn push<C: CommandErase>(&self, command: C) {
         self.enqueue(Pushed(command));
     }
+
+    /// Queues a closure as a [`Command`].
+    #[inline]
+    #[track_caller]
+    pub fn run<F: FnOnce(ScopeMut<'_>) -> Result<(), Error> + Send + 'static>(&self, command: F) {
+        self.push(Closure(command));
+    }
+}
+
+struct Closure<F>(F);
+
+impl<F: FnOnce(ScopeMut<'_>) -> Result<(), Error> + Send + 'static> Command for Closure<F> {
+    #[inline]
+    fn apply(self, scope: ScopeMut<'_>) -> Result<(), Error> {
+        self.0(scope)
+    }
 }
 
 /// A command that was given to [`Commands::push`]. The queue cannot know what it will touch.

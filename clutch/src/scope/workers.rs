@@ -9,6 +9,7 @@ use super::command::CommandErase;
 use super::commands::Commands;
 use super::core::Core;
 use super::queue::AwaitingHandle;
+use super::view_mut::ScopeMut;
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
@@ -38,6 +39,13 @@ impl<'w> WorkerCommands<'w> {
         for bundle in bundles {
             self.spawn(bundle);
         }
+    }
+
+    /// See [`Commands::run`].
+    #[inline]
+    #[track_caller]
+    pub fn run<F: FnOnce(ScopeMut<'_>) -> Result<(), Error> + Send + 'static>(&self, command: F) {
+        self.0.run(command);
     }
 
     /// See [`Commands::scope`].

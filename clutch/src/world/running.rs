@@ -87,8 +87,8 @@ impl World {
         self.core.store.setup().setup.clone()
     }
 
-    /// Describes the stages and systems, as text or as a graph.
+    /// Describes the stages, systems and observers, as text or as a graph.
     pub fn outline(&self) -> ScheduleOutline {
-        self.stages.outline()
+        self.stages.outline(&self.observers)
     }
 }

@@ -1,0 +1,10 @@
+use clutch::prelude::*;
+
+#[derive(Component, Default)]
+struct Position;
+
+#[derive(Component)]
+#[component(transient, requires(Position))]
+struct Sprite;
+
+fn main() {}
