@@ -9,7 +9,7 @@ use crate::error::EntityAccessError;
 use crate::scope::bounds::Bounds;
 use crate::scope::change::Change;
 use crate::scope::core::Core;
-use crate::store::{Bundle, Store};
+use crate::store::{Bundle, Place, Store};
 
 /// Adds the components of a bundle to an entity, or replaces them.
 pub(crate) struct Insert<B> {
@@ -35,17 +35,24 @@ impl<B: Bundle> Change for Insert<B> {
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         let Self { entity, bundle } = self;
         let place = bounds.find(&core.store, entity)?;
-        let (watched, written) = (core.watches_gains, |ty: &TypeInfo| B::NODE.names(ty));
-        if watched {
-            // A bundle that is refused must be so before anything hears of it.
-            core.store.bundle::<B>();
-            core.inserting(entity, &written);
-        }
-        drop(core.store.insert(entity, place, bundle));
-        if watched {
-            core.inserted(entity, &written);
+        match core.watches_gains {
+            true => core.insert_watched(entity, place, bundle),
+            false => drop(core.store.insert(entity, place, bundle)),
         }
         Ok(())
+    }
+}
+
+impl Core {
+    #[inline(never)]
+    #[track_caller]
+    fn insert_watched<B: Bundle>(&mut self, entity: Entity, place: Place, bundle: B) {
+        let written = |ty: &TypeInfo| B::NODE.names(ty);
+        // A bundle that is refused must be so before anything hears of it.
+        self.store.bundle::<B>();
+        self.inserting(entity, &written);
+        drop(self.store.insert(entity, place, bundle));
+        self.inserted(entity, &written);
     }
 }
 
