@@ -8,7 +8,7 @@ use crate::component::TypeInfo;
 use crate::store::Store;
 use crate::store::components::{BundleTypes, Registered, RegisteredBundle, SparseSet, required_by};
 use crate::store::globals::ChannelKey;
-use crate::store::ids::{BundleId, ChannelId, ComponentId, EdgeId, Id, TableId};
+use crate::store::ids::{BundleId, ChannelId, ComponentId, EdgeId, Id, SetId, TableId};
 
 impl Store {
     #[inline(always)]
@@ -17,6 +17,17 @@ impl Store {
             Some(component) => component,
             None => self.register_component(ty),
         }
+    }
+
+    /// The set of a sparse component. Going through [`component`](Self::component) would pass the whole
+    /// registration through memory.
+    #[inline(always)]
+    pub(super) fn set_of(&mut self, ty: &'static TypeInfo) -> SetId {
+        let set = match self.components.get(ty.id) {
+            Some(component) => component.set,
+            None => self.register_component(ty).set,
+        };
+        set.expect("a sparse component has a set")
     }
 
     #[cold]

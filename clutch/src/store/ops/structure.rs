@@ -152,7 +152,7 @@ impl Store {
         let lone_set;
         let (columns, targets, row): (&mut [Column], &[u32], _) = match const { B::NODE } {
             Node::Term(ty, _) if ty.sparse && ty.requires.is_empty() => {
-                lone_set = [self.component(ty).set.expect("a sparse component has a set").index() as u32];
+                lone_set = [self.set_of(ty).index() as u32];
                 (&mut [], &lone_set, 0)
             }
             _ => {
