@@ -32,8 +32,6 @@ pub(crate) fn expand(options: &Options, name: &str, generic: bool) -> (TokenStre
         let requirement = tokens::over(ty, quote!(#krate::__private::requirement::<#ty, _>));
         closures.push(quote!(&#requirement(|| { #inline #value })));
     }
-    (
-        (!closures.is_empty()).then(|| quote!(.requires(const { &[#(#closures),*] }))).unwrap_or_default(),
-        items,
-    )
+    let call = (!closures.is_empty()).then(|| quote!(.requires(const { &[#(#closures),*] })));
+    (call.into_token_stream(), items)
 }
