@@ -8,7 +8,6 @@ use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 
 pub(crate) type Map<K, V> = HashMap<K, V, SeededState>;
-#[cfg(feature = "save")]
 pub(crate) type Set<T> = std::collections::HashSet<T, SeededState>;
 
 /// Builds `ahash` hashers whose seed comes from the standard library. `ahash` would seed itself
