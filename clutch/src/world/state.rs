@@ -132,7 +132,7 @@ impl World {
     /// It cannot see what serde never wrote, such as a skipped field. Test for that with
     /// [`SyncTest::through_saves`](crate::SyncTest::through_saves).
     ///
-    /// ```
+    /// ```standalone_crate
     /// # use clutch::prelude::*;
     /// #[derive(Component, serde::Serialize, serde::Deserialize)]
     /// struct Gold(u32);
