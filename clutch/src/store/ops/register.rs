@@ -22,7 +22,7 @@ impl Store {
     /// The set of a sparse component. Going through [`component`](Self::component) would pass the whole
     /// registration through memory.
     #[inline(always)]
-    pub(super) fn set_of(&mut self, ty: &'static TypeInfo) -> SetId {
+    pub(crate) fn set_of(&mut self, ty: &'static TypeInfo) -> SetId {
         let set = match self.components.get(ty.id) {
             Some(component) => component.set,
             None => self.register_component(ty).set,

@@ -63,9 +63,7 @@ impl StateKind for ComponentsImage {
                 image::columns(record).iter().map(|column| store.component(column.ty()).id).collect();
             store.tables.find_or_add(components, &store.components, &store.names)
         });
-        let sets = self.sets.renumbered(|record| {
-            store.component(record.list(FIRST_COLUMN).ty()).set.expect("the type of a sparse set is sparse")
-        });
+        let sets = self.sets.renumbered(|record| store.set_of(record.list(FIRST_COLUMN).ty()));
         Self { tables, sets }
     }
 
