@@ -162,6 +162,10 @@ fn replay(path: &Path, watch: bool, seek: Option<u64>) -> Outcome {
 }
 
 fn report(world: &mut World, what: &str) -> Outcome {
-    println!("{what} at tick {}, checksum {:016x}", world.current_tick(), world.checksum()?);
+    println!("{}", status(world, what)?);
     Ok(())
+}
+
+fn status(world: &mut World, what: &str) -> Result<String, clutch::Error> {
+    Ok(format!("{what} at tick {}, checksum {:016x}", world.current_tick(), world.checksum()?))
 }

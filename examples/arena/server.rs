@@ -1,7 +1,7 @@
 //! The game server. Network tasks feed an `Inbox`; the main thread ticks at a fixed rate, and never
 //! waits for a client.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::BufWriter;
 use std::net::SocketAddr;
@@ -16,7 +16,7 @@ use tokio::sync::watch;
 use crate::grid::Grid;
 use crate::protocol::{self, Request, SIGHT, View};
 use crate::simulation::{self, Health, Pilot, Position, Team};
-use crate::{DEFAULT_ADDRESS, Outcome, read_tape, report};
+use crate::{DEFAULT_ADDRESS, Outcome, read_tape, report, status};
 
 const LONGEST_REQUEST: usize = 16;
 const REQUESTS_PER_SECOND: u32 = 300;
@@ -103,6 +103,8 @@ pub fn serve(options: &Options) -> Outcome {
     let interrupt = network.spawn(tokio::signal::ctrl_c());
 
     let (mut input, mut times, mut due) = (TickInput::new(), Vec::new(), Instant::now());
+    // A tick is reported only once it is on the tape, so that a crash cannot lose one that was.
+    let mut reports = VecDeque::new();
     for _ in (0..options.ticks.unwrap_or(u64::MAX)).take_while(|_| !interrupt.is_finished()) {
         // After a long pause the schedule starts afresh, and does not race to catch up.
         due = Instant::now().max(due + Duration::from_secs(1) / options.rate);
@@ -119,14 +121,17 @@ pub fn serve(options: &Options) -> Outcome {
             times.sort();
             let (players, median, slowest) =
                 (world.query::<&Pilot>().count(), times[times.len() / 2], times[times.len() - 1]);
-            report(
-                &mut world,
-                &format!("{players} players, median tick {median:.1?}, slowest {slowest:.1?},"),
-            )?;
+            let what = format!("{players} players, median tick {median:.1?}, slowest {slowest:.1?},");
+            reports.push_back((world.current_tick(), status(&mut world, &what)?));
             times.clear();
+        }
+        let flushed = recorder.as_ref().map_or(u64::MAX, BackgroundRecorder::flushed);
+        while let Some((_, line)) = reports.pop_front_if(|(tick, _)| *tick <= flushed) {
+            println!("{line}");
         }
     }
     recorder.map(BackgroundRecorder::finish).transpose()?;
+    reports.into_iter().for_each(|(_, line)| println!("{line}"));
     report(&mut world, "stopped")
 }
 
