@@ -36,7 +36,8 @@ impl DataKind {
             Self::Component => {
                 &["name", "sparse", "tracked", "transient", "requires", "by_name", "clone", "serde", "crate"]
             }
-            Self::Resource | Self::Event => &["name", "transient", "by_name", "clone", "serde", "crate"],
+            Self::Resource => &["name", "tracked", "transient", "by_name", "clone", "serde", "crate"],
+            Self::Event => &["name", "transient", "by_name", "clone", "serde", "crate"],
             Self::Input => &["name", "per_tick", "latest_per_session", "by_name", "clone", "serde", "crate"],
         }
     }
@@ -61,7 +62,7 @@ pub(crate) fn derive(input: &DeriveInput, kind: DataKind) -> TokenStream {
     output
 }
 
-fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream {
+pub(crate) fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream {
     let (krate, ident, trait_name) = (options.krate(), &input.ident, format_ident!("{}", kind.name()));
     let generic = !input.generics.params.is_empty();
 
@@ -98,11 +99,15 @@ fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> TokenStream
         quote!(const PER_TICK: ::core::option::Option<::core::primitive::u32> = ::core::option::Option::#limit;)
     });
     let tracked = options.has("tracked").then(|| {
+        let (public, seal) = match kind {
+            DataKind::Resource => (quote!(TrackedResource), quote!(RecordsResourceChanges)),
+            _ => (quote!(Tracked), quote!(RecordsChanges)),
+        };
         quote! {
             #[automatically_derived]
-            impl #impl_generics #krate::Tracked for #ident #type_generics #where_clause {}
+            impl #impl_generics #krate::#public for #ident #type_generics #where_clause {}
             #[automatically_derived]
-            impl #impl_generics #krate::__private::RecordsChanges for #ident #type_generics #where_clause {}
+            impl #impl_generics #krate::__private::#seal for #ident #type_generics #where_clause {}
         }
     });
     let catalog = (!generic).then(|| {

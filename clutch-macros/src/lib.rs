@@ -8,11 +8,12 @@ mod borrowed;
 mod bundle;
 mod data;
 mod fields;
+mod labels;
 mod probe;
 mod query_data;
 mod requires;
 mod serde_attr;
-mod stage;
+mod states;
 mod system;
 mod system_param;
 mod tokens;
@@ -57,8 +58,8 @@ pub fn component(input: TokenStream) -> TokenStream {
 /// Makes a type a resource.
 ///
 /// `#[resource(..)]` takes `name`, `transient`, `by_name`, `clone`, `serde` and `crate`, as a
-/// [`Component`](macro@Component) does. Simulation systems may use a transient resource, but it must
-/// then be constant or be rebuilt in each tick.
+/// [`Component`](macro@Component) does, and `tracked`, which gives its `Res` and `ResMut` an `is_changed()`.
+/// Simulation systems may use a transient resource, but it must then be constant or be rebuilt in each tick.
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -185,7 +186,40 @@ pub fn system_param(input: TokenStream) -> TokenStream {
 /// ```
 #[proc_macro_derive(Stage, attributes(stage))]
 pub fn stage(input: TokenStream) -> TokenStream {
-    derive(input, stage::derive)
+    derive(input, labels::stage)
+}
+
+/// Makes a struct a set of systems, or each variant of an enum. Fields may only be markers, such as
+/// `PhantomData`. `#[system_set(crate = path)]` says where `clutch` is.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # #[system] fn aim() {}
+/// #[derive(SystemSet)]
+/// enum Combat { Aiming, Damage }
+///
+/// let schedule = Schedule::new(Update, aim.in_set(Combat::Aiming).before(Combat::Damage));
+/// ```
+#[proc_macro_derive(SystemSet, attributes(system_set))]
+pub fn system_set(input: TokenStream) -> TokenStream {
+    derive(input, labels::set)
+}
+
+/// Makes a fieldless enum a state, and with that a resource. It must also be `Copy`, `PartialEq` and serde.
+///
+/// `#[states(..)]` takes `name`, `tracked` and `crate`, as a [`Resource`](macro@Resource) does.
+///
+/// ```
+/// # use clutch::prelude::*;
+/// # use serde::{Deserialize, Serialize};
+/// #[derive(States, Clone, Copy, PartialEq, Serialize, Deserialize)]
+/// enum Weather { Clear, Storm }
+///
+/// World::new().add_state(Weather::Clear);
+/// ```
+#[proc_macro_derive(States, attributes(states))]
+pub fn states(input: TokenStream) -> TokenStream {
+    derive(input, states::derive)
 }
 
 /// Makes a function a system.
@@ -193,6 +227,10 @@ pub fn stage(input: TokenStream) -> TokenStream {
 /// It may take any number of system parameters, and return `()`, a `Result<(), E>`, or `bool` to be
 /// a condition. Parameters that could alias are a compile error. The function is then run through a
 /// world, and not called.
+///
+/// Parameters that are marked `#[arg]` come first, and are given when it is scheduled: `#[system] fn
+/// spawner(#[arg] count: u32, commands: Commands)` is listed as `spawner(30)`. They are `Clone + Serialize +
+/// Send + Sync`, each run gets a clone, and their values are part of the set-up.
 ///
 /// `#[system(name = "..")]` sets the stable name, which saves and checksums go by; the default is
 /// the function's. `crate = path` says where `clutch` is.

@@ -1,4 +1,4 @@
-//! `#[system]`: turns `fn name(params)` into `fn name() -> System`, with the body inside.
+//! `#[system]`: turns `fn name(params)` into `fn name(arguments) -> System`, with the body inside.
 //!
 //! It stays a function, so a local may share its name, and `name::<T>` works.
 
@@ -14,6 +14,8 @@ use crate::{probe, tokens};
 struct System {
     function: ItemFn,
     options: Options,
+    /// The parameters that are marked `#[arg]`.
+    arguments: Vec<Param>,
     params: Vec<Param>,
 }
 
@@ -26,18 +28,18 @@ struct Param {
 }
 
 pub(crate) fn attribute(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    let function: ItemFn = match syn::parse2(item.clone()) {
+    let mut function: ItemFn = match syn::parse2(item.clone()) {
         Ok(function) => function,
         // The compiler reports a syntax error in a function better than we could.
         Err(_) if item.clone().into_iter().any(|token| is_word(&token, "fn")) => return item,
         Err(_) => return quote!(::core::compile_error!("`#[system]` goes on a function"); #item),
     };
-    let mut system = System { params: parse_params(&function), function, options: Options::default() };
-    match system
-        .options
-        .read_arguments(arguments, "system", &["name", "crate"])
-        .and_then(|()| validate(&system.function))
-    {
+    let mut options = Options::default();
+    let valid =
+        options.read_arguments(arguments, "system", &["name", "crate"]).and_then(|()| validate(&function));
+    let (arguments, params) = parse_params(&mut function);
+    let system = System { function, options, arguments, params };
+    match valid {
         Ok(()) => system.expand(),
         Err(error) => system.stub(error),
     }
@@ -47,18 +49,33 @@ fn is_word(token: &TokenTree, word: &str) -> bool {
     matches!(token, TokenTree::Ident(ident) if ident == word)
 }
 
-fn parse_params(function: &ItemFn) -> Vec<Param> {
-    let lifetimes: Vec<_> = function.sig.generics.lifetimes().map(|param| &param.lifetime.ident).collect();
-    let parse = |argument: &FnArg| {
-        let FnArg::Typed(syntax) = argument else { return None };
+fn is_arg(attr: &syn::Attribute) -> bool {
+    attr.path().is_ident("arg")
+}
+
+/// Gives the arguments and the other parameters, and takes the marks off the former.
+fn parse_params(function: &mut ItemFn) -> (Vec<Param>, Vec<Param>) {
+    let syn::Signature { generics, inputs, .. } = &mut function.sig;
+    let lifetimes: Vec<_> = generics.lifetimes().map(|param| &param.lifetime.ident).collect();
+    let (mut arguments, mut params) = (Vec::new(), Vec::new());
+    for input in inputs {
+        let FnArg::Typed(syntax) = input else { continue };
+        let is_argument = syntax.attrs.extract_if(.., |attr| is_arg(attr)).count() > 0;
         let cfg = syntax.attrs.iter().filter(|attr| attr.path().is_ident("cfg"));
-        Some(Param {
-            ty: tokens::replace_lifetimes(&syntax.ty, &lifetimes, "_"),
+        let (list, lifetime) = if is_argument { (&mut arguments, "static") } else { (&mut params, "_") };
+        list.push(Param {
+            ty: tokens::replace_lifetimes(&syntax.ty, &lifetimes, lifetime),
             cfg: quote!(#(#cfg)*),
             syntax: syntax.clone(),
-        })
-    };
-    function.sig.inputs.iter().filter_map(parse).collect()
+        });
+    }
+    (arguments, params)
+}
+
+/// An expression that counts those of `params` that are compiled in.
+fn count(params: &[Param]) -> TokenStream {
+    let cfgs = params.iter().map(|param| &param.cfg);
+    quote!(<[()]>::len(&[#(#cfgs ()),*]))
 }
 
 fn validate(function: &ItemFn) -> syn::Result<()> {
@@ -74,6 +91,16 @@ fn validate(function: &ItemFn) -> syn::Result<()> {
             token,
             "a system cannot be `unsafe`, since the world calls it; use an `unsafe` block inside",
         );
+    }
+    let marks = function.sig.inputs.iter().map(|input| match input {
+        FnArg::Typed(param) => param.attrs.iter().find(|attr| is_arg(attr)),
+        FnArg::Receiver(_) => None,
+    });
+    if let Some(mark) = marks.clone().skip_while(Option::is_some).flatten().next() {
+        return refuse(mark, "`#[arg]` parameters come before all the others; move this one to the front");
+    }
+    if let Some(mark) = marks.flatten().find(|mark| !matches!(mark.meta, syn::Meta::Path(_))) {
+        return refuse(mark, "`#[arg]` takes no options; give the value where the system is scheduled");
     }
     function.sig.inputs.iter().try_for_each(|argument| match argument {
         FnArg::Receiver(_) => {
@@ -131,7 +158,17 @@ impl System {
     /// A system of the same name beside the error, so that its uses add no errors of their own.
     fn stub(&self, error: syn::Error) -> TokenStream {
         let error = error.into_compile_error();
-        self.outer(&quote!(#error ::core::unreachable!()))
+        let outer = self.outer(&quote!(#error ::core::unreachable!()));
+        quote!(#[allow(unused_variables)] #outer)
+    }
+
+    /// The name of each argument in the outer function.
+    fn argument_names(&self) -> Vec<syn::Ident> {
+        let name = |(index, argument): (usize, &Param)| match &*argument.syntax.pat {
+            Pat::Ident(pattern) => pattern.ident.clone(),
+            _ => tokens::local(format_args!("argument_{index}")),
+        };
+        self.arguments.iter().enumerate().map(name).collect()
     }
 
     fn outer(&self, body: &TokenStream) -> TokenStream {
@@ -144,10 +181,12 @@ impl System {
         let where_clause = &generics.where_clause;
         let marker = tokens::over(&output, quote!(<#output as #krate::__private::Output>::Marker));
         let system = tokens::over(&output, quote!(#krate::__private::System<#marker>));
+        let arguments = self.arguments.iter().zip(self.argument_names());
+        let arguments = arguments.map(|(Param { ty, cfg, .. }, name)| quote!(#cfg #name: #ty));
         quote! {
             #(#attrs)*
             #[allow(private_interfaces, private_bounds)]
-            #vis fn #ident #generics() -> #system #where_clause {
+            #vis fn #ident #generics(#(#arguments),*) -> #system #where_clause {
                 #body
             }
         }
@@ -156,8 +195,8 @@ impl System {
     fn expand(&self) -> TokenStream {
         let (krate, output, name) =
             (self.options.krate(), self.output(), self.options.name_or(&self.function.sig.ident));
-        let [call, params, declared, run, can_fail] =
-            ["call", "params", "declared", "run", "can_fail"].map(tokens::local);
+        let [call, params, declared, run, can_fail, system] =
+            ["call", "params", "declared", "run", "can_fail", "system"].map(tokens::local);
         let body = tokens::unused(&self.function, "clutch_body");
         let (definition, callee) = self.body(&body);
         let cfgs: Vec<_> = self.params.iter().map(|param| &param.cfg).collect();
@@ -170,6 +209,14 @@ impl System {
         let [outcome, fallible] = [quote!(outcome), quote!(FALLIBLE)]
             .map(|item| tokens::over(&output, quote!(<#output as #krate::__private::Output>::#item)));
         let checks = self.checks();
+        let (given, taken): (Vec<_>, Vec<_>) = (self.arguments.iter().zip(self.argument_names()).enumerate())
+            .map(|(index, (Param { ty, cfg, .. }, name))| {
+                let with = tokens::over(ty, quote!(#krate::__private::with_argument::<_, #ty>));
+                let take = tokens::over(ty, quote!(#krate::__private::Params::argument::<#ty>));
+                let position = count(&self.arguments[..index]);
+                (quote!(#cfg let #system = #with(#system, #name);), quote!(#cfg #take(&#params, #position),))
+            })
+            .unzip();
         // SAFETY: each access and the fetch at its position come from one `Declared`, and are under
         // the same `#[cfg]`. Hygiene keeps the user's code from the variables.
         self.outer(&quote! {
@@ -178,13 +225,16 @@ impl System {
                 let #declared = const { #declarations };
                 if let ::core::option::Option::Some(mut #params) = #call.begin(#declared.0) {
                     #definition
-                    #outcome(#callee(#(#cfgs unsafe { #fetches }),*))
+                    #outcome(#callee(#(#taken)* #(#cfgs unsafe { #fetches }),*))
                 } else {
                     ::core::result::Result::Ok(false)
                 }
             };
             let #can_fail = #fallible;
-            unsafe { #krate::__private::System::new(#name, ::core::any::type_name_of_val(&|| ()), #run, #can_fail) }
+            let #system =
+                unsafe { #krate::__private::System::new(#name, ::core::any::type_name_of_val(&|| ()), #run, #can_fail) };
+            #(#given)*
+            #system
         })
     }
 
@@ -254,8 +304,7 @@ impl System {
             list = quote!(#name);
         }
         for (index, Param { syntax, cfg, .. }) in self.params.iter().enumerate() {
-            let earlier = &cfgs[..index];
-            let position = quote!(<[()]>::len(&[#(#earlier ()),*]));
+            let position = count(&self.params[..index]);
             let verdict = quote!(#krate::__private::check_param(#list, #position, <#output as #krate::__private::Output>::CONDITION));
             let check = probe::enforce(&verdict, syntax.pat.span());
             checks.extend(if inline {

@@ -6,6 +6,8 @@ use std::num::NonZeroU32;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use crate::handle_hook;
+
 /// A handle to one entity of a [`World`](crate::World): a slot index and that slot's generation.
 ///
 /// A slot's generation rises each time its entity is despawned, and a slot whose generation runs
@@ -26,8 +28,8 @@ pub struct Entity {
 }
 
 impl Entity {
-    /// A handle that no world ever issues.
-    pub(crate) const DANGLING: Self = Self::new(u32::MAX, NonZeroU32::MAX);
+    /// A handle that is never alive in any world, for a field that is to be filled in later.
+    pub const PLACEHOLDER: Self = Self::new(u32::MAX, NonZeroU32::MAX);
 
     #[inline]
     pub(crate) const fn new(index: u32, generation: NonZeroU32) -> Self {
@@ -90,13 +92,16 @@ impl fmt::Debug for Entity {
 impl Serialize for Entity {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if size_of::<S>() != handle_hook::UNREPORTED_SIZE {
+            handle_hook::pass(self.to_bits());
+        }
         serializer.serialize_u64(self.to_bits())
     }
 }
 
 impl<'de> Deserialize<'de> for Entity {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bits = u64::deserialize(deserializer)?;
+        let bits = handle_hook::pass(u64::deserialize(deserializer)?);
         Self::from_bits(bits)
             .ok_or_else(|| de::Error::invalid_value(de::Unexpected::Unsigned(bits), &"an entity handle"))
     }

@@ -28,8 +28,9 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | hold entities and resources | [`World`], [`Component`](macro@Component), [`bundle!`] |
+//! | hold entities and resources | [`World`], [`Component`](macro@Component), [`bundle!`], [`Template`] |
 //! | write logic | [`system`](macro@system), [`Query`], [`SystemParam`](trait@SystemParam), [`Schedule`] |
+//! | compose plugins | [`IntoSystems`], [`conditions`], [`States`](trait@States), [`World::add_observer`] |
 //! | defer changes, and confine them | [`Commands`], [`Scope`], [`ScopeMut`] |
 //! | roll back, and find desyncs | [`Snapshot`], [`World::checksum`], [`SyncTest`], [`WorldHasher`] |
 //! | take commands from clients | [`Inbox`], [`TickInput`], [`CommandBatch`] |
@@ -56,6 +57,7 @@ mod codec;
 mod component;
 mod entity;
 mod error;
+mod handle_hook;
 mod hash;
 mod map;
 mod pool;
@@ -68,6 +70,7 @@ mod store;
 
 mod query;
 mod session;
+mod template;
 
 mod scope;
 
@@ -75,6 +78,7 @@ mod schedule;
 mod state;
 mod system;
 
+pub mod conditions;
 mod fields;
 mod world;
 
@@ -84,15 +88,17 @@ pub use error::Error;
 #[doc(inline)]
 pub use prelude::*;
 pub use setup::Setup;
+pub use template::Template;
 
-/// Every public name, but for those that a game may use for types of its own: [`Error`] and [`Setup`].
+/// Every public name, but for those that a game may use for types of its own: [`Error`], [`Setup`],
+/// [`Template`] and the [`conditions`].
 pub mod prelude {
     pub use clutch_macros::{
-        Bundle, Component, Event, Input, QueryData, Resource, Stage, SystemParam, system,
+        Bundle, Component, Event, Input, QueryData, Resource, Stage, States, SystemParam, SystemSet, system,
     };
 
     pub use crate::bundle;
-    pub use crate::component::{Component, Event, Input, Resource, Tracked};
+    pub use crate::component::{Component, Event, Input, Resource, States, Tracked, TrackedResource};
     pub use crate::entity::Entity;
     pub use crate::error::{
         ApplyError, CommandError, ConnectError, Desync, EntityAccessError, Failure, FileError, ScheduleError,
@@ -107,8 +113,9 @@ pub mod prelude {
     #[cfg(feature = "save")]
     pub use crate::replay::{BackgroundRecorder, Recorder, Tape};
     pub use crate::schedule::{
-        Deinit, Init, IntoCondition, IntoSystems, PostDeinit, PostInit, PostUpdate, PreDeinit, PreInit,
-        PreUpdate, Schedule, ScheduleOutline, Stage, Systems, Update,
+        Deinit, Init, IntoCondition, IntoSystems, OnEnter, OnExit, PostDeinit, PostInit, PostUpdate,
+        PreDeinit, PreInit, PreUpdate, Schedule, ScheduleOutline, Stage, SystemOrSet, SystemSet, Systems,
+        Update,
     };
     pub use crate::scope::{
         Applied, Command, CommandBuffer, CommandErase, Commands, Despawn, Link, Scope, ScopeMut, Spawn,
@@ -122,7 +129,7 @@ pub mod prelude {
     pub use crate::store::Bundle;
     pub use crate::system::{
         EventReader, EventWriter, Hierarchy, Local, On, OnAdd, OnDiscard, OnInsert, OnRemove, ParamSet,
-        Removed, Res, ResMut, Sessions, SystemParam, Tick,
+        Removed, Res, ResMut, Sessions, Single, SystemParam, Tick,
     };
     pub use crate::world::World;
 }
@@ -154,12 +161,12 @@ pub mod __private {
 
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
     pub use crate::component::{
-        Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges, Underived,
-        required_default, requirement,
+        Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges, RecordsResourceChanges,
+        Underived, required_default, requirement,
     };
     pub use crate::fields::{BundleField, FillField, Filler, ParamField, QueryField, Unconverted};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};
-    pub use crate::schedule::{Side, StageLabel};
+    pub use crate::schedule::{Label, Side, StageLabel};
     pub use crate::store::BundleWriter;
-    pub use crate::system::{Call, Declared, Output, Params, System, declare};
+    pub use crate::system::{Call, Declared, Output, Params, System, declare, with_argument};
 }

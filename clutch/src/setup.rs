@@ -9,10 +9,10 @@ use crate::hash::Hash64;
 
 /// All that must match, besides the state and the inputs, for two worlds to have one future.
 ///
-/// It lists the stages in running order with their simulation systems and conditions, the number of
-/// hooks on each simulation type, the renamed types and the event backlog. Whatever is transient is
-/// left out, so a client that draws has the same set-up as a server that does not. It knows systems
-/// and types by their stable names, and cannot see what their code does.
+/// It lists the stages in running order with their simulation systems, conditions and arguments, the
+/// observers, the states, the number of hooks on each simulation type, the renamed types and the event
+/// backlog. Whatever is transient is left out, so a client that draws has the same set-up as a server that
+/// does not. It knows systems and types by their stable names, and cannot see what their code does.
 ///
 /// ```
 /// # use clutch::prelude::*;

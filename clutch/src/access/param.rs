@@ -1,5 +1,7 @@
 //! What a system parameter touches.
 
+use std::any::Any;
+
 use super::node::Node;
 use crate::component::{Info, TypeInfo};
 
@@ -36,6 +38,8 @@ pub enum Access {
         ty: &'static TypeInfo,
         write: bool,
         required: bool,
+        /// Whether the parameter tells if the resource has changed.
+        watches: bool,
     },
     Events {
         ty: &'static TypeInfo,
@@ -45,6 +49,8 @@ pub enum Access {
     Input(&'static TypeInfo),
     Local(&'static TypeInfo),
     Trigger(Trigger, &'static TypeInfo),
+    /// It follows a query that must match one entity, and holds the test, whose type is of a higher floor.
+    Single(&'static (dyn Any + Send + Sync)),
     Commands,
     Exclusive,
     /// Parameters that are held together.
@@ -89,7 +95,7 @@ impl Access {
         match *self {
             Self::Query(node) => node.summary().writes,
             Self::Resource { write, .. } | Self::Events { write, .. } => write,
-            Self::Removed(_) | Self::Input(_) | Self::Local(_) | Self::Trigger(..) => false,
+            Self::Removed(_) | Self::Input(_) | Self::Local(_) | Self::Trigger(..) | Self::Single(_) => false,
             Self::Commands | Self::Exclusive => true,
             Self::Group(members) | Self::Set(members) => {
                 let mut index = 0;

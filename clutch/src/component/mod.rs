@@ -12,6 +12,9 @@ pub(crate) use info::plain;
 pub use info::{Info, Key, Requirement, TypeInfo};
 pub use probe::{Abilities, Lacking, Probe};
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
 use crate::entity::Entity;
 
 /// Data that entities carry. Implement it with [`#[derive(Component)]`](macro@crate::Component).
@@ -55,6 +58,35 @@ pub trait RecordsChanges {}
 pub trait Resource: Sized + Send + Sync + 'static {
     #[doc(hidden)]
     const INFO: &'static Info<Self>;
+}
+
+/// A resource whose changes are recorded. Implement it with `#[resource(tracked)]`. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "changes to the resource `{Self}` are not tracked",
+    label = "`is_changed` and `resource_changed` need a tracked resource",
+    note = "add `#[resource(tracked)]` to the type"
+)]
+pub trait TrackedResource: Resource + RecordsResourceChanges {}
+
+/// Seals [`TrackedResource`], as [`RecordsChanges`] does for components.
+#[diagnostic::on_unimplemented(
+    message = "`TrackedResource` cannot be implemented by hand, since nothing would record the changes to `{Self}`",
+    label = "not recorded",
+    note = "remove this impl, and add `#[resource(tracked)]` to the type"
+)]
+pub trait RecordsResourceChanges {}
+
+/// The phases of a game, such as a lobby and play. Implement it with
+/// [`#[derive(States)]`](macro@crate::States), and start it with
+/// [`World::add_state`](crate::World::add_state).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a state",
+    label = "not a state",
+    note = "add `#[derive(States, Clone, Copy, PartialEq, Serialize, Deserialize)]` to a fieldless enum"
+)]
+pub trait States: Resource + Copy + PartialEq + Serialize + DeserializeOwned {
+    #[doc(hidden)]
+    fn variant_name(self) -> &'static str;
 }
 
 /// A message between systems. Implement it with [`#[derive(Event)]`](macro@crate::Event).

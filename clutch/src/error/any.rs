@@ -8,6 +8,7 @@ use super::entity::{EntityAccessError, SingleError};
 use super::schedule::{ScheduleError, SystemError};
 use super::session::{ConnectError, SendError};
 use super::state::{Desync, FileError, StateError};
+use crate::entity::Entity;
 use crate::session_id::SessionId;
 
 /// Any error of this crate. Each of the more specific error types converts into it with `?`.
@@ -70,6 +71,17 @@ pub enum Error {
         /// The type of its command.
         input: &'static str,
     },
+    /// A component cannot be copied into a [`Template`](crate::Template).
+    #[error("the `{component}` of entity {entity} cannot be copied into a template: {reason}")]
+    #[non_exhaustive]
+    NotCopyable {
+        /// The entity that has it.
+        entity: Entity,
+        /// The type of the component.
+        component: &'static str,
+        /// What is wrong, and how to mend it.
+        reason: String,
+    },
     /// An error of your own; see [`Error::other`].
     #[error(fmt = fmt::Display::fmt)]
     Other(#[source] Box<dyn std::error::Error + Send + Sync>),
@@ -103,7 +115,8 @@ impl fmt::Debug for Error {
             ($($name:ident)*) => { match self { $(Self::$name { .. } => stringify!($name)),* } };
         }
         let variant = variant!(
-            Entity Single ResourceNotFound System Command Apply Schedule State File Desync Connect Send NotJoined Other
+            Entity Single ResourceNotFound System Command Apply Schedule State File Desync Connect Send NotJoined
+            NotCopyable Other
         );
         write!(f, "{variant}: {self}")
     }

@@ -15,6 +15,12 @@ pub enum CommandError {
          may only change transient types"
     )]
     NotTransient(&'static str),
+    /// This command would change simulation state wherever a transient component is, or is not.
+    #[error(
+        "`{0}` would change simulation state, but its filter names a transient component, which may differ \
+         between peers; filter by simulation types"
+    )]
+    TransientFilter(&'static str),
     /// Commands kept queueing commands. The rest were dropped.
     #[error(
         "a cascade of commands had not ended at depth {depth}, after {commands} commands, and the \

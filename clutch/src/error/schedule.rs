@@ -16,6 +16,15 @@ pub enum ScheduleError {
     /// These stages are attached to each other in a circle.
     #[error("stages are attached in a cycle: {}; attach one of them elsewhere", .0.join(" -> "))]
     StageCycle(Vec<String>),
+    /// The systems of a stage cannot meet their `before`s and `after`s and the order of their lists.
+    #[error("the systems of {stage} are ordered in a cycle; remove one of these constraints:\n  {}", .steps.join("\n  "))]
+    #[non_exhaustive]
+    OrderCycle {
+        /// The name of the stage.
+        stage: String,
+        /// Each step of the cycle, with its cause.
+        steps: Vec<String>,
+    },
     /// A system asks for access that it cannot have.
     #[error("system `{system}` is refused: {reason}")]
     #[non_exhaustive]

@@ -1,6 +1,6 @@
 //! The pinned hash functions, the canonical encoding of values, and the comparison of two values.
 //!
-//! Everything but `compare` is a stored format; `docs/formats.md` defines it.
+//! All but the differences in `compare` is a stored format; `docs/formats.md` defines it.
 
 mod canonical;
 mod compare;
@@ -14,10 +14,10 @@ mod sink;
 mod type_name;
 mod xxh3;
 
-pub(crate) use compare::compare_values;
+pub(crate) use compare::{compare_values, fixed_text};
 pub use hash64::Hash64;
 pub(crate) use rows::{Encoding, RowFormat, digest_plain, encode_rows};
 pub(crate) use rules::Rules;
-pub(crate) use sink::{AnyValue, Unserializable, WrittenAs};
+pub(crate) use sink::{AnyValue, Unserializable, WrittenAs, visit_value};
 pub(crate) use type_name::TypeName;
 pub(crate) use xxh3::{RunningDigest, xxh3};

@@ -19,6 +19,25 @@ pub(crate) trait AnyValue {
     }
 }
 
+/// Has serde go through the whole of a value, and keeps nothing.
+pub(crate) fn visit_value(value: &dyn AnyValue) -> Done {
+    struct Nowhere;
+
+    impl Sink for Nowhere {
+        fn put(&mut self, _: &[u8]) {}
+
+        fn begin_entry(&mut self) -> usize {
+            0
+        }
+
+        fn end_entry(&mut self, _: usize) -> u64 {
+            0
+        }
+    }
+
+    value.encode(&mut Nowhere)
+}
+
 /// A value, and the type that writes it if its derive has seen that to be another.
 #[derive(Clone, Copy)]
 pub(crate) struct WrittenAs<'a> {

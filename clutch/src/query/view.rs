@@ -14,7 +14,7 @@ use super::walk::{QueryContext, Walk};
 use crate::access::{Node, check_query};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, SingleError};
-use crate::store::{Directory, Place, Plan, Store};
+use crate::store::{Directory, Place, Plan, Store, TableId};
 
 /// The entities that have the items `D` and pass the filter `F`.
 ///
@@ -127,6 +127,11 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
         self.find(entity).is_some()
     }
 
+    /// The tables in which rows may match, in query order.
+    pub(crate) fn tables(&self) -> &[TableId] {
+        &self.context.plan().tables
+    }
+
     /// Where the entity is, if it is alive and within the query's scope.
     #[inline(always)]
     fn place(&self, entity: Entity) -> Option<Place> {
@@ -171,6 +176,14 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
             Some((fetch, at)) => Ok(unsafe { D::read(&fetch, at) }),
             None => Err(self.refusal(entity)),
         }
+    }
+
+    /// The read-only items of these entities, in the order given. Those that do not match are passed over.
+    pub fn iter_many(
+        &self,
+        entities: impl IntoIterator<Item = Entity>,
+    ) -> impl Iterator<Item = D::ReadItem<'_>> {
+        entities.into_iter().filter_map(|entity| self.get(entity).ok())
     }
 
     /// The item of one entity.
@@ -292,8 +305,8 @@ impl<'w, D: QueryData> Query<'w, D> {
         const {
             assert!(
                 !F::NODE.summary().watches,
-                "`filtered` cannot take `Added` or `Changed`, which compare with a system's last run. \
-                 Write the filter in the system's parameter: `Query<Items, Changed<T>>`"
+                "`filtered`, `despawn_all` and their like cannot take `Added` or `Changed`, which compare with a \
+                 system's last run. Write the filter in the system's parameter: `Query<Items, Changed<T>>`"
             );
         };
         assert!(

@@ -1,23 +1,25 @@
-//! Runs the systems of one stage, with the outcome of their listed order.
+//! Runs the systems of one stage, with the outcome of their running order.
 
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::order::{Added, Placement};
 #[cfg(feature = "parallel")]
 use super::parallel::ParallelSegment;
 use super::scheduled::{Pass, ScheduledSystem, SystemId, run_system};
 use super::systems::Systems;
 use crate::error::{Error, ScheduleError};
 use crate::store::Store;
-use crate::system::{SystemKind, Valid};
+use crate::system::SystemKind;
 
-/// Neighbouring systems of a stage. They are either one transient schedule, or simulation systems of
+/// Neighbouring systems of a stage. They are either of one transient schedule, or simulation systems of
 /// which only the last can queue commands or fail. No entity moves while the latter run, so they may
 /// run side by side.
 pub(super) struct Segment {
     /// Positions in the stage.
     pub(super) systems: Range<usize>,
-    pub(super) transient: bool,
+    /// The transient schedule that they are from, as the index of its first system in the order added.
+    pub(super) transient: Option<usize>,
     #[cfg(feature = "parallel")]
     parallel: ParallelSegment,
 }
@@ -25,56 +27,89 @@ pub(super) struct Segment {
 /// The systems of one stage. They all belong to one world.
 #[derive(Default)]
 pub(super) struct Sequence {
+    /// In running order.
     pub(super) systems: Vec<ScheduledSystem>,
     pub(super) segments: Vec<Segment>,
-}
-
-/// Systems that have passed their checks, and have not been added yet.
-pub(super) struct Checked {
-    /// Each system, and how many places before it its condition stands.
-    systems: Vec<(Valid, Option<usize>)>,
-    transient: bool,
-}
-
-impl Checked {
-    pub(super) fn new(systems: &Systems, kind: SystemKind) -> Result<Self, ScheduleError> {
-        let systems = systems.0.iter().map(|listed| Ok((listed.definition.checked(kind)?, listed.guard)));
-        Ok(Self { systems: systems.collect::<Result<_, _>>()?, transient: kind == SystemKind::Transient })
-    }
+    pub(super) added: Added,
+    /// For each of `systems`, its index in `added`.
+    pub(super) indices: Vec<usize>,
+    /// For each of `added`, its position in `systems`.
+    pub(super) positions: Vec<SystemId>,
 }
 
 impl Sequence {
-    /// Binds the systems to the store, and appends them to the stage whose name is `stage`.
-    pub(super) fn extend(&mut self, Checked { systems, transient }: Checked, stage: &str, store: &mut Store) {
-        let (stage, first) = (Arc::from(stage), self.systems.len());
-        for (valid, distance) in systems {
-            let prepared = valid.prepare(&stage, store);
-            let index = self.systems.len();
-            let joins_last_segment = match self.segments.last() {
-                Some(_) if transient => index > first,
-                Some(segment) => !segment.transient && !self.systems[index - 1].holds_back(),
-                None => false,
-            };
-            let joined = self.segments.pop_if(|_| joins_last_segment);
-            self.segments.push(Segment {
-                systems: joined.map_or(index, |segment| segment.systems.start)..index + 1,
-                transient,
-                #[cfg(feature = "parallel")]
-                parallel: ParallelSegment::default(),
-            });
-            let guard = distance.map(|distance| SystemId(index - distance));
-            self.systems.push(ScheduledSystem::new(prepared, guard, transient));
+    /// Binds the systems to the store, and adds them to the stage whose name is `stage`, or adds none.
+    /// It gives the first position at which the stage has changed.
+    pub(super) fn extend(
+        &mut self,
+        Systems(list): &Systems,
+        kind: SystemKind,
+        stage: &Arc<str>,
+        store: &mut Store,
+    ) -> Result<usize, ScheduleError> {
+        let checked =
+            list.iter().map(|listed| listed.definition.checked(kind)).collect::<Result<Vec<_>, _>>()?;
+        let (transient, mut from) = (kind == SystemKind::Transient, self.systems.len());
+        let placement = self.added.extend(list, transient, stage)?;
+        for valid in checked {
+            self.indices.push(self.systems.len());
+            self.positions.push(SystemId(self.systems.len()));
+            self.systems.push(ScheduledSystem::new(valid.prepare(stage, store), transient));
         }
+        if let Placement::Reordered(order) = placement {
+            self.reorder(order, store);
+            from = 0;
+        }
+        (from..self.systems.len()).for_each(|position| self.settle(position));
+        Ok(from)
+    }
+
+    fn reorder(&mut self, order: Vec<usize>, store: &mut Store) {
+        let mut old = Vec::from_iter(self.systems.drain(..).map(Some));
+        for (position, &index) in order.iter().enumerate() {
+            let was = std::mem::replace(&mut self.positions[index], SystemId(position));
+            self.systems.extend(old[was.0].take());
+        }
+        self.indices = order;
+        self.segments.clear();
+        let simulation = self.systems.iter().filter(|system| !system.transient);
+        store.systems.reorder(&Vec::from_iter(simulation.filter_map(|system| system.prepared.id())));
+    }
+
+    /// Points the system at `position` to its conditions, and makes it the end of the last segment.
+    fn settle(&mut self, position: usize) {
+        let index = self.indices[position];
+        let (added, earlier) =
+            (&self.added.systems[index], |distance: usize| self.positions[index - distance]);
+        let system = &mut self.systems[position];
+        system.guard = added.listed.guard.map(earlier);
+        system.logic = added.listed.logic.iter().map(|logic| logic.map(earlier)).collect();
+
+        let transient = added.transient.then_some(added.schedule);
+        let joined = self.segments.pop_if(|last| {
+            last.transient == transient && (added.transient || !self.systems[position - 1].holds_back())
+        });
+        self.segments.push(Segment {
+            systems: joined.map_or(position, |segment| segment.systems.start)..position + 1,
+            transient,
+            #[cfg(feature = "parallel")]
+            parallel: ParallelSegment::default(),
+        });
     }
 
     pub(super) fn run(&mut self, pass: &mut Pass<'_>) -> Result<(), Error> {
+        // Constraints may split a transient schedule into several segments.
+        let mut failed = Vec::new();
         for segment in &mut self.segments {
-            if segment.transient && pass.core.store.resimulating {
+            if segment
+                .transient
+                .is_some_and(|schedule| pass.core.store.resimulating || failed.contains(&schedule))
+            {
                 continue;
             }
             #[cfg(feature = "parallel")]
             if segment.systems.len() > 1
-                && !segment.transient
+                && segment.transient.is_none()
                 && pass.core.store.parallel
                 && segment.parallel.is_due()
             {
@@ -86,7 +121,10 @@ impl Sequence {
                 .clone()
                 .try_for_each(|index| run_system(&mut self.systems, SystemId(index), pass))
             {
-                Err(error) if segment.transient => _ = pass.deferred.get_or_insert(error),
+                Err(error) if segment.transient.is_some() => {
+                    pass.deferred.get_or_insert(error);
+                    failed.extend(segment.transient);
+                }
                 outcome => outcome?,
             }
         }

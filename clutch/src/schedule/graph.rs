@@ -37,7 +37,7 @@ pub(super) fn waits(stage: &[ScheduledSystem], segment: Range<usize>) -> Vec<Vec
 }
 
 fn reason(stage: &[ScheduledSystem], earlier: SystemId, later: &ScheduledSystem) -> Option<Reason> {
-    if later.guard == Some(earlier) {
+    if later.depends_on(earlier) {
         return Some(Reason::Condition);
     }
     by_type_id::between(&stage[earlier.0].definition().access(), &later.definition().access())

@@ -4,12 +4,14 @@ use std::any::{Any, TypeId};
 use std::panic::Location;
 use std::sync::Arc;
 
-use super::systems::Systems;
+use super::condition::Logic;
+use super::lines::line;
+use super::systems::{Listed, Systems};
 use crate::access::Trigger;
 use crate::component::TypeInfo;
 use crate::error::{Error, ScheduleError, SystemError};
 use crate::scope::Core;
-use crate::store::SystemLine;
+use crate::store::Names;
 use crate::system::{Definition, Place, Prepared, SystemKind, Valid};
 
 /// An observer as it was added, for the outline and for the sync test's list of suspects.
@@ -29,8 +31,17 @@ struct Checked {
     added: AddedObserver,
     trigger: Trigger,
     ty: &'static TypeInfo,
-    /// Its conditions, the outermost first, and then itself.
-    steps: Vec<Valid>,
+    /// The sides of its conditions, the outermost first, and then itself.
+    steps: Vec<(Listed, Valid)>,
+}
+
+/// One side of an observer's condition.
+struct Side {
+    prepared: Prepared,
+    logic: Vec<Logic<usize>>,
+    /// Whether it is the last side of its condition, and so has the result of the whole.
+    decides: bool,
+    held: bool,
 }
 
 impl AddedObservers {
@@ -44,7 +55,9 @@ impl AddedObservers {
     ) -> Result<(), ScheduleError> {
         let (observers, location) =
             ((0..systems.0.len()).filter(|&at| !systems.0[at].is_condition), Location::caller());
-        let checked = observers.map(|at| check(systems, at, transient)).collect::<Result<Vec<_>, _>>()?;
+        let checked = observers
+            .map(|at| check(systems, at, transient, &core.store.names))
+            .collect::<Result<Vec<_>, _>>()?;
         self.0.extend(checked.into_iter().map(|observer| install(observer, location, core)));
         Ok(())
     }
@@ -56,8 +69,13 @@ impl AddedObservers {
     }
 }
 
-fn check(systems: &Systems, at: usize, transient: bool) -> Result<Checked, ScheduleError> {
-    let definition = systems.0[at].definition;
+fn check(systems: &Systems, at: usize, transient: bool, names: &Names) -> Result<Checked, ScheduleError> {
+    let definition = systems.0[at].definition.clone();
+    if let Some(rule) = systems.0[at].rules.first() {
+        let reason =
+            format!("it is to be {rule}, but observers run in the order added; remove the constraint");
+        return Err(ScheduleError::InvalidSystem { system: definition.name(), reason });
+    }
     let Some((trigger, ty)) = definition.access().trigger() else {
         let reason = "it is added as an observer, but has no trigger; make its first parameter `On`, `OnAdd`, \
                       `OnInsert`, `OnDiscard` or `OnRemove`, or add it in a `Schedule`";
@@ -65,56 +83,84 @@ fn check(systems: &Systems, at: usize, transient: bool) -> Result<Checked, Sched
     };
     let transient = transient || ty.transient;
     let kind = if transient { SystemKind::Transient } else { SystemKind::Simulation };
-    let mut steps = vec![definition.checked_in(Place::Observer, kind)?];
-    let mut guarded = at;
-    while let Some(distance) = systems.0[guarded].guard {
-        guarded -= distance;
-        steps.push(systems.0[guarded].definition.checked_in(Place::Observer, kind)?);
+    let (mut steps, mut next) = (Vec::new(), Some(at));
+    while let Some(at) = next {
+        let listed = &systems.0[at];
+        // Here each condition stands directly before what it guards.
+        let guard = listed.guard.filter(|_| !listed.follows_a_side).map(|_| 1);
+        steps
+            .push((Listed { guard, ..listed.clone() }, listed.definition.checked_in(Place::Observer, kind)?));
+        next = if listed.follows_a_side { Some(at - 1) } else { listed.guard.map(|distance| at - distance) };
     }
     steps.reverse();
-    let title = format!("{}<{}>", trigger.name(), ty.name).into();
+    let title = format!("{}<{}>", trigger.name(), names.of(ty)).into();
     Ok(Checked { added: AddedObserver { title, definition, transient }, trigger, ty, steps })
 }
 
 fn install(observer: Checked, location: &'static Location<'static>, core: &mut Core) -> AddedObserver {
     let Checked { added, trigger, ty, steps } = observer;
-    let mut steps = Box::from_iter(steps.into_iter().map(|step| step.prepare(&added.title, &mut core.store)));
+    let (list, valid): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
+    let mut prepared =
+        Vec::from_iter(valid.into_iter().map(|valid| valid.prepare(&added.title, &mut core.store)));
+    let mut observer = prepared.pop().expect("the observer is the last step");
+    let mut sides =
+        Box::from_iter(prepared.into_iter().zip(list.array_windows()).map(|(prepared, [side, next])| Side {
+            prepared,
+            logic: side.logic.clone(),
+            decides: !next.follows_a_side,
+            held: false,
+        }));
     let transient = added.transient;
     if !transient {
-        let lines = steps.iter().enumerate().map(|(at, step)| SystemLine {
-            stage: Arc::clone(&added.title),
-            name: step.definition().full_name(),
-            condition: at.checked_sub(1).map(|earlier| (steps[earlier].definition().name(), 1)),
-        });
+        let lines = (0..list.len())
+            .map(|at| line(&list[at], &added.title, |distance| (&list[at - distance], distance)));
         // Observers of different events never run together, so their order means nothing.
         let group = if trigger == Trigger::Event { &added.title } else { trigger.name() };
         core.store.setup.add_observer(group, lines);
     }
-    let run = move |core: &mut Core, subject: &dyn Any| {
+    let callback = move |core: &mut Core, subject: &dyn Any| {
         if !(transient && core.store.resimulating)
-            && let Err(error) = run_steps(&mut steps, core, subject)
+            && let Err(error) = run(&mut sides, &mut observer, core, subject)
         {
             core.queue_failure(*error, transient, location);
         }
     };
-    core.add_observer(trigger, ty, Box::new(run));
+    core.add_observer(trigger, ty, Box::new(callback));
     added
 }
 
 /// The error is boxed to keep the result of the usual case in a register.
 #[inline]
-fn run_steps(steps: &mut [Prepared], core: &mut Core, subject: &dyn Any) -> Result<(), Box<Error>> {
-    for step in steps {
-        step.ready(&core.store)?;
-        match step.observe(core, subject) {
-            Ok(true) => {}
-            Ok(false) => break,
-            Err(source) => {
-                return Err(Box::new(
-                    SystemError { system: step.definition().name(), tick: None, source }.into(),
-                ));
-            }
-        }
+fn run(
+    sides: &mut [Side],
+    observer: &mut Prepared,
+    core: &mut Core,
+    subject: &dyn Any,
+) -> Result<(), Box<Error>> {
+    if sides.is_empty() || conditions_hold(sides, core, subject)? {
+        call(observer, core, subject)?;
     }
     Ok(())
+}
+
+#[inline(never)]
+fn conditions_hold(sides: &mut [Side], core: &mut Core, subject: &dyn Any) -> Result<bool, Box<Error>> {
+    for at in 0..sides.len() {
+        let held = call(&mut sides[at].prepared, core, subject)?;
+        let logic = sides[at].logic.iter().map(|logic| logic.map(|distance| sides[at - distance].held));
+        sides[at].held = logic.fold(held, |held, logic| logic.apply(held));
+        if sides[at].decides && !sides[at].held {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+#[inline(always)]
+fn call(system: &mut Prepared, core: &mut Core, subject: &dyn Any) -> Result<bool, Box<Error>> {
+    system.ready(&core.store)?;
+    let outcome = system.observe(core, subject);
+    outcome.map_err(|source| {
+        Box::new(SystemError { system: system.definition().name(), tick: None, source }.into())
+    })
 }

@@ -1,16 +1,20 @@
 //! A picture of a world's schedules, as text and as Graphviz.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
+use super::condition::Logic;
 use super::executor::Sequence;
 use super::graph::{self, Reason};
 use super::observers::AddedObservers;
-use super::scheduled::ScheduledSystem;
+use super::scheduled::{ScheduledSystem, SystemId};
 use super::stages::Stages;
+use super::systems::Rule;
+use crate::store::Store;
 use crate::system::Definition;
 
-/// The stages, systems and observers of a world, what each reads and writes, and why one waits for another.
+/// The stages, systems and observers of a world, what each reads and writes, why it stands where it does,
+/// and why one waits for another.
 ///
 /// Get it from [`World::outline`](crate::World::outline). It prints as text; the wording may change
 /// between releases.
@@ -39,17 +43,23 @@ struct StageOutline {
 
 #[derive(Clone, Debug)]
 struct SystemOutline {
-    name: &'static str,
+    name: String,
     notes: Vec<String>,
-    /// Earlier systems of the stage, each with the reason.
+    /// The earlier systems of the stage that constraints put it behind, each with the reason.
+    follows: Vec<(usize, String)>,
+    /// Those that threads cannot run it beside.
     waits: Vec<(usize, String)>,
 }
 
 impl Stages {
-    pub(crate) fn outline(&self, observers: &AddedObservers) -> ScheduleOutline {
-        let stages = self.in_order().into_iter().filter(|&id| !self[id].sequence.systems.is_empty());
-        let stages =
-            stages.map(|id| StageOutline { title: self.title(id), systems: outline(&self[id].sequence) });
+    pub(crate) fn outline(&self, observers: &AddedObservers, store: &Store) -> ScheduleOutline {
+        let stages = self.in_order().into_iter().filter_map(|id| {
+            let sequence = self[id].sequence.as_ref().filter(|sequence| !sequence.systems.is_empty())?;
+            let unstarted = self[id].label.state.is_some_and(|(_, state)| !store.systems.has_state(state.id));
+            let warning =
+                if unstarted { ", which no tick runs: `add_state` has not been called" } else { "" };
+            Some(StageOutline { title: self.title(id) + warning, systems: outline(sequence) })
+        });
         let mut stages = Vec::from_iter(stages);
         let first_trigger = stages.len();
         for observer in &observers.0 {
@@ -61,8 +71,9 @@ impl Stages {
             let mut notes = uses(&observer.definition);
             notes.extend(observer.transient.then(|| "transient".into()));
             stages[at].systems.push(SystemOutline {
-                name: observer.definition.name(),
+                name: observer.definition.full_name(),
                 notes,
+                follows: Vec::new(),
                 waits: Vec::new(),
             });
         }
@@ -70,13 +81,13 @@ impl Stages {
     }
 }
 
-fn outline(Sequence { systems: stage, segments }: &Sequence) -> Vec<SystemOutline> {
-    let mut systems = Vec::new();
-    for segment in segments {
+fn outline(sequence: &Sequence) -> Vec<SystemOutline> {
+    let (stage, mut systems) = (&sequence.systems, Vec::new());
+    for segment in &sequence.segments {
         for (index, waits) in segment.systems.clone().zip(graph::waits(stage, segment.systems.clone())) {
             let mut waits: Vec<_> =
                 waits.into_iter().map(|(earlier, reason)| (earlier.0, explain(reason))).collect();
-            if segment.transient {
+            if segment.transient.is_some() {
                 waits = Vec::from_iter(
                     index
                         .checked_sub(1)
@@ -91,14 +102,54 @@ fn outline(Sequence { systems: stage, segments }: &Sequence) -> Vec<SystemOutlin
                     .holds_back()
                     .then(|| format!("holds back later systems: {}", why_it_holds_back(system))),
             );
-            notes.extend(
-                stage[index].guard.map(|guard| format!("runs if {}", stage[guard.0].definition().name())),
-            );
-            notes.extend(segment.transient.then(|| "transient".into()));
-            systems.push(SystemOutline { name: stage[index].definition().name(), notes, waits });
+            notes.extend(system.guard.map(|guard| format!("runs if {}", condition(stage, guard))));
+            notes.extend(segment.transient.map(|_| "transient".into()));
+            systems.push(SystemOutline {
+                name: system.definition().full_name(),
+                notes,
+                follows: Vec::new(),
+                waits,
+            });
         }
     }
+    explain_order(sequence, &mut systems);
     systems
+}
+
+/// The whole condition whose last side stands at `last`.
+fn condition(stage: &[ScheduledSystem], last: SystemId) -> String {
+    let own = stage[last.0].definition().full_name();
+    stage[last.0].logic.iter().fold(own, |text, logic| match logic.map(|side| condition(stage, side)) {
+        Logic::Not => format!("not {text}"),
+        Logic::And(earlier) => format!("({earlier} and {text})"),
+        Logic::Or(earlier) => format!("({earlier} or {text})"),
+    })
+}
+
+/// Adds each system's rules to its notes, and shows the last system that each rule keeps it behind.
+fn explain_order(Sequence { added, positions, .. }: &Sequence, systems: &mut [SystemOutline]) {
+    let members = added.members();
+    for (system, position) in added.systems.iter().zip(positions) {
+        let note = |rule: &Rule| match rule.target() {
+            Some(label) if !members.contains_key(&label) => {
+                format!("{rule}, which is not in this stage and binds nothing")
+            }
+            _ => rule.to_string(),
+        };
+        systems[position.0].notes.extend(system.listed.rules.iter().map(note));
+    }
+    let mut latest = BTreeMap::new();
+    for step in added.constraints() {
+        let (first, second) = (positions[step.first].0, positions[step.second].0);
+        if first > second {
+            let note = format!("cannot precede {}: the simulation's order comes first", systems[second].name);
+            systems[first].notes.push(note);
+        } else if step.cause.is_some() || first + 1 < second {
+            let last = latest.entry((second, added.reason(step))).or_insert(first);
+            *last = first.max(*last);
+        }
+    }
+    latest.into_iter().for_each(|((second, why), first)| systems[second].follows.push((first, why)));
 }
 
 fn explain(reason: Reason) -> String {
@@ -150,6 +201,13 @@ impl ScheduleOutline {
             for (index, system) in stage.systems.iter().enumerate() {
                 let label = format!("{}\n{}", system.name, system.notes.join("\n"));
                 writeln!(dot, "    s{number}_{index} [label={}];", quoted(label.trim_end()))?;
+                for (earlier, why) in &system.follows {
+                    let why = quoted(why);
+                    writeln!(
+                        dot,
+                        "    s{number}_{earlier} -> s{number}_{index} [label={why}, style=dashed];"
+                    )?;
+                }
                 for (earlier, why) in &system.waits {
                     writeln!(dot, "    s{number}_{earlier} -> s{number}_{index} [label={}];", quoted(why))?;
                 }
@@ -167,6 +225,9 @@ impl fmt::Display for ScheduleOutline {
             for system in &stage.systems {
                 writeln!(f, "  {}", system.name)?;
                 system.notes.iter().try_for_each(|note| writeln!(f, "    {note}"))?;
+                for (earlier, why) in &system.follows {
+                    writeln!(f, "    follows {}: {why}", stage.systems[*earlier].name)?;
+                }
                 for (earlier, why) in &system.waits {
                     writeln!(f, "    waits for {}: {why}", stage.systems[*earlier].name)?;
                 }

@@ -228,9 +228,12 @@ impl SharedRun<'_> {
                 // the others are done. Those that conflict with this one have finished or are
                 // waiting for it, and each is run once. The pointer comes from the pass's exclusive
                 // borrow.
-                true => system.record(unsafe {
-                    system.prepared.call(self.core, self.input, None, self.first_stamp + offset as u64)
-                }),
+                true => system.record(
+                    unsafe {
+                        system.prepared.call(self.core, self.input, None, self.first_stamp + offset as u64)
+                    },
+                    self.stage,
+                ),
                 false => Ok(()),
             });
             if let Err(error) = outcome {

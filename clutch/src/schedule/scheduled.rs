@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::condition::Logic;
 use crate::error::{ApplyError, BoxedError, Error, SystemError};
 use crate::scope::Core;
 use crate::session::TickInput;
@@ -24,17 +25,26 @@ pub(super) struct ScheduledSystem {
     pub(super) prepared: Prepared,
     /// The condition that must hold for this system to run.
     pub(super) guard: Option<SystemId>,
+    /// For a condition: what is done to its result.
+    pub(super) logic: Box<[Logic<SystemId>]>,
     /// Whether the systems that this one guards may run: it was not skipped, and did not return `false`.
     passed: AtomicBool,
     /// Whether it can queue commands.
     pub(super) queues: bool,
-    transient: bool,
+    pub(super) transient: bool,
 }
 
 impl ScheduledSystem {
-    pub(super) fn new(prepared: Prepared, guard: Option<SystemId>, transient: bool) -> Self {
+    pub(super) fn new(prepared: Prepared, transient: bool) -> Self {
         let queues = prepared.definition().access().queues();
-        Self { prepared, guard, passed: AtomicBool::new(false), queues, transient }
+        Self {
+            prepared,
+            guard: None,
+            logic: Box::default(),
+            passed: AtomicBool::new(false),
+            queues,
+            transient,
+        }
     }
 
     #[inline]
@@ -60,8 +70,21 @@ impl ScheduledSystem {
 
     /// Notes what the system returned, for the systems that it guards.
     #[inline]
-    pub(super) fn record(&self, outcome: Outcome) -> Result<(), BoxedError> {
-        outcome.map(|passed| self.passed.store(passed, Relaxed))
+    pub(super) fn record(&self, outcome: Outcome, stage: &[Self]) -> Result<(), BoxedError> {
+        let held = outcome?;
+        self.passed.store(if self.logic.is_empty() { held } else { self.combine(held, stage) }, Relaxed);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn combine(&self, held: bool, stage: &[Self]) -> bool {
+        let logic = self.logic.iter().map(|logic| logic.map(|side| stage[side.0].passed.load(Relaxed)));
+        logic.fold(held, |held, logic| logic.apply(held))
+    }
+
+    /// Whether it looks at the result of the condition at `earlier`.
+    pub(super) fn depends_on(&self, earlier: SystemId) -> bool {
+        self.guard == Some(earlier) || self.logic.iter().any(|logic| logic.side() == Some(earlier))
     }
 
     /// Applies the commands of a system that has returned, or drops them if it failed.
@@ -96,7 +119,8 @@ pub(super) fn run_system(
     let system = &mut stage[id.0];
     system.prepared.ready(&pass.core.store)?;
     let outcome = system.prepared.run(pass.core, pass.input);
-    match system.record(outcome) {
+    let system = &stage[id.0];
+    match system.record(outcome, stage) {
         Ok(()) if !system.queues => Ok(()),
         outcome => system.finish(outcome, pass),
     }

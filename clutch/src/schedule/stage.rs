@@ -3,8 +3,11 @@
 use std::any::TypeId;
 use std::borrow::Cow;
 
-/// Names a group of systems that run together: one of the nine built-in stages, a string, or a
-/// type with [`#[derive(Stage)]`](macro@crate::Stage).
+use crate::component::TypeInfo;
+use crate::store::Names;
+
+/// Names a group of systems that run together: one of the nine built-in stages, a string,
+/// [`OnEnter`](crate::OnEnter) or [`OnExit`](crate::OnExit) of a state, or a type with [`#[derive(Stage)]`](macro@crate::Stage).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a stage",
     label = "not a stage",
@@ -28,7 +31,9 @@ pub enum Side {
 pub struct StageLabel<'a> {
     /// The type that names the stage, unless a string does.
     pub(super) ty: Option<TypeId>,
-    pub(super) name: Cow<'a, str>,
+    name: Cow<'a, str>,
+    /// For the stage of a state, whose name is that of a variant: `OnEnter` or `OnExit`, and the state.
+    pub(super) state: Option<(&'static str, &'static TypeInfo)>,
     /// The stage that this one is attached to. It is a function so that stages that are attached in a
     /// cycle can be reported, and do not recurse for ever while their labels are built.
     pub(super) anchor: Option<(Side, fn() -> StageLabel<'static>)>,
@@ -37,7 +42,22 @@ pub struct StageLabel<'a> {
 impl StageLabel<'_> {
     /// The stage `name` of the type `T`.
     pub const fn of<T: 'static>(name: &'static str) -> Self {
-        Self { ty: Some(TypeId::of::<T>()), name: Cow::Borrowed(name), anchor: None }
+        Self { ty: Some(TypeId::of::<T>()), name: Cow::Borrowed(name), state: None, anchor: None }
+    }
+
+    pub(super) fn of_state<T: 'static>(
+        moment: &'static str,
+        state: &'static TypeInfo,
+        variant: &'static str,
+    ) -> Self {
+        Self { state: Some((moment, state)), ..Self::of::<T>(variant) }
+    }
+
+    pub(super) fn stable_name(&self, names: &Names) -> String {
+        match self.state {
+            Some((moment, state)) => format!("{moment}({}::{})", names.of(state), self.name),
+            None => self.name.to_string(),
+        }
     }
 
     /// Attaches the stage to another.
@@ -57,13 +77,18 @@ impl StageLabel<'_> {
     }
 
     pub(super) fn into_owned(self) -> StageLabel<'static> {
-        StageLabel { ty: self.ty, name: Cow::Owned(self.name.into_owned()), anchor: self.anchor }
+        StageLabel {
+            ty: self.ty,
+            name: Cow::Owned(self.name.into_owned()),
+            state: self.state,
+            anchor: self.anchor,
+        }
     }
 }
 
 impl Stage for str {
     fn stage_label(&self) -> StageLabel<'_> {
-        StageLabel { ty: None, name: Cow::Borrowed(self), anchor: None }
+        StageLabel { ty: None, name: Cow::Borrowed(self), state: None, anchor: None }
     }
 }
 

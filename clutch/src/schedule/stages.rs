@@ -4,15 +4,17 @@ use std::any::TypeId;
 use std::ops::{Index, IndexMut, Range};
 use std::sync::Arc;
 
-use super::executor::{Checked, Sequence};
+use super::executor::Sequence;
 use super::scheduled::{Pass, ScheduledSystem};
 use super::stage::{BUILT_IN, Side, StageLabel, TICK};
+use super::states::{Next, Transition};
 use super::systems::{Schedule, Systems};
+use crate::component::States;
 use crate::error::{Error, ScheduleError};
 use crate::scope::Core;
 use crate::session::TickInput;
 use crate::sort;
-use crate::store::{SetupRecord, SystemLine};
+use crate::store::{Names, Store};
 use crate::system::SystemKind;
 
 /// The position of a stage in [`Stages`].
@@ -20,7 +22,8 @@ use crate::system::SystemKind;
 pub(super) struct StageId(usize);
 
 pub(super) struct StageEntry {
-    label: StageLabel<'static>,
+    pub(super) label: StageLabel<'static>,
+    name: Arc<str>,
     anchor: Option<(Side, StageId)>,
     /// The stages that are attached to it, in order.
     attached: Vec<(Side, StageId)>,
@@ -28,33 +31,40 @@ pub(super) struct StageEntry {
     simulates: bool,
     /// Whether it is in the record of the set-up.
     recorded: bool,
-    pub(super) sequence: Sequence,
+    /// It is made with the first schedule, so that an empty world stays small.
+    pub(super) sequence: Option<Box<Sequence>>,
 }
 
-/// The stages of one world. The built-in ones come first.
-pub(crate) struct Stages(Vec<StageEntry>);
+/// The stages of one world.
+pub(crate) struct Stages {
+    /// The built-in ones come first.
+    all: Vec<StageEntry>,
+    /// One for each state, in the order added.
+    transitions: Vec<Box<dyn Transition>>,
+}
 
 impl Index<StageId> for Stages {
     type Output = StageEntry;
 
     fn index(&self, id: StageId) -> &StageEntry {
-        &self.0[id.0]
+        &self.all[id.0]
     }
 }
 
 impl IndexMut<StageId> for Stages {
     fn index_mut(&mut self, id: StageId) -> &mut StageEntry {
-        &mut self.0[id.0]
+        &mut self.all[id.0]
     }
 }
 
 impl Stages {
     pub(crate) fn new() -> Self {
-        Self(BUILT_IN.into_iter().map(StageEntry::new).collect())
+        let names = Names::default();
+        Self { all: BUILT_IN.map(|label| StageEntry::new(label, &names)).into(), transitions: Vec::new() }
     }
 
     fn find(&self, label: &StageLabel<'_>) -> Option<StageId> {
-        self.0.iter().position(|stage| stage.label.is(label)).map(StageId)
+        self.all.iter().position(|stage| stage.label.is(label)).map(StageId)
     }
 
     /// A stage, then the stage that it is attached to, and so on.
@@ -66,7 +76,7 @@ impl Stages {
             lineage.push(anchor);
             if let Some(start) = repeat {
                 return Err(ScheduleError::StageCycle(
-                    lineage[start..].iter().map(|label| label.name.to_string()).collect(),
+                    lineage[start..].iter().map(|label| label.stable_name(&Names::default())).collect(),
                 ));
             }
         }
@@ -76,16 +86,21 @@ impl Stages {
     pub(crate) fn add(&mut self, schedule: Schedule, core: &mut Core) -> Result<(), ScheduleError> {
         let kind = if schedule.transient { SystemKind::Transient } else { SystemKind::Simulation };
         let lineage = Self::lineage(schedule.stage)?;
-        let systems = Checked::new(&schedule.systems, kind)?;
-        let name = lineage[0].name.clone();
+        // A new stage is listed only once its systems have been accepted.
+        let known = self.find(&lineage[0]);
+        let mut new = known.is_none().then(|| StageEntry::new(lineage[0].clone(), &core.store.names));
+        let stage = known.map(|id| &mut self[id]).or(new.as_mut()).expect("it is either known or new");
+        let sequence = stage.sequence.get_or_insert_default();
+        let from = sequence.extend(&schedule.systems, kind, &stage.name, &mut core.store)?;
+
         // The outermost stage comes first and has no anchor, so this first value is never used.
         let mut id = StageId(0);
         for label in lineage.into_iter().rev() {
             let anchor = label.anchor.map(|(side, _)| (side, id));
             let known = self.find(&label);
-            id = known.unwrap_or(StageId(self.0.len()));
+            id = known.unwrap_or(StageId(self.all.len()));
             if known.is_none() {
-                self.0.push(StageEntry { anchor, ..StageEntry::new(label) });
+                self.all.push(StageEntry { anchor, ..StageEntry::new(label, &core.store.names) });
             }
             // A stage takes its place among its siblings with its first simulation system, so that
             // their order does not depend on transient schedules.
@@ -95,22 +110,32 @@ impl Stages {
                 self[anchor].attached.push((side, id));
             }
         }
-        self[id].sequence.extend(systems, &name, &mut core.store);
+        if let Some(new) = new {
+            self[id].sequence = new.sequence;
+        }
         if !schedule.transient && !schedule.systems.0.is_empty() {
-            self.record(id, &schedule.systems, &mut core.store.setup);
+            self.record(id, from, &mut core.store);
         }
         Ok(())
     }
 
-    /// Adds the simulation systems that a stage has just been given to the record of the set-up.
-    fn record(&mut self, id: StageId, systems: &Systems, setup: &mut SetupRecord) {
-        let stage = Arc::from(&*self[id].label.name);
-        let lines = systems.0.iter().enumerate().map(|(at, listed)| SystemLine {
-            stage: Arc::clone(&stage),
-            name: listed.definition.full_name(),
-            condition: listed.guard.map(|distance| (systems.0[at - distance].definition.name(), distance)),
-        });
-        setup.extend_stage(id.0, self.title(id), lines);
+    pub(crate) fn add_state<S: States>(&mut self, first: S, store: &mut Store) {
+        let name = store.names.of(S::INFO.erased());
+        store.resources.insert(first, store.clock);
+        if store.systems.start(first, name) {
+            store.setup.add_state(name);
+            self.transitions.push(Box::new(Next::<S>(None)));
+        }
+    }
+
+    /// Brings the record of the set-up up to date with a stage that has changed from the position `from` on.
+    fn record(&mut self, id: StageId, from: usize, store: &mut Store) {
+        let lines = self[id].sequence.as_ref().map(|sequence| sequence.lines(from, &self[id].name, store));
+        let setup = &mut store.setup;
+        if from == 0 {
+            setup.clear_stage(id.0);
+        }
+        setup.extend_stage(id.0, self.title(id), lines.into_iter().flatten());
 
         let mut next = Some(id).filter(|&id| !self[id].recorded);
         if next.is_some() {
@@ -121,7 +146,7 @@ impl Stages {
             }
             // Other stages that are attached to none run only when asked, so their order means nothing.
             let mut roots = Vec::from_iter(self.roots().filter(|&id| self[id].recorded));
-            sort::by_key(&mut roots, |id| (id.0.min(BUILT_IN.len()), self[*id].label.name.clone()));
+            sort::by_key(&mut roots, |id| (id.0.min(BUILT_IN.len()), Arc::clone(&self[*id].name)));
             let order = self.trees(roots).into_iter().filter(|&id| self[id].recorded);
             setup.set_order(order.map(|id| id.0).collect());
         }
@@ -129,10 +154,10 @@ impl Stages {
 
     /// The name of a stage, and where it is attached.
     pub(super) fn title(&self, id: StageId) -> String {
-        let name = &self[id].label.name;
+        let name = &self[id].name;
         match self[id].anchor {
-            Some((Side::Before, anchor)) => format!("{name} (before {})", self[anchor].label.name),
-            Some((Side::After, anchor)) => format!("{name} (after {})", self[anchor].label.name),
+            Some((Side::Before, anchor)) => format!("{name} (before {})", self[anchor].name),
+            Some((Side::After, anchor)) => format!("{name} (after {})", self[anchor].name),
             None => name.to_string(),
         }
     }
@@ -141,7 +166,7 @@ impl Stages {
         let stages = match self.find(&label) {
             Some(id) => id.0..id.0 + 1,
             None if label.ty.is_none() => {
-                return Err(ScheduleError::UnknownStage(label.name.into_owned()).into());
+                return Err(ScheduleError::UnknownStage(label.stable_name(&core.store.names)).into());
             }
             None => Self::lineage(label).map(|_| 0..0)?,
         };
@@ -154,7 +179,7 @@ impl Stages {
 
     fn run_outside_tick(&mut self, stages: Range<usize>, core: &mut Core) -> Result<(), Error> {
         let deferred = apply_waiting(core)?;
-        core.store.trim_channels(false, self.0[stages.clone()].iter().any(|stage| stage.simulates));
+        core.store.trim_channels(false, self.all[stages.clone()].iter().any(|stage| stage.simulates));
         pass(core, None, deferred, |pass| {
             stages.into_iter().try_for_each(|index| self.run(StageId(index), pass))
         })
@@ -170,6 +195,9 @@ impl Stages {
         core.store.roster.begin_tick(&input.joins, &input.leaves);
         core.store.trim_channels(true, true);
         let outcome = pass(core, Some(input), deferred, |pass| {
+            if !self.transitions.is_empty() {
+                self.change_states(pass)?;
+            }
             TICK.into_iter().try_for_each(|index| self.run(StageId(index), pass))
         });
         core.store.roster.end_tick();
@@ -177,10 +205,23 @@ impl Stages {
         outcome
     }
 
+    /// Every state is looked at before any stage runs, so that what those write waits for the next tick.
+    fn change_states(&mut self, pass: &mut Pass<'_>) -> Result<(), Error> {
+        self.transitions.iter_mut().for_each(|transition| transition.begin(&pass.core.store));
+        for at in 0..self.transitions.len() {
+            self.run_labelled(self.transitions[at].exit(&pass.core.store), pass)?;
+            self.run_labelled(self.transitions[at].enter(&mut pass.core.store), pass)?;
+        }
+        Ok(())
+    }
+
+    fn run_labelled(&mut self, label: Option<StageLabel<'_>>, pass: &mut Pass<'_>) -> Result<(), Error> {
+        label.and_then(|label| self.find(&label)).map_or(Ok(()), |id| self.run(id, pass))
+    }
+
     pub(crate) fn run_once(systems: &Systems, core: &mut Core) -> Result<(), Error> {
-        let systems = Checked::new(systems, SystemKind::OneOff)?;
         let mut sequence = Sequence::default();
-        sequence.extend(systems, "run_system", &mut core.store);
+        sequence.extend(systems, SystemKind::OneOff, &"run_system".into(), &mut core.store)?;
         let deferred = apply_waiting(core)?;
         let outcome = pass(core, None, deferred, |pass| sequence.run(pass));
         core.store.trim_channels(false, true);
@@ -190,10 +231,11 @@ impl Stages {
     /// Runs a stage with those that are attached to it, depth first.
     fn run(&mut self, id: StageId, pass: &mut Pass<'_>) -> Result<(), Error> {
         self.run_attached(id, Side::Before, pass)?;
-        if !self[id].sequence.systems.is_empty() {
+        let stage = &mut self[id];
+        if let Some(sequence) = stage.sequence.as_mut().filter(|sequence| !sequence.systems.is_empty()) {
             #[cfg(feature = "tracing")]
-            let _span = tracing::info_span!("stage", name = &*self[id].label.name).entered();
-            self[id].sequence.run(pass)?;
+            let _span = tracing::info_span!("stage", name = &*stage.name).entered();
+            sequence.run(pass)?;
         }
         self.run_attached(id, Side::After, pass)
     }
@@ -212,7 +254,7 @@ impl Stages {
     }
 
     fn roots(&self) -> impl Iterator<Item = StageId> {
-        (0..self.0.len()).map(StageId).filter(|&id| self[id].anchor.is_none())
+        (0..self.all.len()).map(StageId).filter(|&id| self[id].anchor.is_none())
     }
 
     /// The stages that running each of `roots` would run, in order.
@@ -240,23 +282,25 @@ impl Stages {
     }
 
     fn systems(&self, wanted: impl Fn(&ScheduledSystem) -> bool) -> Vec<&'static str> {
-        let systems = self.in_order().into_iter().map(|id| &self[id]).flat_map(|stage| {
-            let simulating = stage.sequence.segments.iter().filter(|segment| !segment.transient);
-            simulating.flat_map(|segment| &stage.sequence.systems[segment.systems.clone()])
-        });
-        systems.filter(|system| wanted(system)).map(|system| system.definition().name()).collect()
+        let sequences = self.in_order().into_iter().filter_map(|id| self[id].sequence.as_ref());
+        let systems = sequences.flat_map(|sequence| &sequence.systems);
+        systems
+            .filter(|system| !system.transient && wanted(system))
+            .map(|system| system.definition().name())
+            .collect()
     }
 }
 
 impl StageEntry {
-    fn new(label: StageLabel<'static>) -> Self {
+    fn new(label: StageLabel<'static>, names: &Names) -> Self {
         Self {
+            name: label.stable_name(names).into(),
             label,
             anchor: None,
             attached: Vec::new(),
             simulates: false,
             recorded: false,
-            sequence: Sequence::default(),
+            sequence: None,
         }
     }
 }

@@ -2,18 +2,69 @@
 
 use std::fmt;
 
+use super::condition::{IntoCondition, Logic, sealed};
+use super::label::{Label, SystemOrSet, SystemSet};
 use super::stage::{Stage, StageLabel};
-use crate::system::{Action, Condition, Definition, System};
+use crate::store::Names;
+use crate::system::{Action, Definition, System};
 
-#[derive(Clone, Copy)]
+/// One system or condition of a list. It names others by how many places before it they stand.
+#[derive(Clone)]
 pub(super) struct Listed {
     pub(super) definition: Definition,
-    /// How many places before it the condition stands that must hold for it to run.
+    /// The condition that must hold for it to run.
     pub(super) guard: Option<usize>,
     pub(super) is_condition: bool,
+    /// Whether it and the one before it are sides of one condition.
+    pub(super) follows_a_side: bool,
+    /// For a condition: what is done to its result.
+    pub(super) logic: Vec<Logic<usize>>,
+    pub(super) rules: Vec<Rule>,
 }
 
-/// Systems in order, with their conditions, as [`IntoSystems::run_if`] returns them.
+impl Listed {
+    fn new(definition: Definition) -> Self {
+        let (logic, rules) = Default::default();
+        Self { definition, guard: None, is_condition: false, follows_a_side: false, logic, rules }
+    }
+
+    /// Its function, and the sets that it is in.
+    pub(super) fn labels(&self) -> impl Iterator<Item = Label> {
+        let sets =
+            self.rules.iter().filter_map(|&rule| if let Rule::InSet(set) = rule { Some(set) } else { None });
+        sets.chain([Label::of_system(&self.definition)])
+    }
+}
+
+/// What a system was told about its place.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Rule {
+    InSet(Label),
+    Before(Label),
+    After(Label),
+}
+
+impl Rule {
+    /// What the system is ordered against.
+    pub(super) fn target(self) -> Option<Label> {
+        match self {
+            Self::InSet(_) => None,
+            Self::Before(label) | Self::After(label) => Some(label),
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::InSet(label) => write!(f, "in the set `{label}`"),
+            Self::Before(label) => write!(f, "before `{label}`"),
+            Self::After(label) => write!(f, "after `{label}`"),
+        }
+    }
+}
+
+/// Systems in order, with their conditions and constraints, as the methods of [`IntoSystems`] return them.
 #[derive(Clone)]
 #[must_use = "systems do nothing until they are added to a world in a `Schedule`"]
 pub struct Systems(pub(super) Vec<Listed>);
@@ -24,24 +75,24 @@ impl fmt::Debug for Systems {
     }
 }
 
-mod sealed {
-    use crate::system::System;
+impl Systems {
+    fn joined(lists: Vec<Self>) -> Self {
+        Self(lists.into_iter().flat_map(|list| list.0).collect())
+    }
 
-    pub trait Sealed {}
-    impl<K, F: FnOnce() -> System<K>> Sealed for F {}
-    impl Sealed for super::Systems {}
-
-    /// For a plain function the compiler only counts arguments, and ignores our message. It does
-    /// print this name.
-    pub trait FunctionWithTheSystemAttribute<K>: FnOnce() -> System<K> {}
-    impl<K, F: FnOnce() -> System<K>> FunctionWithTheSystemAttribute<K> for F {}
+    fn with_rule(mut self, rule: Rule) -> Self {
+        self.0.iter_mut().filter(|listed| !listed.is_condition).for_each(|listed| listed.rules.push(rule));
+        self
+    }
 }
+
+impl sealed::Sealed for Systems {}
 
 /// One [`#[system]`](macro@crate::system), or a tuple of them, which nests. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system or a tuple of systems",
     label = "not a system",
-    note = "put `#[system]` on the function, and pass it by name, without calling it",
+    note = "put `#[system]` on the function, and pass it by name, or call it with its `#[arg]`s",
     note = "a system that returns `bool` is a condition, for `run_if`"
 )]
 pub trait IntoSystems: Sized + sealed::Sealed {
@@ -62,36 +113,60 @@ pub trait IntoSystems: Sized + sealed::Sealed {
     /// let schedule = Schedule::new(Update, (think, plan).run_if(every_tenth));
     /// ```
     fn run_if(self, condition: impl IntoCondition) -> Systems {
-        let condition = Listed { definition: condition.into_condition().0, guard: None, is_condition: true };
+        let sides =
+            condition.into_condition().sides.into_iter().enumerate().map(|(at, (definition, logic))| {
+                Listed { is_condition: true, follows_a_side: at > 0, logic, ..Listed::new(definition) }
+            });
         let guarded = (1..)
             .zip(self.into_systems().0)
             .map(|(distance, listed)| Listed { guard: listed.guard.or(Some(distance)), ..listed });
-        Systems([condition].into_iter().chain(guarded).collect())
+        Systems(sides.chain(guarded).collect())
     }
-}
 
-/// A [`#[system]`](macro@crate::system) that returns `bool`. It is sealed.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a condition",
-    label = "not a condition",
-    note = "a condition is a `#[system]` that only reads and returns `bool`, passed by name"
-)]
-pub trait IntoCondition: sealed::Sealed {
-    #[doc(hidden)]
-    fn into_condition(self) -> System<Condition>;
-}
+    /// Puts these systems in a set, which others can then be [`before`](Self::before) or
+    /// [`after`](Self::after). A system may be in any number of sets.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// # #[system] fn push() {}
+    /// # #[system] fn slide() {}
+    /// # #[system] fn footsteps() {}
+    /// #[derive(SystemSet)]
+    /// struct Physics;
+    ///
+    /// let mut world = World::new();
+    /// world.add_schedule(Schedule::new(Update, footsteps.after(Physics)))?;
+    /// world.add_schedule(Schedule::new(Update, (push, slide).in_set(Physics)))?;
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    fn in_set(self, set: impl SystemSet) -> Systems {
+        self.into_systems().with_rule(Rule::InSet(set.set_label()))
+    }
 
-#[diagnostic::do_not_recommend]
-impl<F: sealed::FunctionWithTheSystemAttribute<Condition>> IntoCondition for F {
-    fn into_condition(self) -> System<Condition> {
-        self()
+    /// Runs these systems before each member of a set, or each occurrence of a system, in the same stage,
+    /// whenever that is added. They move up to it, with those ahead of them in their list.
+    fn before<Marker>(self, other: impl SystemOrSet<Marker>) -> Systems {
+        self.into_systems().with_rule(Rule::Before(other.into_label()))
+    }
+
+    /// Runs these systems after each member of a set, or each occurrence of a system, in the same stage,
+    /// whenever that is added. They wait for it, with those behind them in their list.
+    fn after<Marker>(self, other: impl SystemOrSet<Marker>) -> Systems {
+        self.into_systems().with_rule(Rule::After(other.into_label()))
     }
 }
 
 #[diagnostic::do_not_recommend]
 impl<F: sealed::FunctionWithTheSystemAttribute<Action>> IntoSystems for F {
     fn into_systems(self) -> Systems {
-        Systems(vec![Listed { definition: self().0, guard: None, is_condition: false }])
+        self().into_systems()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl IntoSystems for System<Action> {
+    fn into_systems(self) -> Systems {
+        Systems(vec![Listed::new(self.0)])
     }
 }
 
@@ -107,7 +182,7 @@ macro_rules! tuple_systems {
 
         impl<$($part: IntoSystems),*> IntoSystems for ($($part,)*) {
             fn into_systems(self) -> Systems {
-                Systems(<[Vec<Listed>]>::concat(&[$(self.$index.into_systems().0),*]))
+                Systems::joined(vec![$(self.$index.into_systems()),*])
             }
         }
     };
@@ -117,8 +192,9 @@ for_each_tuple!(tuple_systems);
 
 /// Systems for one stage, to be given to [`World::add_schedule`](crate::World::add_schedule).
 ///
-/// Schedules of one stage run in the order added, and systems in the order listed. Threads may run
-/// some side by side, but the outcome is always that of this order.
+/// Systems run in the order listed, and the schedules of one stage in the order added, except where
+/// [`before`](IntoSystems::before) and [`after`](IntoSystems::after) say otherwise. Threads may run some
+/// side by side, but the outcome is always that of this order.
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -159,7 +235,7 @@ impl Schedule {
 impl fmt::Debug for Schedule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Schedule")
-            .field("stage", &self.stage.name)
+            .field("stage", &self.stage.stable_name(&Names::default()))
             .field("systems", &self.systems)
             .field("transient", &self.transient)
             .finish()

@@ -18,6 +18,9 @@ pub(super) trait Change: Sized + Send + 'static {
     /// Whether it touches only transient types, so that a transient system or hook may queue it.
     const TRANSIENT: bool = false;
 
+    /// Whether its outcome depends on transient components, so that it may be queued only if `TRANSIENT`.
+    const READS_TRANSIENT: bool = false;
+
     /// Whether it is skipped, instead of failing, if it was queued in a scope that is not spawned yet.
     const NEVER_FAILS: bool = false;
 

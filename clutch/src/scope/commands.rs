@@ -8,14 +8,17 @@ use std::panic::Location;
 use super::bounds::Bounds;
 use super::change::Change;
 use super::changes::{
-    Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, Spawn, TriggerEvent, Unlink,
+    Despawn, DespawnAll, Insert, InsertAll, InsertResource, Link, Matches, Remove, RemoveAll, RemoveBundle,
+    RemoveResource, SendEvent, Spawn, SpawnTemplate, TriggerEvent, Unlink,
 };
 use super::core::Core;
 use super::queue::{Origin, Queue, Refused};
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{CommandError, EntityAccessError};
+use crate::query::QueryFilter;
 use crate::store::{Bundle, CheckedBundle, Store};
+use crate::template::Template;
 
 /// What a queue handle may queue.
 #[derive(Clone, Copy, PartialEq)]
@@ -67,6 +70,9 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub(super) fn permits<C: Change>(&self) -> bool {
         let refusal = match self.permission {
+            QueuePermission::Anything if C::READS_TRANSIENT && !C::TRANSIENT => {
+                CommandError::TransientFilter(C::name())
+            }
             QueuePermission::Anything => return true,
             QueuePermission::TransientOnly if C::TRANSIENT => return true,
             QueuePermission::TransientOnly => CommandError::NotTransient(C::name()),
@@ -101,7 +107,7 @@ impl<'w> Commands<'w> {
     pub fn spawn<B: Bundle>(&self, bundle: B) -> Entity {
         let () = CheckedBundle::<B>::VALID;
         if !self.permits::<Spawn<B>>() {
-            return Entity::DANGLING;
+            return Entity::PLACEHOLDER;
         }
         let entity = self.store.entities.reserve();
         self.queue.borrow_mut().push(Spawn::new(entity, bundle), self.origin());
@@ -120,6 +126,29 @@ impl<'w> Commands<'w> {
         spawned
     }
 
+    /// Queues a spawn as the last child of `parent`, which is skipped if that has gone by then. If it is dead
+    /// or outside the scope already, nothing is queued, and the handle is [`Entity::PLACEHOLDER`].
+    #[inline]
+    #[track_caller]
+    pub fn spawn_child<B: Bundle>(&self, parent: Entity, bundle: B) -> Entity {
+        let () = CheckedBundle::<B>::VALID;
+        match self.scope(parent) {
+            Ok(commands) => commands.spawn(bundle),
+            Err(_) => Entity::PLACEHOLDER,
+        }
+    }
+
+    /// Queues the spawn of a template, and returns the handle of its top at once.
+    #[track_caller]
+    pub fn spawn_template(&self, template: &Template) -> Entity {
+        if !self.permits::<SpawnTemplate>() {
+            return Entity::PLACEHOLDER;
+        }
+        let entity = self.store.entities.reserve();
+        self.enqueue(SpawnTemplate { entity, template: template.clone() });
+        entity
+    }
+
     /// Queues the despawn of an entity and its subtree. The scope's own entity may be named.
     #[inline]
     #[track_caller]
@@ -132,7 +161,7 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn insert<B: Bundle>(&self, entity: Entity, bundle: B) -> bool {
         let () = CheckedBundle::<B>::VALID;
-        self.enqueue(Insert { entity, bundle })
+        self.enqueue(Insert::<B> { entity, bundle })
     }
 
     /// Queues removing a component, if the entity then has it.
@@ -140,6 +169,44 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn remove<C: Component>(&self, entity: Entity) -> bool {
         self.enqueue(Remove::<C>::new(entity))
+    }
+
+    /// Queues adding those of the components that the entity then lacks.
+    #[inline]
+    #[track_caller]
+    pub fn insert_if_new<B: Bundle>(&self, entity: Entity, bundle: B) -> bool {
+        let () = CheckedBundle::<B>::VALID;
+        self.enqueue(Insert::<B, true> { entity, bundle })
+    }
+
+    /// Queues removing those components of a bundle that the entity then has.
+    #[inline]
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&self, entity: Entity) -> bool {
+        let () = CheckedBundle::<B>::VALID;
+        self.enqueue(RemoveBundle::<B>(entity, PhantomData))
+    }
+
+    /// Queues [despawning](crate::World::despawn_all) all in the scope that then match, its own entity included.
+    ///
+    /// Here and in the next two, a filter that names a transient component fails, unless the change is to
+    /// transient types.
+    #[track_caller]
+    pub fn despawn_all<F: QueryFilter + 'static>(&self) {
+        self.enqueue(DespawnAll(Matches::<F>::new()));
+    }
+
+    /// Queues [inserting](crate::World::insert_all) into all in the scope that then match.
+    #[track_caller]
+    pub fn insert_all<F: QueryFilter + 'static, B: Bundle + Clone>(&self, bundle: B) {
+        let () = CheckedBundle::<B>::VALID;
+        self.enqueue(InsertAll(Matches::<F>::new(), bundle));
+    }
+
+    /// Queues [removing](crate::World::remove_all) from all in the scope that then match.
+    #[track_caller]
+    pub fn remove_all<F: QueryFilter + 'static, C: Component>(&self) {
+        self.enqueue(RemoveAll(Matches::<F>::new(), PhantomData::<C>));
     }
 
     /// Queues making `child` the last child of `parent`. A cycle fails when it is applied.

@@ -54,6 +54,14 @@ impl Core {
         self.queue.get_mut().discard(Some(&mut self.store.entities));
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.store.shrink_to_fit();
+        self.spare_queue = Queue::default();
+        if !self.has_waiting() {
+            self.queue.take();
+        }
+    }
+
     /// Gives a type another stable name, which tables and hooks are ordered by.
     pub(crate) fn rename(&mut self, ty: TypeId, type_name: &'static str, name: &'static str) {
         self.store.rename(ty, type_name, name);

@@ -11,13 +11,13 @@
 /// Defines methods that call those of the same name on `$target`, which is a `$owner`.
 macro_rules! forward {
     (to $owner:ident, |$this:ident| $target:expr;
-     $($method:ident $(<$param:ident: $bound:ident>)? ($($arg:ident: $ty:ty),*) $(-> $output:ty)?;)*) => {$(
+     $($method:ident $(<$($param:ident: $bound:ident $(+ $more:tt)*),+>)? ($($arg:ident: $ty:ty),*) $(-> $output:ty)?;)*) => {$(
         #[doc = concat!("See [`", stringify!($owner), "::", stringify!($method), "`].")]
         #[inline]
         #[track_caller]
-        pub fn $method$(<$param: $bound>)?(&self, $($arg: $ty),*) $(-> $output)? {
+        pub fn $method$(<$($param: $bound $(+ $more)*),+>)?(&self, $($arg: $ty),*) $(-> $output)? {
             let $this = self;
-            $target.$method$(::<$param>)?($($arg),*)
+            $target.$method$(::<$($param),+>)?($($arg),*)
         }
     )*};
 }

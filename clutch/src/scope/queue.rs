@@ -83,7 +83,8 @@ pub(super) struct Queue<T: 'static> {
 #[repr(C)]
 pub(super) struct AwaitingHandle<B> {
     pub(super) entity: Option<Entity>,
-    pub(super) bundle: B,
+    /// A bundle or a template.
+    pub(super) contents: B,
 }
 
 /// A place in a queue that is being filled.
@@ -130,11 +131,11 @@ impl<T> Queue<T> {
     }
 
     #[inline]
-    pub(super) fn push_awaiting<B>(&mut self, bundle: B, origin: Origin)
+    pub(super) fn push_awaiting<B>(&mut self, contents: B, origin: Origin)
     where
         AwaitingHandle<B>: Queued<T>,
     {
-        let command = AwaitingHandle { entity: None, bundle };
+        let command = AwaitingHandle { entity: None, contents };
         // SAFETY: the vtable is that of the command, which starts with an `Option<Entity>`.
         unsafe { self.push_as(const { &vtable::<T, AwaitingHandle<B>>(true) }, command, origin) }
     }

@@ -30,6 +30,21 @@ impl Core {
         self.watches_losses |= matches!(trigger, Trigger::Discard | Trigger::Remove);
     }
 
+    /// The components whose spawns or inserts a hook or an observer hears of.
+    pub(super) fn watched_gains(&self) -> impl Iterator<Item = ComponentId> {
+        self.watched(Moment::Added, &[Trigger::Add, Trigger::Insert, Trigger::Discard])
+    }
+
+    /// The components whose removals one hears of.
+    pub(super) fn watched_losses(&self) -> impl Iterator<Item = ComponentId> {
+        self.watched(Moment::Removing, &[Trigger::Discard, Trigger::Remove])
+    }
+
+    fn watched(&self, moment: Moment, triggers: &'static [Trigger]) -> impl Iterator<Item = ComponentId> {
+        let hooked = self.hooks.at(moment).iter().map(|hook| hook.component);
+        hooked.chain(triggers.iter().flat_map(|&trigger| self.observers.components(trigger)))
+    }
+
     /// Queues a command that fails with the error of an observer, which was added at `location`.
     #[cold]
     pub(crate) fn queue_failure(

@@ -10,6 +10,7 @@ use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
 use crate::query::{Query, ReadOnlyQueryData};
+use crate::template::Template;
 
 /// A read-only view of one entity and its subtree, or of the whole world.
 ///
@@ -101,6 +102,25 @@ impl<'w> Scope<'w> {
     /// The children of `entity` in link order, or none if it is not in this scope.
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
         self.contains(entity).then(|| self.core.store.children(entity)).into_iter().flatten()
+    }
+
+    /// The parent of `entity`, then its parent, and so on, as far as they are in this scope.
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
+        let (store, top) = (&self.core.store, self.bounds.entity);
+        std::iter::successors(self.parent(entity), move |&ancestor| {
+            store.parent(ancestor).filter(|_| Some(ancestor) != top)
+        })
+    }
+
+    /// The subtree of `entity` without itself, depth first, or none if it is not in this scope.
+    pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
+        self.contains(entity).then(|| self.core.store.descendants(entity)).into_iter().flatten()
+    }
+
+    /// A [copy](crate::World::template_of) of `entity` and its subtree.
+    pub fn template_of(&self, entity: Entity) -> Result<Template, Error> {
+        self.bounds.find(&self.core.store, entity)?;
+        Template::of(&self.core.store, entity)
     }
 
     /// The narrower scope of `entity`.

@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use super::bounds::Bounds;
 use super::change::Change;
 use super::changes::{
-    Despawn, Insert, InsertResource, Link, Remove, RemoveResource, SendEvent, TriggerEvent, Unlink,
+    Despawn, DespawnAll, Insert, InsertAll, InsertResource, Link, Matches, Remove, RemoveAll, RemoveBundle,
+    RemoveResource, SendEvent, TriggerEvent, Unlink,
 };
 use super::commands::{Commands, QueuePermission};
 use super::core::Core;
@@ -14,8 +15,9 @@ use super::view::Scope;
 use crate::component::{Component, Event, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
-use crate::query::{Query, QueryData, ReadOnlyQueryData};
+use crate::query::{Query, QueryData, QueryFilter, ReadOnlyQueryData};
 use crate::store::{Bundle, CheckedBundle};
+use crate::template::Template;
 
 /// Exclusive access to one entity and its subtree, or to the whole world.
 ///
@@ -92,6 +94,20 @@ impl<'w> ScopeMut<'w> {
         self.core.spawn_batch(self.bounds, bundles.into_iter())
     }
 
+    /// Spawns an entity as the last child of `parent`.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_child<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Result<Entity, EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
+        Ok(self.scope_mut(parent)?.spawn(bundle))
+    }
+
+    /// Spawns a template, as the last child of the scope's entity, and returns its top.
+    #[track_caller]
+    pub fn spawn_template(&mut self, template: &Template) -> Entity {
+        self.core.spawn_template(self.bounds, template, None)
+    }
+
     /// Despawns an entity and its subtree, children first.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityAccessError> {
@@ -114,13 +130,45 @@ impl<'w> ScopeMut<'w> {
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
         let () = CheckedBundle::<B>::VALID;
-        Insert { entity, bundle }.apply(self.core, self.bounds)
+        Insert::<B> { entity, bundle }.apply(self.core, self.bounds)
     }
 
     /// Removes a component, and returns it if the entity had one.
     #[inline(always)]
     pub fn remove<C: Component>(&mut self, entity: Entity) -> Result<Option<C>, EntityAccessError> {
         Remove::new(entity).apply(self.core, self.bounds)
+    }
+
+    /// Adds those of the components that the entity lacks, and drops the others.
+    #[inline]
+    #[track_caller]
+    pub fn insert_if_new<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
+        Insert::<B, true> { entity, bundle }.apply(self.core, self.bounds)
+    }
+
+    /// Removes and drops those components of a bundle that the entity has.
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Result<(), EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
+        RemoveBundle::<B>(entity, PhantomData).apply(self.core, self.bounds)
+    }
+
+    /// [Despawns](crate::World::despawn_all) all in the scope that match, but for its own entity.
+    pub fn despawn_all<F: QueryFilter + 'static>(&mut self) {
+        DespawnAll(Matches::<F>::new()).apply(self.core, self.bounds);
+    }
+
+    /// [Inserts](crate::World::insert_all) into all in the scope that match.
+    #[track_caller]
+    pub fn insert_all<F: QueryFilter + 'static, B: Bundle + Clone>(&mut self, bundle: B) {
+        let () = CheckedBundle::<B>::VALID;
+        InsertAll(Matches::<F>::new(), bundle).apply(self.core, self.bounds);
+    }
+
+    /// [Removes](crate::World::remove_all) from all in the scope that match.
+    pub fn remove_all<F: QueryFilter + 'static, C: Component>(&mut self) {
+        RemoveAll(Matches::<F>::new(), PhantomData::<C>).apply(self.core, self.bounds);
     }
 
     /// One component of one entity. This counts as a write.
@@ -168,7 +216,7 @@ impl<'w> ScopeMut<'w> {
     /// A resource, to be changed. Only the root scope may.
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
         match self.bounds.entity {
-            None => self.core.store.resources.get_mut(),
+            None => self.core.store.resources.get_mut(self.core.store.clock),
             Some(scope) => {
                 Err(EntityAccessError::RootOnly { scope, resource: std::any::type_name::<R>() }.into())
             }
@@ -201,6 +249,9 @@ impl ScopeMut<'_> {
         events<E: Event>() -> std::slice::Iter<'_, E>;
         parent(entity: Entity) -> Option<Entity>;
         children(entity: Entity) -> impl Iterator<Item = Entity> + Clone;
+        ancestors(entity: Entity) -> impl Iterator<Item = Entity> + Clone;
+        descendants(entity: Entity) -> impl Iterator<Item = Entity> + Clone;
+        template_of(entity: Entity) -> Result<Template, Error>;
         scope(entity: Entity) -> Result<Scope<'_>, EntityAccessError>;
         queue() -> Commands<'_>;
     }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use super::bounds::Bounds;
 use super::change::Change;
-use super::changes::Spawn;
+use super::changes::{Spawn, SpawnTemplate};
 use super::command::CommandErase;
 use super::commands::Commands;
 use super::core::Core;
@@ -15,6 +15,7 @@ use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
 use crate::query::{Query, QueryData, QueryFilter};
 use crate::store::{Bundle, CheckedBundle, Store};
+use crate::template::Template;
 
 /// The queue that [`Query::par_for_each_with`] gives each worker: [`Commands`], except that a spawn
 /// returns no handle, since handles are issued in query order once the loop is over.
@@ -27,8 +28,30 @@ impl<'w> WorkerCommands<'w> {
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, bundle: B) {
         let () = CheckedBundle::<B>::VALID;
-        if self.0.permits::<AwaitingHandle<B>>() {
-            self.0.queue.borrow_mut().push_awaiting(bundle, self.0.origin());
+        self.enqueue_spawn(bundle);
+    }
+
+    /// Queues a spawn as the last child of `parent`, unless that is dead or outside the scope.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_child<B: Bundle>(&self, parent: Entity, bundle: B) {
+        let () = CheckedBundle::<B>::VALID;
+        if let Ok(commands) = self.scope(parent) {
+            commands.spawn(bundle);
+        }
+    }
+
+    /// Queues the spawn of a template.
+    #[track_caller]
+    pub fn spawn_template(&self, template: &Template) {
+        self.enqueue_spawn(template.clone());
+    }
+
+    #[inline]
+    #[track_caller]
+    fn enqueue_spawn<T: Spawnable>(&self, contents: T) {
+        if self.0.permits::<AwaitingHandle<T>>() {
+            self.0.queue.borrow_mut().push_awaiting(contents, self.0.origin());
         }
     }
 
@@ -58,6 +81,11 @@ impl<'w> WorkerCommands<'w> {
         despawn(entity: Entity) -> bool;
         insert<B: Bundle>(entity: Entity, bundle: B) -> bool;
         remove<C: Component>(entity: Entity) -> bool;
+        insert_if_new<B: Bundle>(entity: Entity, bundle: B) -> bool;
+        remove_bundle<B: Bundle>(entity: Entity) -> bool;
+        despawn_all<F: QueryFilter + 'static>();
+        insert_all<F: QueryFilter + 'static, B: Bundle + Clone>(bundle: B);
+        remove_all<F: QueryFilter + 'static, C: Component>();
         link(child: Entity, parent: Entity) -> bool;
         unlink(child: Entity) -> bool;
         insert_resource<R: Resource>(resource: R) -> bool;
@@ -68,11 +96,35 @@ impl<'w> WorkerCommands<'w> {
     }
 }
 
-impl<B: Bundle> Change for AwaitingHandle<B> {
+/// What can be spawned once it has been given a handle.
+trait Spawnable: Send + 'static {
+    type Spawn: Change<Output = Result<(), Error>>;
+
+    fn on(self, entity: Entity) -> Self::Spawn;
+}
+
+impl<B: Bundle> Spawnable for B {
+    type Spawn = Spawn<B>;
+
+    #[inline]
+    fn on(self, entity: Entity) -> Spawn<B> {
+        Spawn::new(entity, self)
+    }
+}
+
+impl Spawnable for Template {
+    type Spawn = SpawnTemplate;
+
+    fn on(self, entity: Entity) -> SpawnTemplate {
+        SpawnTemplate { entity, template: self }
+    }
+}
+
+impl<T: Spawnable> Change for AwaitingHandle<T> {
     type Output = Result<(), Error>;
 
     fn name() -> &'static str {
-        Spawn::<B>::name()
+        T::Spawn::name()
     }
 
     #[inline]
@@ -84,7 +136,7 @@ impl<B: Bundle> Change for AwaitingHandle<B> {
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         // The handle is missing only if the loop that queued this panicked, and the caller went on.
         let entity = self.entity.unwrap_or_else(|| core.store.entities.reserve());
-        Spawn::new(entity, self.bundle).apply(core, bounds)
+        self.contents.on(entity).apply(core, bounds)
     }
 
     fn reservation(&self) -> Option<Entity> {

@@ -73,6 +73,11 @@ impl Keeper {
         Ok(())
     }
 
+    /// Frees the spare blocks that wait for the next snapshots.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.copier = Copier::default();
+    }
+
     /// Ends a resimulation: each entity that has come back gets its transient components again.
     pub(crate) fn settle(&mut self, store: &mut Store) {
         store.resimulating = false;

@@ -29,17 +29,17 @@ mod writes;
 
 use std::sync::Arc;
 
-pub(crate) use components::{ColumnPtr, Components, Place, Plan, SparseSet, Table, Tables};
+pub(crate) use components::{ColumnPtr, Components, Place, Plan, SparseSet, Table, Tables, required_by};
 pub(crate) use entities::{Entities, Hierarchy, Links};
 pub(crate) use globals::{
     Channel, ChannelKey, Channels, Cursor, Manifest, Marks, Resources, Roster, SetupRecord, SetupSummary,
-    SystemKey, SystemLine, SystemShape, SystemState, SystemStates, Watch,
+    SystemKey, SystemLine, SystemShape, SystemState, SystemStates, Watch, Watched,
 };
 pub(crate) use ids::{ChannelId, ComponentId, Id, NONE, ResourceId, SetId, SystemId, TableId};
 pub(crate) use lists::{Column, Rows, VersionedVec};
 pub(crate) use names::Names;
 pub use ops::{Bundle, BundleWriter};
-pub(crate) use ops::{CheckedBundle, Directory};
+pub(crate) use ops::{CheckedBundle, Directory, unpack};
 pub(crate) use type_map::TypeMap;
 pub(crate) use values::{Blob, PendingDrops, SharedPtr, prefetch};
 #[cfg(feature = "save")]

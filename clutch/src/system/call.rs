@@ -11,17 +11,18 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::arguments::{Argument, Arguments};
 use super::output::Outcome;
-use super::param::{Binding, CursorId, LocalId, Params, SystemContext};
+use super::param::{Binding, CursorId, LocalId, Params, SingleTest, SystemContext};
 use super::rules::{Place, SystemKind, validate};
-use crate::access::Access;
-use crate::error::{Error, ScheduleError};
+use crate::access::{Access, Role};
+use crate::error::{Error, ScheduleError, SingleError};
 use crate::query::RunStamps;
 use crate::scope::Core;
 use crate::session::TickInput;
 use crate::store::{
     ChannelId, ChannelKey, Column, Cursor, Plan, Stamp, Store, SystemId, SystemKey, SystemState, Watch,
-    WorldId, raise,
+    Watched, WorldId, raise,
 };
 use crate::type_names::arguments_around;
 
@@ -41,7 +42,26 @@ impl<K> System<K> {
     ) -> Self {
         let mut params = &[][..];
         _ = run(Call::Describe(&mut params));
-        Self(Definition { name, closure, params, run, fallible }, PhantomData)
+        let fallible = fallible || Access::Group(params).has_single();
+        Self(Definition { name, closure, params, run, fallible, arguments: None }, PhantomData)
+    }
+
+    /// Makes adding the system an error, because of its arguments.
+    pub(crate) fn refused(mut self, reason: &str) -> Self {
+        self.0.arguments_mut().refusal = Some(reason.into());
+        self
+    }
+}
+
+/// Gives a system the value of its next `#[arg]` parameter.
+pub fn with_argument<K, T: Argument>(mut system: System<K>, value: T) -> System<K> {
+    system.0.arguments_mut().push(value);
+    system
+}
+
+impl<K> Clone for System<K> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
     }
 }
 
@@ -76,7 +96,7 @@ impl<K> fmt::Debug for System<K> {
 }
 
 /// A system's function, together with the access that it is promised to stay within.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Definition {
     name: &'static str,
     /// The compiler's name of a closure in the function, which shows its generic arguments.
@@ -84,6 +104,7 @@ pub(crate) struct Definition {
     params: &'static [Access],
     fallible: bool,
     run: fn(Call<'_>) -> Outcome,
+    arguments: Option<Arc<Arguments>>,
 }
 
 impl Definition {
@@ -92,9 +113,19 @@ impl Definition {
         self.name
     }
 
-    /// The name, with any generic arguments.
+    /// The name, with any generic arguments and the values of any `#[arg]` parameters.
     pub(crate) fn full_name(&self) -> String {
-        format!("{}{}", self.name, arguments_around(self.closure))
+        let values = self.arguments.as_ref().map(|arguments| format!("({})", arguments.texts.join(", ")));
+        format!("{}{}{}", self.name, arguments_around(self.closure), values.unwrap_or_default())
+    }
+
+    /// The compiler's name of the function.
+    pub(crate) fn function(&self) -> &'static str {
+        self.closure.trim_end_matches("::{{closure}}")
+    }
+
+    fn arguments_mut(&mut self) -> &mut Arguments {
+        Arc::make_mut(self.arguments.get_or_insert_default())
     }
 
     /// What each parameter touches.
@@ -107,17 +138,20 @@ impl Definition {
         Access::Group(self.params())
     }
 
-    /// Whether the system returns a `Result`.
+    /// Whether the system returns a `Result`, or takes a `Single`.
     pub(crate) fn is_fallible(&self) -> bool {
         self.fallible
     }
 
-    pub(crate) fn checked(self, kind: SystemKind) -> Result<Valid, ScheduleError> {
+    pub(crate) fn checked(&self, kind: SystemKind) -> Result<Valid, ScheduleError> {
         self.checked_in(Place::Stage, kind)
     }
 
-    pub(crate) fn checked_in(self, place: Place, kind: SystemKind) -> Result<Valid, ScheduleError> {
-        validate(self.name, &self.access(), kind, place).map(|()| Valid(self, kind))
+    pub(crate) fn checked_in(&self, place: Place, kind: SystemKind) -> Result<Valid, ScheduleError> {
+        if let Some(reason) = self.arguments.as_ref().and_then(|arguments| arguments.refusal.clone()) {
+            return Err(ScheduleError::InvalidSystem { system: self.name, reason });
+        }
+        validate(self.name, &self.access(), kind, place).map(|()| Valid(self.clone(), kind))
     }
 }
 
@@ -128,17 +162,12 @@ impl Valid {
     /// Registers the types that the system names, and gives it a fresh state.
     pub(crate) fn prepare(self, stage: &Arc<str>, store: &mut Store) -> Prepared {
         let Self(definition, kind) = self;
-        let mut state = SystemState {
-            key: SystemKey { stage: Arc::clone(stage), name: definition.name, occurrence: 0 },
-            transient: kind == SystemKind::Transient,
-            last_run: 0.into(),
-            locals: Vec::new(),
-            cursors: Vec::new(),
-            watches: Vec::new(),
-        };
+        let key = SystemKey::new(Arc::clone(stage), definition.name);
+        let mut state = SystemState::new(key, kind == SystemKind::Transient);
         let mut bindings = Vec::new();
         definition.access().for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut state, store)));
         Prepared {
+            has_single: definition.access().has_single(),
             definition,
             kind,
             world: store.id.clone(),
@@ -158,15 +187,21 @@ fn bind(leaf: Access, state: &mut SystemState, store: &mut Store) -> Binding {
     match leaf {
         Access::Query(node) => {
             node.for_each_term(&mut |ty, role, _| {
-                let watch = Watch { component: store.component(ty).id, ty, role };
-                let same = |other: &Watch| (other.component, other.role) == (watch.component, role);
-                if role.watches() && !state.watches.iter().any(same) {
-                    state.watches.push(watch);
+                let of = Watched::Component(store.component(ty).id);
+                if role.watches() {
+                    state.watch(Watch { of, ty, role });
                 }
             });
             Binding::Query(Box::new(Plan::new(node)))
         }
-        Access::Resource { ty, .. } => Binding::MissingResource(store.resources.id(ty)),
+        Access::Single(test) => Binding::Single(*test.downcast_ref().expect("only `Single` declares this")),
+        Access::Resource { ty, watches, .. } => {
+            let id = store.resources.id(ty);
+            if watches {
+                state.watch(Watch { of: Watched::Resource(id), ty, role: Role::Changed });
+            }
+            Binding::MissingResource(id)
+        }
         Access::Events { ty, write: true } => Binding::Channel(store.channels.id(ty)),
         Access::Events { ty, write: false } => bind_cursor(store.channels.id(ty), state, store),
         Access::Removed(ty) => {
@@ -227,14 +262,23 @@ pub(crate) struct Prepared {
     bindings: Box<[Binding]>,
     /// The store's versions when `ready` last succeeded.
     versions: Versions,
-    /// Whether it has a change filter, and so must remember when it last ran.
+    /// Whether it looks for changes, and so must remember when it last ran.
     watches: bool,
+    has_single: bool,
 }
 
 impl Prepared {
     #[inline]
     pub(crate) fn definition(&self) -> &Definition {
         &self.definition
+    }
+
+    /// Where its state is in the store, unless it is run only once.
+    pub(crate) fn id(&self) -> Option<SystemId> {
+        match self.state {
+            StateLocation::Store(id) => Some(id),
+            StateLocation::Owned(_) => None,
+        }
     }
 
     /// Brings the bindings up to date, and checks that the required resources are there.
@@ -344,14 +388,40 @@ impl Prepared {
             StateLocation::Owned(state) => state,
         };
         let mut stamps = RunStamps { last_run: 0, this_run, simulating: self.kind == SystemKind::Simulation };
-        if self.watches {
+        if self.watches | self.has_single {
             stamps.last_run = state.last_run();
-            state.last_run.store(this_run, Relaxed);
+            // SAFETY: the caller's promises are passed on.
+            if self.has_single && !unsafe { self.singles_match(core, stamps) }? {
+                return Ok(false);
+            }
+            if self.watches {
+                state.last_run.store(this_run, Relaxed);
+            }
         }
-        let context = SystemContext { core, state, input, subject, stamps };
+        let arguments = self.definition.arguments.as_deref();
+        let context = SystemContext { core, state, input, subject, stamps, arguments };
         // SAFETY: the bindings and the state were made for this definition. The caller promises that
         // the bindings are up to date, and holds the access.
         (self.definition.run)(Call::Run(unsafe { Params::new(&context, &self.bindings) }))
+    }
+
+    /// Whether each `Single` has a match. One that has several is an error, unless another has none.
+    ///
+    /// # Safety
+    /// As for [`call`](Self::call).
+    #[inline(never)]
+    unsafe fn singles_match(&self, core: NonNull<Core>, stamps: RunStamps) -> Outcome {
+        let mut outcome = Ok(());
+        for pair in self.bindings.array_windows() {
+            let [Binding::Query(plan), Binding::Single(SingleTest(test))] = pair else { continue };
+            // SAFETY: the plan is that of the test's own query and is up to date, and the caller holds the
+            // query's access. A system with a query is not exclusive, so the store may be shared.
+            match unsafe { test(&core.as_ref().store, plan, stamps) } {
+                Err(SingleError::None(_)) => return Ok(false),
+                found => outcome = outcome.and(found),
+            }
+        }
+        Ok(outcome.map(|()| true)?)
     }
 }
 

@@ -69,6 +69,13 @@ impl<'w, E: Event> EventReader<'w, E> {
         self.unread.read()
     }
 
+    /// Passes over the unread events, and says how many there were.
+    pub(crate) fn consume(&mut self) -> usize {
+        let count = std::mem::take(&mut self.unread.entries).len();
+        self.unread.position.fetch_add(count as u64, Relaxed);
+        count
+    }
+
     /// How many events are unread.
     pub fn len(&self) -> usize {
         self.unread.entries.len()

@@ -38,6 +38,16 @@ impl<'w> Hierarchy<'w> {
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
         self.0.children(entity)
     }
+
+    /// The parent of `entity`, then its parent, and so on.
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
+        self.0.ancestors(entity)
+    }
+
+    /// The subtree of `entity` without itself: depth first, parents before children, in link order.
+    pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
+        self.0.descendants(entity)
+    }
 }
 
 impl fmt::Debug for Hierarchy<'_> {

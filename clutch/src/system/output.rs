@@ -11,7 +11,7 @@ pub struct Action;
 
 /// Marks a system that returns `bool`.
 #[derive(Debug)]
-pub struct Condition;
+pub struct Predicate;
 
 mod sealed {
     pub trait Sealed {}
@@ -27,7 +27,7 @@ mod sealed {
 )]
 #[allow(missing_docs)]
 pub trait Output: sealed::Sealed {
-    /// `Action` or `Condition`, which decides where the system can be scheduled.
+    /// `Action` or `Predicate`, which decides where the system can be scheduled.
     type Marker;
     const CONDITION: bool = false;
     const FALLIBLE: bool = false;
@@ -45,7 +45,7 @@ impl Output for () {
 }
 
 impl Output for bool {
-    type Marker = Condition;
+    type Marker = Predicate;
     const CONDITION: bool = true;
 
     #[inline]

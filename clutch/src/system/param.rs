@@ -10,23 +10,27 @@ use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicU8;
 
+use super::arguments::{Argument, Arguments};
 use super::events::{EventReader, EventWriter, Removed};
 use super::hierarchy::Hierarchy;
-use super::resource::{Local, Res, ResMut};
+use super::resource::{Entered, Exists, Local, Res, ResMut};
+use super::single::Single;
 use super::tick::{Sessions, Tick};
 use super::trigger::{On, OnAdd, OnDiscard, OnInsert, OnRemove};
 use crate::access::{Access, Trigger};
-use crate::component::{Abilities, Component, Event, Info, Input, NESTED_LOCAL, Resource, Tracked};
+use crate::component::{Abilities, Component, Event, Info, Input, NESTED_LOCAL, Resource, States, Tracked};
+use crate::error::SingleError;
 use crate::query::{Query, QueryData, QueryFilter, RunStamps};
 use crate::scope::{Commands, Core, Scope, ScopeMut};
 use crate::session::{CommandBatch, TickInput};
-use crate::store::{Channel, ChannelId, Cursor, Plan, ResourceId, Store, SystemState};
+use crate::store::{Changes, Channel, ChannelId, Cursor, Plan, ResourceId, Store, SystemState};
 
 /// Something that a [`#[system]`](macro@crate::system) can take.
 ///
 /// | Parameter | Gives |
 /// |---|---|
 /// | [`Query<D, F>`] | entities and their components |
+/// | [`Single<D, F>`] | the one entity that matches |
 /// | [`Res<T>`] or `&T`, [`ResMut<T>`] or `&mut T` | a resource, which must be there |
 /// | `Option<Res<T>>`, `Option<ResMut<T>>` | a resource that may be missing |
 /// | [`Commands`] | a queue that is applied when the system returns |
@@ -74,9 +78,15 @@ pub(super) enum Binding {
     Channel(ChannelId),
     Cursor(CursorId),
     Local(LocalId),
+    /// It follows the binding of its query.
+    Single(SingleTest),
     /// The parameter needs nothing but the [`SystemContext`].
     Context,
 }
+
+/// Says whether one entity matches a query. It is as unsafe as `Query::new` for that query.
+#[derive(Clone, Copy)]
+pub(super) struct SingleTest(pub(super) unsafe fn(&Store, &Plan, RunStamps) -> Result<(), SingleError>);
 
 /// A position in the cursors of a system's state.
 #[derive(Clone, Copy)]
@@ -117,6 +127,7 @@ pub(super) struct SystemContext<'w> {
     /// The event or the entity that has set an observer off. It is a thin reference, to keep this small.
     pub(super) subject: Option<&'w &'w dyn Any>,
     pub(super) stamps: RunStamps,
+    pub(super) arguments: Option<&'w Arguments>,
 }
 
 /// The parameters of a running system that are still to be fetched.
@@ -134,6 +145,12 @@ impl<'w> Params<'w> {
     #[inline]
     pub(super) unsafe fn new(context: &'w SystemContext<'w>, bindings: &'w [Binding]) -> Self {
         Self { context, bindings }
+    }
+
+    /// A clone of the value of one `#[arg]` parameter.
+    #[inline]
+    pub fn argument<T: Argument>(&self, index: usize) -> T {
+        self.context.arguments.and_then(|all| all.get(index)).expect("a system is made with its arguments")
     }
 
     /// Takes the next binding.
@@ -165,22 +182,41 @@ impl<'w> Params<'w> {
         unsafe { &(*self.context.core.as_ptr()).store }
     }
 
+    /// The stamps of a resource that is there, if it is tracked, and whether the system has yet to see it.
+    ///
+    /// # Safety
+    /// The system must not be exclusive.
+    #[inline]
+    unsafe fn resource_changes<T: Resource>(&self, id: ResourceId) -> (Option<&'w Changes>, bool) {
+        // SAFETY: passed on to the caller.
+        let changes =
+            T::INFO.erased().tracked.then(|| unsafe { self.store() }.resources.columns[id].changes());
+        let changes = changes.flatten();
+        (changes, changes.is_some_and(|changes| changes.get(0).changed > self.context.stamps.last_run))
+    }
+
     /// # Safety
     /// The next binding must be the resource `T`, which nothing may write for `'w`.
     #[inline]
-    unsafe fn resource<T>(&mut self) -> Option<Res<'w, T>> {
-        let Binding::Resource(_, resource) = self.next() else { return None };
-        // SAFETY: the binding is up to date, so it points at a `T`, which nothing writes.
-        Some(Res::new(unsafe { &*resource.value.cast() }))
+    unsafe fn resource<T: Resource>(&mut self) -> Option<Res<'w, T>> {
+        let Binding::Resource(id, resource) = self.next() else { return None };
+        // SAFETY: the binding is up to date, so it points at a `T`, which nothing writes. A system that takes
+        // a resource is not exclusive.
+        Some(unsafe { Res::new(&*resource.value.cast(), self.resource_changes::<T>(*id).1) })
     }
 
     /// # Safety
     /// The next binding must be the resource `T`, which nothing else may touch for `'w`.
     #[inline]
-    unsafe fn resource_mut<T>(&mut self) -> Option<ResMut<'w, T>> {
-        let Binding::Resource(_, resource) = self.next() else { return None };
+    unsafe fn resource_mut<T: Resource>(&mut self) -> Option<ResMut<'w, T>> {
+        let Binding::Resource(id, resource) = self.next() else { return None };
+        // SAFETY: a system that takes a resource is not exclusive.
+        let (changes, changed) = unsafe { self.resource_changes::<T>(*id) };
+        let tracking = changes.map(|changes| (changes, self.context.stamps.this_run));
         // SAFETY: the binding is up to date, so it points at a `T`, which the caller has to itself.
-        Some(unsafe { ResMut::new(&mut *resource.value.cast(), resource.written.as_ref()) })
+        Some(unsafe {
+            ResMut::new(&mut *resource.value.cast(), resource.written.as_ref(), tracking, changed)
+        })
     }
 
     /// # Safety
@@ -230,13 +266,13 @@ impl<'w, P> Declared<'w, P> {
     }
 }
 
-/// Implements [`SystemParam`] for one of the library's types, whose access is one leaf or none.
+/// Implements [`SystemParam`] for one of the library's types.
 macro_rules! param {
     ([$($generics:tt)*] $ty:ty => $item:ty, $access:expr, |$params:ident| $fetch:expr) => {
         param!([$($generics)*] $ty => $item, keeps (), $access, |$params| $fetch);
     };
     ([$($generics:tt)*] $ty:ty => $item:ty, keeps $kept:ty, $access:expr, |$params:ident| $fetch:expr) => {
-        // SAFETY: each use below takes one binding if its access is a leaf, and argues that it reaches
+        // SAFETY: each use below takes one binding for each leaf of its access, and argues that it reaches
         // only what it declares.
         unsafe impl<$($generics)*> SystemParam for $ty {
             type Item<'w> = $item;
@@ -256,6 +292,23 @@ param!([D: QueryData, F: QueryFilter] Query<'_, D, F> => Query<'w, D, F>, Access
     // SAFETY: the binding is this query's plan, which is up to date. The system's checks have found
     // that the query aliases neither itself nor another parameter.
     unsafe { Query::new(params.store(), plan, params.context.stamps) }
+});
+
+impl<D: QueryData, F: QueryFilter> Single<'_, D, F> {
+    const LEAVES: &'static [Access] = &[
+        <Query<'_, D, F>>::ACCESS,
+        Access::Single(&SingleTest(|store, plan, stamps| {
+            // SAFETY: the caller of the test makes the promises that `Query::new` asks for.
+            unsafe { Query::<D, F>::new(store, plan, stamps) }.single().map(drop)
+        })),
+    ];
+}
+
+param!([D: QueryData, F: QueryFilter] Single<'_, D, F> => Single<'w, D, F>, Access::Group(Self::LEAVES), |params| {
+    // SAFETY: the first leaf is that of this query.
+    let query = unsafe { <Query<'_, D, F>>::fetch(params) };
+    params.skip(1);
+    Single::new(query.into_iter().next().expect("a system with no match sits out"))
 });
 
 param!([] Commands<'_> => Commands<'w>, Access::Commands, |params| {
@@ -279,8 +332,14 @@ param!([T: Input] CommandBatch<'_, T> => CommandBatch<'w, T>, Access::Input(T::I
     params.context.input.map_or(CommandBatch::EMPTY, |input| input.batch_named(name))
 });
 
+/// The access of a `Res` or a `ResMut`.
 const fn resource_access<T: Resource>(write: bool, required: bool) -> Access {
-    Access::Resource { ty: T::INFO.erased(), write, required }
+    Access::Resource { ty: T::INFO.erased(), write, required, watches: T::INFO.erased().tracked }
+}
+
+/// The access of a parameter that cannot tell whether the resource has changed.
+const fn unwatched_access<T: Resource>(write: bool, required: bool) -> Access {
+    Access::Resource { ty: T::INFO.erased(), write, required, watches: false }
 }
 
 const CHECKED: &str = "resources are checked before a system runs";
@@ -305,14 +364,23 @@ param!([T: Resource] ResMut<'_, T> => ResMut<'w, T>, resource_access::<T>(true, 
     unsafe { params.resource_mut() }.expect(CHECKED)
 });
 
-param!([T: Resource] &T => &'w T, resource_access::<T>(false, true), |params| {
+param!([T: Resource] &T => &'w T, unwatched_access::<T>(false, true), |params| {
     // SAFETY: the parameter declares a read of the resource, which excludes any writer.
     unsafe { params.resource::<T>() }.expect(CHECKED).into_inner()
 });
 
-param!([T: Resource] &mut T => &'w mut T, resource_access::<T>(true, true), |params| {
+param!([T: Resource] &mut T => &'w mut T, unwatched_access::<T>(true, true), |params| {
     // SAFETY: the parameter declares a write of the resource, which excludes every other use.
     unsafe { params.resource_mut::<T>() }.expect(CHECKED).into_inner()
+});
+
+param!([T: Resource] Exists<T> => Exists<T>, unwatched_access::<T>(false, false), |params| {
+    Exists(matches!(params.next(), Binding::Resource(..)), PhantomData)
+});
+
+param!([S: States] Entered<S> => Entered<S>, Access::NONE, |params| {
+    // SAFETY: the system is not exclusive, and what is read here changes only between stages.
+    Entered(unsafe { params.store() }.systems.progress().entered)
 });
 
 impl<T: Default + Send + 'static> Local<'_, T> {

@@ -1,10 +1,12 @@
 //! The parameters that lend one value: a resource, or the system's own.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 use std::sync::atomic::AtomicU8;
 
-use crate::store::raise;
+use crate::component::TrackedResource;
+use crate::store::{Changes, Stamp, raise};
 
 /// A system parameter that reads a resource. `&T` does the same.
 ///
@@ -20,14 +22,26 @@ use crate::store::raise;
 ///     score.0 += bonus.0;
 /// }
 /// ```
-pub struct Res<'w, T>(&'w T);
+pub struct Res<'w, T> {
+    value: &'w T,
+    changed: bool,
+}
 
 /// A system parameter that writes a resource. `&mut T` does the same, but counts as a write even
 /// if it is only read, so snapshots and checksums cannot skip it.
 pub struct ResMut<'w, T> {
     value: &'w mut T,
     written: &'w AtomicU8,
+    /// If the resource is tracked: its stamps, and the one that a write gets.
+    tracking: Option<(&'w Changes, Stamp)>,
+    changed: bool,
 }
+
+/// Whether the resource `T` is there. Unlike an optional [`Res`], it keeps no track of changes.
+pub(crate) struct Exists<T>(pub(crate) bool, pub(super) PhantomData<T>);
+
+/// The value that the state `S` last entered.
+pub(crate) struct Entered<S>(pub(crate) Option<S>);
 
 /// A system parameter that keeps a value of the system's own between runs, starting from
 /// `T::default()`.
@@ -47,29 +61,58 @@ pub struct Local<'w, T>(&'w mut T);
 
 impl<'w, T> Res<'w, T> {
     #[inline]
-    pub(super) fn new(value: &'w T) -> Self {
-        Self(value)
+    pub(super) fn new(value: &'w T, changed: bool) -> Self {
+        Self { value, changed }
     }
 
     /// The plain reference, for as long as the system runs.
     #[inline]
     pub fn into_inner(self) -> &'w T {
-        self.0
+        self.value
+    }
+}
+
+impl<T: TrackedResource> Res<'_, T> {
+    /// Whether the resource was inserted or written since the system last ran.
+    #[inline]
+    pub fn is_changed(&self) -> bool {
+        self.changed
     }
 }
 
 impl<'w, T> ResMut<'w, T> {
     /// `written` is the write flag of the resource.
     #[inline]
-    pub(super) fn new(value: &'w mut T, written: &'w AtomicU8) -> Self {
-        Self { value, written }
+    pub(super) fn new(
+        value: &'w mut T,
+        written: &'w AtomicU8,
+        tracking: Option<(&'w Changes, Stamp)>,
+        changed: bool,
+    ) -> Self {
+        Self { value, written, tracking, changed }
+    }
+
+    #[inline]
+    fn note_written(&self) {
+        raise(self.written);
+        if let Some((changes, now)) = self.tracking {
+            changes.touch(0, now);
+        }
     }
 
     /// The plain reference, for as long as the system runs. This counts as a write.
     #[inline]
     pub fn into_inner(self) -> &'w mut T {
-        raise(self.written);
+        self.note_written();
         self.value
+    }
+}
+
+impl<T: TrackedResource> ResMut<'_, T> {
+    /// Whether the resource was inserted or written since the system last ran. Its own writes do not count.
+    #[inline]
+    pub fn is_changed(&self) -> bool {
+        self.changed
     }
 }
 
@@ -99,12 +142,12 @@ macro_rules! pointer {
     )*};
 }
 
-pointer!(Res.0, ResMut.value, Local.0);
+pointer!(Res.value, ResMut.value, Local.0);
 
 impl<T> DerefMut for ResMut<'_, T> {
     #[inline]
     fn deref_mut(&mut self) -> &mut T {
-        raise(self.written);
+        self.note_written();
         self.value
     }
 }

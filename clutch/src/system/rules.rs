@@ -46,6 +46,12 @@ pub(super) fn validate(
             "it is an observer, which does not see the tick's `{ty:?}` commands; read them in a system, and \
              `trigger` an event from there"
         )),
+        (_, Access::Resource { ty, watches: true, .. }) if ty.transient && kind == SystemKind::Simulation => {
+            refuse(format!(
+                "it can tell whether `{ty:?}` has changed, which is transient and so is not rolled back; take it \
+                 as `&` or `&mut`, or {transient_home}"
+            ))
+        }
         _ => {}
     });
     access.for_each_use(&mut |ty, how| match (kind, how) {
@@ -84,6 +90,13 @@ impl Access {
         let mut writes = false;
         self.for_each_use(&mut |used, how| writes |= used.id == ty && how.writes());
         writes
+    }
+
+    /// Whether it has a `Single`.
+    pub(crate) fn has_single(&self) -> bool {
+        let mut found = false;
+        self.for_each_leaf(&mut |leaf| found |= matches!(leaf, Access::Single(_)));
+        found
     }
 
     /// Whether it can queue commands.

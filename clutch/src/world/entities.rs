@@ -3,10 +3,11 @@
 use super::World;
 use crate::component::Component;
 use crate::entity::Entity;
-use crate::error::{ApplyError, EntityAccessError};
-use crate::query::{Query, QueryData, ReadOnlyQueryData};
+use crate::error::{ApplyError, EntityAccessError, Error};
+use crate::query::{Query, QueryData, QueryFilter, ReadOnlyQueryData};
 use crate::scope::{Applied, Moment, Scope, ScopeMut};
 use crate::store::{Bundle, CheckedBundle};
+use crate::template::Template;
 
 /// # Entities and components
 impl World {
@@ -28,6 +29,31 @@ impl World {
     pub fn spawn_batch<B: Bundle>(&mut self, bundles: impl IntoIterator<Item = B>) -> Vec<Entity> {
         let () = CheckedBundle::<B>::VALID;
         self.root_scope_mut().spawn_batch(bundles)
+    }
+
+    /// Spawns an entity as the last child of `parent`, which its hooks and observers already see.
+    #[inline]
+    #[track_caller]
+    pub fn spawn_child<B: Bundle>(&mut self, parent: Entity, bundle: B) -> Result<Entity, EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
+        self.root_scope_mut().spawn_child(parent, bundle)
+    }
+
+    /// Spawns a template with its children and what they require, and returns its top.
+    ///
+    /// Handles are issued depth first. Hooks and observers run in that order, once the whole tree is in place.
+    #[track_caller]
+    pub fn spawn_template(&mut self, template: &Template) -> Entity {
+        self.root_scope_mut().spawn_template(template)
+    }
+
+    /// A copy of `entity` and its subtree, without their transient components.
+    ///
+    /// Handles that point into the subtree will point into each copy that is spawned, and others stay as they
+    /// are. A component is cloned, unless serde shows such a handle in it, and then it is rebuilt through serde.
+    /// So each must be `Clone` and `Serialize`, and one that is rebuilt `Deserialize` too.
+    pub fn template_of(&self, entity: Entity) -> Result<Template, Error> {
+        self.root_scope().template_of(entity)
     }
 
     /// Despawns an entity and its subtree, children first.
@@ -78,6 +104,54 @@ impl World {
     #[inline]
     pub fn remove<C: Component>(&mut self, entity: Entity) -> Result<Option<C>, EntityAccessError> {
         self.root_scope_mut().remove(entity)
+    }
+
+    /// Adds those of the components that the entity lacks. The others are dropped, and count as no write.
+    #[inline]
+    #[track_caller]
+    pub fn insert_if_new<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
+        self.root_scope_mut().insert_if_new(entity, bundle)
+    }
+
+    /// Removes and drops those components of a bundle that the entity has. What they require stays.
+    #[track_caller]
+    pub fn remove_bundle<B: Bundle>(&mut self, entity: Entity) -> Result<(), EntityAccessError> {
+        let () = CheckedBundle::<B>::VALID;
+        self.root_scope_mut().remove_bundle::<B>(entity)
+    }
+
+    /// Despawns all that match a filter of `With`, `Without` and `Or`, with their subtrees.
+    ///
+    /// The outcome is that of despawning each in query order. Whole tables are changed at once, unless the
+    /// filter names a sparse component, a hook or an observer would hear of it, or a match has links.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// # #[derive(Component)] struct Enemy;
+    /// # #[derive(Component, Clone)] struct Frozen;
+    /// let mut world = World::new();
+    /// world.spawn_batch([Enemy, Enemy]);
+    /// world.insert_all::<With<Enemy>, _>(Frozen);
+    /// world.remove_all::<With<Frozen>, Enemy>();
+    /// world.despawn_all::<Without<Enemy>>();
+    /// assert!(world.is_empty());
+    /// ```
+    pub fn despawn_all<F: QueryFilter + 'static>(&mut self) {
+        self.root_scope_mut().despawn_all::<F>();
+    }
+
+    /// Inserts a clone of `bundle` into all that match, as [`despawn_all`](Self::despawn_all) despawns them. A
+    /// bundle that is sparse or requires others is inserted one by one.
+    #[track_caller]
+    pub fn insert_all<F: QueryFilter + 'static, B: Bundle + Clone>(&mut self, bundle: B) {
+        let () = CheckedBundle::<B>::VALID;
+        self.root_scope_mut().insert_all::<F, B>(bundle);
+    }
+
+    /// Removes the `C` of all that match, as [`despawn_all`](Self::despawn_all) despawns them.
+    pub fn remove_all<F: QueryFilter + 'static, C: Component>(&mut self) {
+        self.root_scope_mut().remove_all::<F, C>();
     }
 
     /// One component of one entity.
@@ -132,6 +206,16 @@ impl World {
     /// The children of `entity`, in link order.
     pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
         self.root_scope().children(entity)
+    }
+
+    /// The parent of `entity`, then its parent, and so on.
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
+        self.root_scope().ancestors(entity)
+    }
+
+    /// The subtree of `entity` without itself: depth first, parents before children, in link order.
+    pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
+        self.root_scope().descendants(entity)
     }
 
     /// The read-only view of the whole world.

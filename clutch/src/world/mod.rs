@@ -57,6 +57,13 @@ impl World {
             keeper: Keeper::default(),
         }
     }
+
+    /// Frees the memory that is kept for entities, events, commands and snapshots to come. It changes no
+    /// state. Each slot that was ever used still takes 14 bytes, since its generation is state.
+    pub fn shrink_to_fit(&mut self) {
+        self.core.shrink_to_fit();
+        self.keeper.shrink_to_fit();
+    }
 }
 
 impl Default for World {
@@ -83,10 +90,10 @@ impl World {
         self.core.store.resources.get()
     }
 
-    /// A resource, to be changed.
+    /// A resource, to be changed. This counts as a write.
     #[inline]
     pub fn resource_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
-        self.core.store.resources.get_mut()
+        self.core.store.resources.get_mut(self.core.store.clock)
     }
 
     /// Sends an event, which each [`EventReader`](crate::EventReader) will see once.
@@ -152,6 +159,7 @@ impl World {
 
     /// Gives a type another stable name in this world, as when a foreign type shares its name with
     /// another. Query order, checksums and saves go by stable names, so peers must agree on it.
+    /// Rename a state, or an observed type, before adding anything that names it.
     pub fn rename<T: 'static>(&mut self, name: &'static str) {
         self.core.rename(TypeId::of::<T>(), type_name::<T>(), name);
     }

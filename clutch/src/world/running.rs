@@ -1,6 +1,7 @@
 //! Adding and running systems.
 
 use super::World;
+use crate::component::States;
 use crate::error::Error;
 use crate::pool;
 use crate::schedule::{IntoSystems, Schedule, ScheduleOutline, Stage, Stages};
@@ -9,9 +10,41 @@ use crate::setup::Setup;
 
 /// # Systems
 impl World {
-    /// Adds systems to the end of a stage. If any of them is refused, none is added.
+    /// Adds systems to a stage: at its end, unless [`before`](IntoSystems::before) or
+    /// [`after`](IntoSystems::after) say otherwise. If any of them is refused, or they would close a cycle of
+    /// constraints, none is added.
     pub fn add_schedule(&mut self, schedule: Schedule) -> Result<(), Error> {
         Ok(self.stages.add(schedule, &mut self.core)?)
+    }
+
+    /// Starts a state: inserts it as a resource, and has the next tick enter `first`.
+    ///
+    /// Writing the resource asks for a change. As a tick begins, each state whose resource differs from the
+    /// value last entered runs [`OnExit`](crate::OnExit) of the old value and [`OnEnter`](crate::OnEnter) of
+    /// the new, in the order added. For a state that has entered a value, this call is such a write.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// # use serde::{Deserialize, Serialize};
+    /// #[derive(States, Clone, Copy, PartialEq, Serialize, Deserialize)]
+    /// enum Round { Warmup, Fight }
+    ///
+    /// #[system]
+    /// fn ring_bell(commands: Commands) {
+    ///     commands.spawn("bell");
+    /// }
+    ///
+    /// let mut world = World::new();
+    /// world.add_state(Round::Warmup);
+    /// world.add_schedule(Schedule::new(OnEnter(Round::Fight), ring_bell))?;
+    /// world.tick(&TickInput::new())?;
+    /// *world.resource_mut::<Round>()? = Round::Fight;
+    /// world.tick(&TickInput::new())?;
+    /// assert_eq!(world.len(), 1);
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    pub fn add_state<S: States>(&mut self, first: S) {
+        self.stages.add_state(first, &mut self.core.store);
     }
 
     /// Adds observers: systems that run at once when something happens. The first parameter of each says
@@ -53,8 +86,8 @@ impl World {
         Stages::run_once(&system.into_systems(), &mut self.core)
     }
 
-    /// Runs [`PreUpdate`](crate::PreUpdate), [`Update`](crate::Update) and
-    /// [`PostUpdate`](crate::PostUpdate) on `input`, and advances [`current_tick`](Self::current_tick).
+    /// Runs any changes of [state](Self::add_state), [`PreUpdate`](crate::PreUpdate), [`Update`](crate::Update)
+    /// and [`PostUpdate`](crate::PostUpdate) on `input`, and advances [`current_tick`](Self::current_tick).
     ///
     /// A tick whose system fails keeps its writes, still advances, and fails the same way on replay.
     /// The tick does not begin if `input` has commands from a session that has not joined, or if a
@@ -89,6 +122,6 @@ impl World {
 
     /// Describes the stages, systems and observers, as text or as a graph.
     pub fn outline(&self) -> ScheduleOutline {
-        self.stages.outline(&self.observers)
+        self.stages.outline(&self.observers, &self.core.store)
     }
 }

@@ -15,6 +15,8 @@ mod text;
 
 use std::fmt;
 
+pub(crate) use text::fixed_text;
+
 use self::fingerprint::Fingerprint;
 use super::sink::{AnyValue, WrittenAs};
 use crate::error::CodecError;

@@ -2,7 +2,9 @@
 
 use std::fmt::{self, Write};
 
+use super::fingerprint::Fingerprint;
 use super::leaves::{PIECE, each_leaf, is_long};
+use crate::error::CodecError;
 use crate::hash::sink::{AnyValue, Scalar, Tag};
 
 /// A line takes no more leaves once it has this many bytes.
@@ -29,6 +31,17 @@ pub(super) fn summary(value: &dyn AnyValue) -> String {
         Ok(()) if left_out > 0 => format!("{{ {line}, and {left_out} more }}"),
         Ok(()) => format!("{{ {line} }}"),
     }
+}
+
+/// A text that is the same on every platform, and differs for different values: a lone scalar or variant as
+/// it prints, and anything else as its digest. It is part of the format of the set-up.
+pub(crate) fn fixed_text(value: &dyn AnyValue) -> Result<String, CodecError> {
+    let (mut lone, mut leaves) = (None, 0_usize);
+    each_leaf(value, None, |path, leaf| {
+        leaves += 1;
+        lone = (leaves == 1 && path.is_empty() && !is_long(leaf)).then(|| format!("{:?}", leaf.text));
+    })?;
+    lone.map_or_else(|| Ok(format!("#{:016x}", Fingerprint::of(value, &mut Vec::new())?.digest.0)), Ok)
 }
 
 /// The text of a leaf, or the start and the length of a long string.

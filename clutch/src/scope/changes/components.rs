@@ -11,18 +11,18 @@ use crate::scope::change::Change;
 use crate::scope::core::Core;
 use crate::store::{Bundle, Place, Store};
 
-/// Adds the components of a bundle to an entity, or replaces them.
-pub(crate) struct Insert<B> {
+/// Adds the components of a bundle to an entity, or replaces them. With `IF_NEW` it replaces none.
+pub(crate) struct Insert<B, const IF_NEW: bool = false> {
     pub(crate) entity: Entity,
     pub(crate) bundle: B,
 }
 
-impl<B: Bundle> Change for Insert<B> {
+impl<B: Bundle, const IF_NEW: bool> Change for Insert<B, IF_NEW> {
     type Output = Result<(), EntityAccessError>;
     const TRANSIENT: bool = !B::NODE.summary().simulated;
 
     fn name() -> &'static str {
-        "insert"
+        if IF_NEW { "insert_if_new" } else { "insert" }
     }
 
     #[inline]
@@ -36,8 +36,8 @@ impl<B: Bundle> Change for Insert<B> {
         let Self { entity, bundle } = self;
         let place = bounds.find(&core.store, entity)?;
         match core.watches_gains {
-            true => core.insert_watched(entity, place, bundle),
-            false => drop(core.store.insert(entity, place, bundle)),
+            true => core.insert_watched(entity, place, bundle, IF_NEW),
+            false => drop(core.store.insert(entity, place, bundle, IF_NEW)),
         }
         Ok(())
     }
@@ -46,12 +46,12 @@ impl<B: Bundle> Change for Insert<B> {
 impl Core {
     #[inline(never)]
     #[track_caller]
-    fn insert_watched<B: Bundle>(&mut self, entity: Entity, place: Place, bundle: B) {
-        let written = |ty: &TypeInfo| B::NODE.names(ty);
+    fn insert_watched<B: Bundle>(&mut self, entity: Entity, place: Place, bundle: B, if_new: bool) {
+        let written = |ty: &TypeInfo| !if_new && B::NODE.names(ty);
         // A bundle that is refused must be so before anything hears of it.
         self.store.bundle::<B>();
         self.inserting(entity, &written);
-        drop(self.store.insert(entity, place, bundle));
+        drop(self.store.insert(entity, place, bundle, if_new));
         self.inserted(entity, &written);
     }
 }
@@ -87,5 +87,32 @@ impl<C: Component> Change for Remove<C> {
             core.losing(entity, &|ty| ty.id == TypeId::of::<C>());
         }
         Ok(core.store.remove(entity, place))
+    }
+}
+
+/// Removes whatever an entity has of the components of a bundle.
+pub(crate) struct RemoveBundle<B>(pub(crate) Entity, pub(crate) PhantomData<B>);
+
+impl<B: Bundle> Change for RemoveBundle<B> {
+    type Output = Result<(), EntityAccessError>;
+    const TRANSIENT: bool = Insert::<B>::TRANSIENT;
+
+    fn name() -> &'static str {
+        "remove_bundle"
+    }
+
+    #[inline]
+    fn in_scope(&self, store: &Store, bounds: Bounds) -> bool {
+        bounds.owns(store, self.0)
+    }
+
+    #[track_caller]
+    fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
+        let (place, bundle) = (bounds.find(&core.store, self.0)?, core.store.bundle::<B>().id);
+        if core.watches_losses {
+            core.losing(self.0, &|ty| B::NODE.names(ty));
+        }
+        core.store.remove_bundle(self.0, place, bundle);
+        Ok(())
     }
 }

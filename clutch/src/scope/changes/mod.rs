@@ -6,10 +6,13 @@ mod events;
 mod hierarchy;
 mod resources;
 mod spawn;
+mod whole_tables;
 
-pub(super) use components::{Insert, Remove};
+pub(super) use components::{Insert, Remove, RemoveBundle};
 pub use despawn::Despawn;
 pub(super) use events::{SendEvent, TriggerEvent};
 pub use hierarchy::{Link, Unlink};
 pub(super) use resources::{InsertResource, RemoveResource};
 pub use spawn::Spawn;
+pub(super) use spawn::SpawnTemplate;
+pub(super) use whole_tables::{DespawnAll, InsertAll, Matches, RemoveAll};

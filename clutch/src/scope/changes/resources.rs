@@ -27,7 +27,7 @@ impl<R: Resource> Change for InsertResource<R> {
     #[inline]
     fn apply(self, core: &mut Core, bounds: Bounds) -> bool {
         if bounds.is_root() {
-            core.store.resources.insert(self.0);
+            core.store.resources.insert(self.0, core.store.clock);
         }
         bounds.is_root()
     }

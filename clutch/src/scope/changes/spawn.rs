@@ -9,6 +9,7 @@ use crate::scope::bounds::Bounds;
 use crate::scope::change::Change;
 use crate::scope::core::Core;
 use crate::store::{Bundle, CheckedBundle, Store};
+use crate::template::Template;
 
 /// Spawns a bundle on a reserved handle, as a child of the scope's entity.
 #[derive(Debug)]
@@ -52,7 +53,51 @@ impl<B: Bundle> Change for Spawn<B> {
     }
 }
 
+/// Spawns a template, with its top on a reserved handle.
+pub(crate) struct SpawnTemplate {
+    pub(crate) entity: Entity,
+    pub(crate) template: Template,
+}
+
+impl Change for SpawnTemplate {
+    type Output = Result<(), Error>;
+
+    fn name() -> &'static str {
+        "spawn_template"
+    }
+
+    fn in_scope(&self, _: &Store, _: Bounds) -> bool {
+        true
+    }
+
+    fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
+        if !core.store.entities.is_reserved(self.entity) {
+            return Err(CommandError::NotReserved(self.entity).into());
+        }
+        core.spawn_template(bounds, &self.template, Some(self.entity));
+        Ok(())
+    }
+
+    fn reservation(&self) -> Option<Entity> {
+        Some(self.entity)
+    }
+}
+
 impl Core {
+    /// Hooks and observers run once the whole tree is in place, for parents before their children.
+    #[track_caller]
+    pub(in crate::scope) fn spawn_template(
+        &mut self,
+        bounds: Bounds,
+        template: &Template,
+        reserved: Option<Entity>,
+    ) -> Entity {
+        let entities = template.spawn_into(&mut self.store, reserved);
+        self.after_spawn(bounds, entities[0]);
+        entities[1..].iter().for_each(|&entity| self.after_spawn(Bounds::ROOT, entity));
+        entities[0]
+    }
+
     #[inline(always)]
     #[track_caller]
     pub(in crate::scope) fn spawn<B: Bundle>(&mut self, bounds: Bounds, bundle: B) -> Entity {

@@ -1,5 +1,6 @@
 //! The resources.
 
+use crate::component::TypeInfo;
 use crate::error::StateError;
 use crate::state::blocks::{Copier, Records};
 use crate::state::checksum::{ListDigest, PartKind, Parts, digest_at};
@@ -7,14 +8,27 @@ use crate::state::diff::{Comparison, Value, paired};
 use crate::state::holder::Holder;
 use crate::state::kind::{Audit, StateKind};
 #[cfg(feature = "save")]
-use crate::state::save::{Loader, Saver, Validation, Verdict, body::Body, load_column, require};
+use crate::state::save::{Loader, Saver, Validation, Verdict, body::Body, load_block, require};
 use crate::store::{ResourceId, Stamp, Store};
 #[cfg(feature = "save")]
-use crate::{component::DataKind, sort, state::blocks::Record, store::Id};
+use crate::{
+    component::DataKind,
+    sort,
+    state::blocks::{ListImage, Record},
+    store::{Id, RowStamps},
+};
 
 /// A record of one list for each resource that is there.
 #[derive(Clone, Default)]
 pub(crate) struct ResourcesImage(Records);
+
+impl ResourcesImage {
+    /// When a tracked resource was last inserted or written, if it is there.
+    pub(super) fn changed_at(&self, ty: &TypeInfo) -> Option<Stamp> {
+        let mut lists = self.0.iter().map(|record| record.list(0));
+        lists.find(|list| list.len() > 0 && list.ty().id == ty.id).map(|list| list.stamps(0).changed)
+    }
+}
 
 impl StateKind for ResourcesImage {
     type Digests = Vec<ListDigest>;
@@ -101,6 +115,8 @@ impl StateKind for ResourcesImage {
             let name = saver.name(store.names.of(column.ty()));
             body.resources
                 .push((name, saver.values(column.ty(), &[(column.values(), 0..1)], Holder::Resource)?));
+            let changed = column.changes().map(|changes| saver.rank(changes.get(0).changed));
+            body.resource_ticks.extend(changed.map(|tick| (body.resources.len() as u32 - 1, tick)));
         }
         Ok(())
     }
@@ -113,6 +129,14 @@ impl StateKind for ResourcesImage {
             require!(previous.replace(name) < Some(name), "its resources are repeated or out of order");
             validation.value(body, value, name)?;
         }
+        let ticks = &body.resource_ticks;
+        let in_range = |&(at, tick): &(u32, u32)| {
+            (at as usize) < body.resources.len() && (1..=body.systems.len() + 1).contains(&(tick as usize))
+        };
+        require!(
+            ticks.is_sorted_by(|a, b| a.0 < b.0) && ticks.iter().all(in_range),
+            "the change ticks of its resources are repeated or out of range"
+        );
         Ok(())
     }
 
@@ -123,8 +147,13 @@ impl StateKind for ResourcesImage {
             let name = &body[*name];
             match loader.find(DataKind::Resource, name)? {
                 Some(ty) => {
-                    let list = load_column(body, value, ty, Holder::Resource)?;
-                    records.insert(ResourceId::new(at), Record::new(vec![list]));
+                    let mut block = load_block(body, value, ty, Holder::Resource)?;
+                    // If the type was not tracked when it was saved, it counts as old.
+                    let ticks = &body.resource_ticks;
+                    let tick =
+                        ticks.binary_search_by_key(&at, |tick| tick.0 as usize).map_or(1, |at| ticks[at].1);
+                    block.stamps.extend(ty.tracked.then_some(RowStamps::at(tick.into())));
+                    records.insert(ResourceId::new(at), Record::new(vec![ListImage::loaded(block)]));
                 }
                 None => loader.note_dropped(format!("resource `{name}`")),
             }

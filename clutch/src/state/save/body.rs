@@ -48,6 +48,9 @@ pub(crate) struct Body<'a> {
     pub(crate) hierarchy: Families<'a>,
     #[serde(borrow)]
     pub(crate) resources: Vec<(Name, Values<'a>)>,
+    /// For each tracked resource: its place in `resources`, and when it was changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) resource_ticks: Vec<(u32, u32)>,
     #[serde(borrow)]
     pub(crate) channels: Vec<Channel<'a>>,
     #[serde(borrow)]

@@ -85,9 +85,19 @@ pub(crate) fn load_column(
     ty: &'static TypeInfo,
     holder: Holder<'_>,
 ) -> Result<ListImage, StateError> {
+    load_block(body, values, ty, holder).map(ListImage::loaded)
+}
+
+/// The same, for a caller that has stamps to add.
+pub(crate) fn load_block(
+    body: &Body<'_>,
+    values: &Values<'_>,
+    ty: &'static TypeInfo,
+    holder: Holder<'_>,
+) -> Result<Block, StateError> {
     let (shape, mut block) = (shape_of(body, values), Block::new(ty));
     let mut loader = ValueLoader::new(body, values, &shape, ty, holder)?;
     loader.read(&mut block.values, values.count as usize)?;
     loader.finish()?;
-    Ok(ListImage::loaded(block))
+    Ok(block)
 }

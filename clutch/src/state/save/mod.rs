@@ -18,7 +18,7 @@ pub(super) use envelope::Envelope;
 pub(crate) use envelope::{check_version, read_exactly};
 pub(super) use handles::Handles;
 pub use loaded::Loaded;
-pub(super) use loader::{Loader, ValueLoader, load_column, shape_of};
+pub(super) use loader::{Loader, ValueLoader, load_block, load_column, shape_of};
 pub(super) use parse::parse;
 pub(super) use saver::Saver;
 pub(super) use ticks::Ticks;

@@ -1,4 +1,4 @@
-//! What adding a bundle or removing a component does to a row, worked out once for each table.
+//! What adding or removing components does to a row, worked out once for each table.
 
 use std::any::TypeId;
 use std::ops::Index;
@@ -120,6 +120,27 @@ impl Edges {
         let to = tables.find_or_add(kept, components, names);
         let edge = self.add(Edge::new(tables, from, to));
         remember(&mut tables.all.unlogged_mut(from).removals, component.index(), edge)
+    }
+
+    #[cold]
+    pub(crate) fn add_bundle_removal(
+        &mut self,
+        from: TableId,
+        bundle: BundleId,
+        tables: &mut Tables,
+        components: &Components,
+        names: &Names,
+    ) -> EdgeId {
+        let kept =
+            tables[from].components.iter().copied().filter(|id| !self.terms(bundle).contains(id)).collect();
+        let to = tables.find_or_add(kept, components, names);
+        let edge = self.add(Edge::new(tables, from, to));
+        remember(&mut tables.all.unlogged_mut(from).bundle_removals, bundle.index(), edge)
+    }
+
+    /// The bundle's own components.
+    pub(crate) fn terms(&self, bundle: BundleId) -> &[ComponentId] {
+        &self.bundles[bundle.index()].terms
     }
 
     fn add(&mut self, edge: Edge) -> EdgeId {

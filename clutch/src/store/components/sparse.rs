@@ -81,6 +81,12 @@ impl SparseSet {
         self.column_mut().note_added(row..row + 1, now);
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.rows.shrink_to_fit();
+        self.index.truncate(self.index.iter().rposition(|&row| row != NONE).map_or(0, |last| last + 1));
+        self.index.shrink_to_fit();
+    }
+
     /// Lets `restore` put back the blocks of entities that were written after `since`, and mends the
     /// index. The column must be put back too, before any user code runs.
     pub(crate) fn restore_entities(&mut self, since: Stamp, restore: impl FnOnce(&mut VersionedVec<Entity>)) {

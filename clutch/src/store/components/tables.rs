@@ -17,6 +17,9 @@ use crate::store::writes::Logged;
 /// Rows per [`Page`].
 pub(crate) const PAGE: usize = 256;
 
+/// Moving memory from one table to another outdates every plan, which only this many rows repay.
+const WORTH_TRADING: usize = 16 * PAGE;
+
 /// Where an entity's table components are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
@@ -55,6 +58,8 @@ pub(crate) struct Table {
     pub(crate) inserts: Vec<Option<EdgeId>>,
     /// The same for removing each component.
     pub(crate) removals: Vec<Option<EdgeId>>,
+    /// The same for removing each bundle.
+    pub(crate) bundle_removals: Vec<Option<EdgeId>>,
 }
 
 impl Table {
@@ -184,6 +189,7 @@ impl Tables {
             plain: ids.iter().all(|&id| !components[id].ty.tracked && components[id].ty.drop.is_none()),
             inserts: Vec::new(),
             removals: Vec::new(),
+            bundle_removals: Vec::new(),
         };
         table.sort_columns(names);
         let id = self.all.push(table);
@@ -221,6 +227,57 @@ impl Tables {
             let at = self.listed.partition_point(|&other| self[other].compare(&self[id], names).is_lt());
             self.listed.insert(at, id);
         }
+    }
+
+    /// Moves all the rows of one table to the end of another, which has room, and gives their new rows. Only
+    /// the columns that `moves` pairs go with them.
+    pub(crate) fn append(
+        &mut self,
+        from: TableId,
+        to: TableId,
+        moves: &[(u32, u32)],
+        entities: &mut Entities,
+    ) -> Range<usize> {
+        let [source, target] = self.all.pair_mut(from, to);
+        let rows = target.rows.len()..target.rows.len() + source.rows.len();
+        assert!(rows.end <= target.room, "no room was made");
+        // An empty table takes the memory and the addresses as they are, so that no entity is touched.
+        let trade = rows.start == 0 && rows.len() >= WORTH_TRADING;
+        for &(left, right) in moves {
+            let (left, right) =
+                (&mut source.rows.columns[left as usize], &mut target.rows.columns[right as usize]);
+            if trade { right.trade(left) } else { right.append(left) }
+        }
+        if trade {
+            target.rows.entities.trade(&mut source.rows.entities);
+            for (left, right) in source.pages.iter_mut().zip(&mut target.pages).take(rows.end.div_ceil(PAGE))
+            {
+                std::mem::swap(left, right);
+                self.pages[*left as usize / PAGE].table = from;
+                self.pages[*right as usize / PAGE].table = to;
+            }
+            self.version += 1;
+        } else {
+            let mut moved = source.rows.entities().iter();
+            for addresses in target.addresses(rows.clone()) {
+                addresses.zip(&mut moved).for_each(|(address, &entity)| entities.relocate(entity, address));
+            }
+            target.rows.entities.extend(source.rows.entities());
+            source.rows.entities.truncate(0);
+        }
+        self.note_emptied(1);
+        rows
+    }
+
+    /// Frees the room that no row takes. Addresses stay with their tables.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.version += 1;
+        for id in self.all.ids() {
+            let table = self.all.unlogged_mut(id);
+            table.rows.shrink_to_fit();
+            table.room = table.rows.capacity;
+        }
+        self.listed.retain(|&id| self.all[id].room > 0);
     }
 
     /// Notes that some tables have lost their last row. Empty tables leave the list only once there are

@@ -127,6 +127,11 @@ impl Entities {
         self.newly_reserved.retain(|&entity| self.slots[entity.index() as usize].reserves(entity));
     }
 
+    /// The handles that [`take`](Self::take) issues next, once flushed.
+    pub(crate) fn upcoming(&self) -> impl Iterator<Item = Entity> {
+        self.free.items().iter().rev().copied().chain((self.slots.len()..).map(Self::fresh))
+    }
+
     /// Issues the next handle, which must be placed before any user code runs.
     #[inline(always)]
     pub(crate) fn take(&mut self) -> Entity {
@@ -192,6 +197,27 @@ impl Entities {
             *slot = RETIRED;
             self.retired.push(entity.index());
         }
+    }
+
+    /// Frees each in turn.
+    pub(crate) fn free_all(&mut self, entities: &[Entity]) {
+        if entities.iter().fold(false, |any, entity| any | entity.successor().is_none()) {
+            return entities.iter().for_each(|&entity| self.free(entity));
+        }
+        let slots = &mut self.slots[..];
+        let places = self.free.len() as u32..(self.free.len() + entities.len()) as u32;
+        self.free.extend_with(entities.iter().zip(places).map(|(&entity, word)| {
+            slots[entity.index() as usize] = Slot { word, tag: VACANT };
+            entity.successor().unwrap_or(entity)
+        }));
+    }
+
+    /// The slots themselves stay, since their generations are state.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+        self.free.shrink_to_fit();
+        self.reserved.shrink_to_fit();
+        self.newly_reserved.shrink_to_fit();
     }
 
     /// Gives a reserved handle up, and says whether it was one.

@@ -209,6 +209,10 @@ impl Channels {
         }
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.channels.ids().for_each(|id| self.channels.unlogged_mut(id).get_mut().log.shrink_to_fit());
+    }
+
     pub(crate) fn seal(&mut self, now: Stamp) {
         self.channels.seal(now, |channel| {
             let Channel { log, marks, sealed_marks, .. } = channel.get_mut();

@@ -7,7 +7,7 @@ use crate::error::Error;
 use crate::store::ids::ResourceId;
 use crate::store::lists::Column;
 use crate::store::type_map::TypeMap;
-use crate::store::writes::{Logged, NEVER, Stamp};
+use crate::store::writes::{Logged, Stamp};
 
 #[derive(Default)]
 pub(crate) struct Resources {
@@ -38,11 +38,12 @@ impl Resources {
         self.version += 1;
     }
 
-    pub(crate) fn insert<R: Resource>(&mut self, resource: R) {
+    pub(crate) fn insert<R: Resource>(&mut self, resource: R, now: Stamp) {
         let _replaced = self.remove::<R>();
         let id = self.id(R::INFO.erased());
         self.note_moved();
         self.columns[id].push(resource);
+        self.columns[id].note_added(0..1, now);
     }
 
     pub(crate) fn remove<R: Resource>(&mut self) -> Option<R> {
@@ -58,9 +59,15 @@ impl Resources {
     }
 
     #[inline]
-    pub(crate) fn get_mut<R: Resource>(&mut self) -> Result<&mut R, Error> {
+    pub(crate) fn get_mut<R: Resource>(&mut self, now: Stamp) -> Result<&mut R, Error> {
         let id = self.by_type.get(TypeId::of::<R>());
-        id.and_then(|id| self.columns[id].get_mut(0, NEVER)).ok_or_else(missing::<R>)
+        id.and_then(|id| self.columns[id].get_mut(0, now)).ok_or_else(missing::<R>)
+    }
+
+    /// When a resource was last inserted or written, if it is there and is tracked.
+    pub(crate) fn changed_at(&self, id: ResourceId) -> Option<Stamp> {
+        let column = &self.columns[id];
+        column.changes().filter(|_| column.len() > 0).map(|changes| changes.get(0).changed)
     }
 
     pub(crate) fn seal(&mut self, now: Stamp) {

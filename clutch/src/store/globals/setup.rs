@@ -13,10 +13,10 @@ use crate::type_names::without_paths;
 #[derive(Clone)]
 pub(crate) struct SystemLine {
     pub(crate) stage: Arc<str>,
-    /// Its name, with its generic arguments.
+    /// Its name, with its arguments.
     pub(crate) name: String,
-    /// The name of the condition that it runs under, and how many places before it that stands.
-    pub(crate) condition: Option<(&'static str, usize)>,
+    /// What its line says after the stage, such as the condition that it runs under.
+    pub(crate) remarks: Vec<String>,
 }
 
 #[derive(Default)]
@@ -27,6 +27,8 @@ pub(crate) struct SetupRecord {
     order: Vec<usize>,
     /// The observers of the simulation with their conditions, in groups that run together.
     observers: BTreeMap<String, Vec<SystemLine>>,
+    /// The stable names of the states, in the order added.
+    states: Vec<&'static str>,
     /// The moment and the component of each hook on a simulation type.
     hooks: Vec<(&'static str, &'static TypeInfo)>,
     /// Each renamed type, with the compiler's name for it and its new stable name.
@@ -57,6 +59,17 @@ impl SetupRecord {
         self.stages.resize_with(self.stages.len().max(stage + 1), Default::default);
         self.stages[stage].0 = title;
         self.stages[stage].1.extend(systems);
+        self.note_changed();
+    }
+
+    /// Forgets the systems of a stage, so that they can be given again in another order.
+    pub(crate) fn clear_stage(&mut self, stage: usize) {
+        self.stages.get_mut(stage).into_iter().for_each(|(_, systems)| systems.clear());
+        self.note_changed();
+    }
+
+    pub(crate) fn add_state(&mut self, name: &'static str) {
+        self.states.push(name);
         self.note_changed();
     }
 
@@ -98,6 +111,7 @@ impl SetupRecord {
             }
             let observers = self.observers.values().flatten();
             lines.extend(observers.clone().map(SystemLine::text));
+            lines.extend(self.states.iter().map(|name| format!("state `{name}`")));
             lines.extend(self.hook_lines(names));
             lines.extend(self.rename_lines());
             lines.push(format!("an event backlog of {backlog}"));
@@ -122,7 +136,7 @@ impl SetupRecord {
 
 impl SystemLine {
     fn text(&self) -> String {
-        let condition = self.condition.map(|(name, distance)| format!(", if `{name}` ({distance} before)"));
-        format!("system `{}` in {}{}", self.name, self.stage, condition.unwrap_or_default())
+        let line = format!("system `{}` in {}", self.name, self.stage);
+        self.remarks.iter().fold(line, |line, remark| line + ", " + remark)
     }
 }

@@ -9,17 +9,26 @@ use super::channels::{Channel, ChannelKey};
 use crate::access::Role;
 use crate::component::TypeInfo;
 use crate::entity::Entity;
-use crate::store::ids::{ChannelId, ComponentId, SystemId};
+use crate::map::{Map, Set};
+use crate::store::ids::{ChannelId, ComponentId, ResourceId, SystemId};
 use crate::store::lists::Column;
-use crate::store::writes::{Logged, Stamp};
+use crate::store::type_map::TypeMap;
+use crate::store::writes::{Logged, NEVER, Stamp};
 
 /// Names a system across builds and processes.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct SystemKey {
     pub(crate) stage: Arc<str>,
     pub(crate) name: &'static str,
-    /// How many earlier simulation systems have the same stage and name.
+    /// How many simulation systems with the same stage and name were added before it.
     pub(crate) occurrence: u32,
+}
+
+impl SystemKey {
+    /// The occurrence is numbered when the system is added.
+    pub(crate) fn new(stage: Arc<str>, name: &'static str) -> Self {
+        Self { stage, name, occurrence: 0 }
+    }
 }
 
 impl fmt::Display for SystemKey {
@@ -54,10 +63,16 @@ impl Cursor {
     }
 }
 
-/// An `Added` or `Changed` filter.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Watched {
+    Component(ComponentId),
+    Resource(ResourceId),
+}
+
+/// An `Added` or `Changed` filter, or the `Res` or `ResMut` of a tracked resource.
 #[derive(Clone, Copy)]
 pub(crate) struct Watch {
-    pub(crate) component: ComponentId,
+    pub(crate) of: Watched,
     pub(crate) ty: &'static TypeInfo,
     pub(crate) role: Role,
 }
@@ -74,6 +89,23 @@ pub(crate) struct SystemState {
 }
 
 impl SystemState {
+    /// The state of a system that remembers nothing.
+    pub(crate) fn new(key: SystemKey, transient: bool) -> Self {
+        let (locals, cursors, watches) = Default::default();
+        Self { key, transient, last_run: NEVER.into(), locals, cursors, watches }
+    }
+
+    /// Adds a watch, unless the system has the same one already.
+    pub(crate) fn watch(&mut self, watch: Watch) {
+        if !self.watches.iter().any(|other| (other.of, other.role) == (watch.of, watch.role)) {
+            self.watches.push(watch);
+        }
+    }
+
+    pub(crate) fn is_stateful(&self) -> bool {
+        self.is_reader() || !self.locals.is_empty()
+    }
+
     #[inline]
     pub(crate) fn last_run(&self) -> Stamp {
         self.last_run.load(Relaxed)
@@ -94,12 +126,21 @@ pub(crate) struct SystemShape {
 }
 
 impl SystemShape {
+    fn is_stateful(&self) -> bool {
+        self.is_reader() || !self.locals.is_empty()
+    }
+
+    /// The key to compare set-ups by. Occurrences that remember nothing are all alike.
+    pub(crate) fn comparable_key(&self) -> SystemKey {
+        SystemKey { occurrence: if self.is_stateful() { self.key.occurrence } else { 0 }, ..self.key.clone() }
+    }
+
     pub(crate) fn is_reader(&self) -> bool {
         !self.cursors.is_empty() || !self.watches.is_empty()
     }
 }
 
-/// The simulation systems of a world, by stage name and then as listed. Snapshots share it.
+/// The simulation systems of a world, by stage name and then in running order. Snapshots share it.
 #[derive(Default)]
 pub(crate) struct Manifest {
     pub(crate) systems: Vec<SystemShape>,
@@ -114,23 +155,31 @@ pub(crate) struct Manifest {
 pub(crate) struct SystemStates {
     /// In the order added. A system counts as written when its `Local`s are.
     pub(crate) all: Logged<SystemId, SystemState>,
-    /// The simulation systems, by stage name and then as listed.
+    /// The simulation systems, by stage name and then in running order.
     simulation: Vec<SystemId>,
     /// The systems that have cursors or watches, in the order added.
     readers: Vec<SystemId>,
+    /// How many simulation systems there are of each stage and name.
+    occurrences: Map<(Arc<str>, &'static str), u32>,
+    /// The system that stands for each state.
+    pub(super) states: TypeMap<SystemId>,
     manifest: OnceLock<Arc<Manifest>>,
 }
 
 impl SystemStates {
-    /// Adds a system, and numbers its occurrence.
+    /// Adds a system to the end of its stage, and numbers its occurrence.
     pub(crate) fn add(&mut self, mut system: SystemState) -> SystemId {
-        let key = &mut system.key;
-        let place = (!system.transient).then(|| {
-            let twins =
-                self.simulation().filter(|other| other.key.name == key.name && other.key.stage == key.stage);
-            key.occurrence = twins.count() as u32;
-            self.simulation.partition_point(|&other| self.all[other].key.stage <= key.stage)
-        });
+        if !system.transient {
+            let count = self.occurrences.entry((Arc::clone(&system.key.stage), system.key.name)).or_default();
+            system.key.occurrence = std::mem::replace(count, *count + 1);
+        }
+        self.add_numbered(system)
+    }
+
+    /// Adds a system to the end of its stage.
+    pub(crate) fn add_numbered(&mut self, system: SystemState) -> SystemId {
+        let is_earlier = |&other: &SystemId| self.all[other].key.stage <= system.key.stage;
+        let place = (!system.transient).then(|| self.simulation.partition_point(is_earlier));
         let id = self.all.push(system);
         if let Some(place) = place {
             self.simulation.insert(place, id);
@@ -142,7 +191,15 @@ impl SystemStates {
         id
     }
 
-    /// The simulation systems, by stage name and then as listed.
+    /// Gives the simulation systems of one stage a new running order.
+    pub(crate) fn reorder(&mut self, order: &[SystemId]) {
+        let moved = Set::from_iter(order.iter().copied());
+        let places = self.simulation.iter_mut().filter(|id| moved.contains(id));
+        places.zip(order).for_each(|(place, &id)| *place = id);
+        self.manifest.take();
+    }
+
+    /// The simulation systems, by stage name and then in running order.
     pub(crate) fn simulation(&self) -> impl ExactSizeIterator<Item = &SystemState> {
         self.simulation.iter().map(|&id| &self.all[id])
     }
@@ -182,7 +239,7 @@ impl SystemStates {
                 systems.iter().filter(|system| wanted(system)).map(|system| system.id).collect()
             };
             let readers = ids(SystemShape::is_reader);
-            let stateful = ids(|system| system.is_reader() || !system.locals.is_empty());
+            let stateful = ids(SystemShape::is_stateful);
             Arc::new(Manifest { systems, readers, stateful })
         })
     }

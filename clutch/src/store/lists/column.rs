@@ -97,6 +97,34 @@ impl Column {
         }
     }
 
+    /// The versions go on covering the rows that have gone, since readers have yet to hear of that.
+    pub(crate) fn shrink_to_fit(&mut self) {
+        if self.len() < self.values.capacity() {
+            let mut exact = Blob::new(self.ty());
+            exact.grow_to(self.len());
+            self.values.move_tail(0, &mut exact);
+            self.values = exact;
+            self.changes.iter_mut().for_each(|changes| changes.shrink_to(self.values.len()));
+        }
+    }
+
+    /// Takes all the values of `source`, with their row stamps. There must be room for them.
+    pub(crate) fn append(&mut self, source: &mut Self) {
+        if let (Some(to), Some(from)) = (&mut self.changes, &source.changes) {
+            (0..source.values.len()).for_each(|row| to.set(self.values.len() + row, from.get(row)));
+        }
+        source.values.move_tail(0, &mut self.values);
+    }
+
+    /// Exchanges the values and row stamps of two columns of one type. Neither loses capacity.
+    pub(crate) fn trade(&mut self, other: &mut Self) {
+        assert!(self.ty().id == other.ty().id, "columns of two types");
+        self.grow_to(other.values.capacity());
+        other.grow_to(self.values.capacity());
+        std::mem::swap(&mut self.values, &mut other.values);
+        std::mem::swap(&mut self.changes, &mut other.changes);
+    }
+
     /// Appends to a column that stands alone.
     #[inline]
     pub(crate) fn push<T: 'static>(&mut self, value: T) {

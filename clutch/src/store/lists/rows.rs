@@ -39,6 +39,12 @@ impl Rows {
         }
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.capacity = self.len();
+        self.entities.shrink_to_fit();
+        self.columns.iter_mut().for_each(Column::shrink_to_fit);
+    }
+
     /// Stamps the written blocks, and says whether there were any. Where rows have come, gone or moved,
     /// every column counts as written.
     pub(crate) fn seal(&mut self, now: Stamp) -> bool {

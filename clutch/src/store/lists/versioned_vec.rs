@@ -51,6 +51,11 @@ impl<T: Copy> VersionedVec<T> {
         self.items.extend_from_slice(items);
     }
 
+    #[inline]
+    pub(crate) fn extend_with(&mut self, items: impl Iterator<Item = T>) {
+        self.items.extend(items);
+    }
+
     #[inline(always)]
     pub(crate) fn pop(&mut self) -> Option<T> {
         let item = self.items.pop()?;
@@ -97,6 +102,15 @@ impl<T: Copy> VersionedVec<T> {
         let same = self.items.iter().zip(items).take_while(|(old, new)| old == new).count();
         self.truncate(same);
         self.extend(&items[same..]);
+    }
+
+    /// Exchanges the items of two lists, which counts as writing each.
+    pub(crate) fn trade(&mut self, other: &mut Self) {
+        std::mem::swap(self.edit(), other.edit());
+    }
+
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.items.shrink_to_fit();
     }
 
     /// Borrows all the items, which counts as writing each.

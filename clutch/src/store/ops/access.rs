@@ -73,6 +73,18 @@ impl Store {
         children.into_iter().flatten().map(|child| self.entity_in(child))
     }
 
+    /// The parent of `entity`, then its parent, and so on.
+    pub(crate) fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
+        std::iter::successors(self.parent(entity), |&ancestor| self.parent(ancestor))
+    }
+
+    /// The subtree of `entity` without itself: depth first, parents before children.
+    pub(crate) fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
+        let next = move |&slot: &u32| self.hierarchy.next_within(entity.index(), slot);
+        let first = self.locate(entity).and_then(|_| next(&entity.index()));
+        std::iter::successors(first, next).map(|slot| self.entity_in(slot))
+    }
+
     /// The tables in query order, then the sparse sets. Empty ones are left out.
     pub(crate) fn all_rows(&self) -> impl Iterator<Item = &Rows> {
         let sets = self.sets.iter().map(|set| &set.rows);

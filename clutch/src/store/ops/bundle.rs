@@ -9,7 +9,8 @@ use crate::entity::Entity;
 use crate::store::components::SparseSet;
 use crate::store::ids::{Id, SetId};
 use crate::store::lists::Column;
-use crate::store::writes::{Logged, Stamp};
+use crate::store::values::PendingDrops;
+use crate::store::writes::{Logged, NEVER, Stamp};
 
 /// Components that are spawned or inserted together: a lone component, a tuple of bundles,
 /// [`bundle!`](crate::bundle), or a struct with [`#[derive(Bundle)]`](macro@crate::Bundle).
@@ -31,8 +32,8 @@ pub unsafe trait Bundle: Sized + Send + 'static {
     /// Writes the components, and returns those that they replace for the caller to drop.
     ///
     /// # Safety
-    /// The writer's next targets must be those of this bundle, and its columns and its purpose must
-    /// be as their own documentation says.
+    /// Unless the writer has bins, its next targets must be those of this bundle, and its columns and
+    /// its purpose must be as their own documentation says.
     #[doc(hidden)]
     unsafe fn put(self, writer: &mut BundleWriter<'_>) -> impl Sized + use<Self>;
 }
@@ -50,6 +51,8 @@ impl<B: Bundle> CheckedBundle<B> {
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Purpose {
     Insert,
+    /// A value that the entity has already is kept.
+    InsertIfNew,
     /// The entity is new, so each column ends just before its row.
     Spawn,
     /// The values are only written, and are counted later, all at once. None may be sparse.
@@ -61,6 +64,8 @@ pub struct BundleWriter<'a> {
     /// Each has room for `row`. Outside a batch, each reaches it already or ends just before it.
     pub(super) columns: &'a mut [Column],
     pub(super) sets: &'a mut Logged<SetId, SparseSet>,
+    /// If this is given, the values go to the ends of its bins, and no other field is used.
+    pub(super) bins: Option<&'a mut PendingDrops>,
     /// For each term, the index of its column or its sparse set.
     pub(super) targets: std::slice::Iter<'a, u32>,
     pub(super) purpose: Purpose,
@@ -75,6 +80,22 @@ impl fmt::Debug for BundleWriter<'_> {
     }
 }
 
+/// Appends each component of a bundle to the bin of its type.
+pub(crate) fn unpack<B: Bundle>(bundle: B, bins: &mut PendingDrops) {
+    let mut writer = BundleWriter {
+        columns: &mut [],
+        sets: &mut Logged::default(),
+        bins: Some(bins),
+        targets: [].iter(),
+        purpose: Purpose::Spawn,
+        row: 0,
+        entity: Entity::PLACEHOLDER,
+        now: NEVER,
+    };
+    // SAFETY: a writer that has bins needs no targets.
+    unsafe { bundle.put(&mut writer) };
+}
+
 // SAFETY: one term, one value.
 #[diagnostic::do_not_recommend]
 unsafe impl<C: Component> Bundle for C {
@@ -82,6 +103,10 @@ unsafe impl<C: Component> Bundle for C {
 
     #[inline(always)]
     unsafe fn put(self, writer: &mut BundleWriter<'_>) -> impl Sized + use<C> {
+        if let Some(bins) = &mut writer.bins {
+            bins.bin(C::INFO.erased()).push(self);
+            return None;
+        }
         // SAFETY: the caller vouches that a target is left.
         let target = unsafe { *writer.targets.next().unwrap_unchecked() } as usize;
         let (column, row) = if const { C::INFO.erased().sparse } {
@@ -99,6 +124,9 @@ unsafe impl<C: Component> Bundle for C {
             (column, writer.row)
         };
         if writer.purpose != Purpose::Spawn && row < column.len() {
+            if writer.purpose == Purpose::InsertIfNew {
+                return Some(self);
+            }
             return column.get_mut(row, writer.now).map(|old| std::mem::replace(old, self));
         }
         if const { C::INFO.erased().tracked } {

@@ -6,13 +6,15 @@ mod bundle;
 mod columns;
 mod despawn;
 mod directory;
+mod erased;
 #[cfg(feature = "save")]
 mod named;
 mod register;
 mod require;
 mod structure;
 mod upkeep;
+mod whole_tables;
 
-pub(crate) use bundle::CheckedBundle;
 pub use bundle::{Bundle, BundleWriter};
+pub(crate) use bundle::{CheckedBundle, unpack};
 pub(crate) use directory::Directory;

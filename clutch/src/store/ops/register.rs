@@ -99,6 +99,13 @@ impl Store {
         }
     }
 
+    pub(super) fn bundle_removal_edge(&mut self, from: TableId, bundle: BundleId) -> EdgeId {
+        match self.tables[from].bundle_removals.get(bundle.index()) {
+            Some(&Some(edge)) => edge,
+            _ => self.edges.add_bundle_removal(from, bundle, &mut self.tables, &self.components, &self.names),
+        }
+    }
+
     /// The table must have the component.
     #[inline(always)]
     pub(super) fn removal_edge(&mut self, from: TableId, component: ComponentId) -> EdgeId {

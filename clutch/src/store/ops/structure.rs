@@ -62,6 +62,7 @@ impl Store {
         let mut writer = BundleWriter {
             columns: &mut table.rows.columns,
             sets: &mut self.sets,
+            bins: None,
             targets: edge.targets.iter(),
             purpose: Purpose::Spawn,
             row,
@@ -101,10 +102,11 @@ impl Store {
                 let mut writer = BundleWriter {
                     columns,
                     sets: &mut store.sets,
+                    bins: None,
                     targets,
                     purpose: Purpose::Batch,
                     row,
-                    entity: Entity::DANGLING,
+                    entity: Entity::PLACEHOLDER,
                     now: store.clock,
                 };
                 // SAFETY: the targets are those of `B`, which has no sparse term and requires nothing, and there is room.
@@ -140,7 +142,8 @@ impl Store {
         }
     }
 
-    /// Gives a live entity the components. The caller drops those that they replace.
+    /// Gives a live entity the components. The caller drops those that they replace, or with `if_new`,
+    /// those that it has already.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn insert<B: Bundle>(
@@ -148,6 +151,7 @@ impl Store {
         entity: Entity,
         place: Place,
         bundle: B,
+        if_new: bool,
     ) -> impl Sized + use<B> {
         let lone_set;
         let (columns, targets, row): (&mut [Column], &[u32], _) = match const { B::NODE } {
@@ -177,8 +181,9 @@ impl Store {
         let mut writer = BundleWriter {
             columns,
             sets: &mut self.sets,
+            bins: None,
             targets: targets.iter(),
-            purpose: Purpose::Insert,
+            purpose: if if_new { Purpose::InsertIfNew } else { Purpose::Insert },
             row,
             entity,
             now: self.clock,
@@ -216,7 +221,7 @@ impl Store {
 
     /// Moves a row along an edge to another table, and returns its new row. The caller then deals
     /// with the columns that only one of the two tables has.
-    fn move_row(&mut self, entity: Entity, place: Place, edge: EdgeId) -> usize {
+    pub(super) fn move_row(&mut self, entity: Entity, place: Place, edge: EdgeId) -> usize {
         let edge = &self.edges[edge];
         self.tables.make_room(edge.to, &self.names);
         let [from, to] = self.tables.all.pair_mut(place.table, edge.to);

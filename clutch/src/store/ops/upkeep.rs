@@ -1,7 +1,9 @@
-//! Forgetting what every system has seen, around each run of a schedule.
+//! Forgetting what every system has seen, around each run of a schedule, and freeing spare memory.
 
 use crate::store::Store;
+use crate::store::globals::Watched;
 use crate::store::lists::Column;
+use crate::store::values::PendingDrops;
 use crate::store::writes::NEVER;
 
 impl Store {
@@ -14,11 +16,24 @@ impl Store {
         self.channels.trim(new_tick, simulation);
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.entities.shrink_to_fit();
+        self.tables.shrink_to_fit();
+        self.sets.ids().for_each(|id| self.sets.unlogged_mut(id).shrink_to_fit());
+        self.hierarchy.links.shrink_to_fit();
+        self.channels.shrink_to_fit();
+        self.pending_drops = PendingDrops::default();
+    }
+
     /// Lets change filters skip the rows that every one of them has seen. It changes no result.
     pub(crate) fn forget_seen_changes(&mut self) {
         // A system that has never run scans every row anyway.
         for system in self.systems.readers().filter(|system| system.last_run() != NEVER) {
-            self.horizons.extend(system.watches.iter().map(|watch| (watch.component, system.last_run())));
+            for watch in &system.watches {
+                if let Watched::Component(component) = watch.of {
+                    self.horizons.push((component, system.last_run()));
+                }
+            }
         }
         // This keeps the oldest run that watches each component.
         self.horizons.sort_unstable();

@@ -274,6 +274,15 @@ impl Blob {
         unsafe { self.swap_move(row, self.len - 1, target, target.len) };
     }
 
+    /// Drops the value at `row`, and moves the later ones up.
+    pub(crate) fn remove(&mut self, row: usize) {
+        // Rotating whole slots only reorders the values, and puts this one last.
+        let (start, size) = (row * self.size, self.size);
+        assert!(row < self.len, "row out of bounds");
+        self.bytes_mut()[start..].rotate_left(size);
+        self.truncate(self.len - 1);
+    }
+
     pub(crate) fn truncate(&mut self, len: usize) {
         let count = self.len.saturating_sub(len);
         self.len -= count;

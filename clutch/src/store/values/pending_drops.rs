@@ -5,6 +5,8 @@ use crate::component::TypeInfo;
 use crate::store::type_map::TypeMap;
 
 /// Removed values wait in one bin for each type. It is empty between operations.
+///
+/// The values of a template wait here too, on their way in, so that a panic drops them.
 #[derive(Default)]
 pub(crate) struct PendingDrops {
     bins: Vec<Blob>,

@@ -52,6 +52,13 @@ impl Changes {
         self.summary.resize_with(words.div_ceil(64), AtomicU64::default);
     }
 
+    /// Forgets all but the first `rows` rows.
+    pub(crate) fn shrink_to(&mut self, rows: usize) {
+        let old = std::mem::replace(self, Self { since: self.since, ..Self::default() });
+        self.cover(rows);
+        (0..rows).for_each(|row| self.set(row, old.get(row)));
+    }
+
     #[inline]
     pub(crate) fn get(&self, row: usize) -> RowStamps {
         RowStamps { added: self.added[row].load(Relaxed), changed: self.changed[row].load(Relaxed) }

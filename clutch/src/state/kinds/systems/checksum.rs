@@ -9,7 +9,7 @@ use crate::error::StateError;
 use crate::hash::Rules;
 use crate::state::checksum::{ListDigest, Part, PartKind, Parts, digest_at};
 use crate::state::holder::Holder;
-use crate::store::{Store, SystemKey, SystemState};
+use crate::store::{Store, SystemKey, SystemState, Watched};
 
 #[derive(Default)]
 pub(crate) struct SystemDigests(Vec<SystemDigest>);
@@ -81,11 +81,20 @@ impl SystemDigest {
     fn fold_unseen(&mut self, system: &SystemState, store: &Store, parts: &mut Parts) {
         self.unseen.resize_with(system.watches.len(), UnseenDigest::default);
         for (watch, digest) in system.watches.iter().zip(&mut self.unseen) {
-            let tally = digest.of(watch, system.last_run(), store, parts.digester.now);
-            if tally.count > 0 {
-                let filter = if watch.role == Role::Added { u64::MAX } else { u64::MAX - 1 };
-                let part = parts.find_or_add(PartKind::Changes, store.names.of(watch.ty), Some(watch.ty));
-                fold_entry(part, &system.key, &[filter, 0, tally.count, tally.sum]);
+            let (name, ty) = (store.names.of(watch.ty), Some(watch.ty));
+            match watch.of {
+                Watched::Component(id) => {
+                    let tally = digest.of(id, watch, system.last_run(), store, parts.digester.now);
+                    if tally.count > 0 {
+                        let filter = if watch.role == Role::Added { u64::MAX } else { u64::MAX - 1 };
+                        let part = parts.find_or_add(PartKind::Changes, name, ty);
+                        fold_entry(part, &system.key, &[filter, 0, tally.count, tally.sum]);
+                    }
+                }
+                Watched::Resource(id) if store.resources.changed_at(id) > Some(system.last_run()) => {
+                    fold_entry(parts.find_or_add(PartKind::Resource, name, ty), &system.key, &[]);
+                }
+                Watched::Resource(_) => {}
             }
         }
     }

@@ -4,10 +4,12 @@ use super::image::{SystemImage, SystemsImage};
 use crate::state::diff::{Comparison, Section, Smallest, Value, paired};
 use crate::state::kinds::components::{ComponentsImage, Skip, for_each_pair};
 use crate::state::kinds::events::EventsImage;
-use crate::store::Watch;
+use crate::state::kinds::resources::ResourcesImage;
+use crate::store::{Watch, Watched};
 
 pub(super) fn diff<'a>(images: [&'a SystemsImage; 2], comparison: &mut Comparison<'a>) {
-    let keys = images.map(|image| Vec::from_iter(image.shapes().iter().map(|system| system.key.to_string())));
+    let keys = images
+        .map(|image| Vec::from_iter(image.shapes().iter().map(|system| system.comparable_key().to_string())));
     comparison.compare_slices(Section::Values, format_args!("the set-up"), 0, [&keys[0], &keys[1]]);
     for (key, systems) in
         paired(images.map(|image| image.systems().map(|system| (&system.shape.key, system))))
@@ -19,8 +21,24 @@ pub(super) fn diff<'a>(images: [&'a SystemsImage; 2], comparison: &mut Compariso
             comparison.compare_values(format_args!("system {key}, Local {number}"), locals);
         }
         compare_unread([a, b], comparison);
-        a.shape.watches.iter().for_each(|&watch| compare_unseen([a, b], watch, comparison));
+        for &watch in &a.shape.watches {
+            match watch.of {
+                Watched::Component(_) => compare_unseen([a, b], watch, comparison),
+                Watched::Resource(_) => compare_unseen_resource([a, b], watch, comparison),
+            }
+        }
     }
+}
+
+fn compare_unseen_resource(systems: [&SystemImage<'_>; 2], watch: Watch, comparison: &mut Comparison<'_>) {
+    let resources = comparison.images::<ResourcesImage>();
+    let unseen = [0, 1].map(|side| resources[side].changed_at(watch.ty) > Some(systems[side].last_run));
+    let (name, system) = (comparison.names[0].of(watch.ty), &systems[0].shape.key);
+    comparison.compare(
+        Section::Values,
+        format_args!("resource {name} is still changed for system {system}"),
+        unseen,
+    );
 }
 
 fn compare_unread(systems: [&SystemImage<'_>; 2], comparison: &mut Comparison<'_>) {

@@ -156,12 +156,14 @@ impl StateKind for SystemsImage {
 /// Says how the systems of an image differ from those of a world, in words about the image.
 fn first_difference(image: &[SystemShape], world: &[SystemShape]) -> Option<String> {
     let same_parameters = |a: &SystemShape, b: &SystemShape| {
-        a.locals.iter().map(|ty| ty.id).eq(b.locals.iter().map(|ty| ty.id)) && a.cursors == b.cursors
+        a.locals.iter().map(|ty| ty.id).eq(b.locals.iter().map(|ty| ty.id))
+            && a.cursors == b.cursors
+            && a.is_reader() == b.is_reader()
     };
     (0..image.len().max(world.len())).find_map(|at| match (image.get(at), world.get(at)) {
         (None, Some(here)) => Some(format!("it lacks the system {}", here.key)),
         (Some(there), None) => Some(format!("this world lacks the system {}", there.key)),
-        (Some(there), Some(here)) if here.key != there.key => {
+        (Some(there), Some(here)) if here.comparable_key() != there.comparable_key() => {
             Some(format!("it has the system {} where this world has {}", there.key, here.key))
         }
         (Some(there), Some(here)) if !same_parameters(here, there) => {

@@ -10,7 +10,9 @@ use crate::state::blocks::{Block, ListImage, Record, Records};
 use crate::state::holder::Holder;
 use crate::state::save::body::{self, Body, Name};
 use crate::state::save::{Loader, Saver, Validation, Verdict, load_column, require};
-use crate::store::{ChannelKey, Column, Cursor, NEVER, Names, Store, SystemShape, SystemState, Watch};
+use crate::store::{
+    ChannelKey, Column, Cursor, NEVER, Names, Store, SystemShape, SystemState, Watch, Watched,
+};
 
 /// Adds a system that remembers the same things as `shape`, and that no schedule runs.
 pub(super) fn add_stand_in(shape: &SystemShape, store: &mut Store) {
@@ -19,11 +21,18 @@ pub(super) fn add_stand_in(shape: &SystemShape, store: &mut Store) {
         Cursor::new(channel, &store.channels[channel])
     };
     let cursors = shape.cursors.iter().map(cursor).collect();
-    let watch = |&watch: &Watch| Watch { component: store.component(watch.ty).id, ..watch };
+    let watch = |&watch: &Watch| match watch.of {
+        Watched::Component(_) => Watch { of: Watched::Component(store.component(watch.ty).id), ..watch },
+        Watched::Resource(_) => Watch { of: Watched::Resource(store.resources.id(watch.ty)), ..watch },
+    };
     let watches = shape.watches.iter().map(watch).collect();
     let locals = shape.locals.iter().map(|&ty| Column::new(ty)).collect();
-    let (key, last_run) = (shape.key.clone(), NEVER.into());
-    store.systems.add(SystemState { key, transient: false, last_run, locals, cursors, watches });
+    store.systems.add_numbered(SystemState {
+        locals,
+        cursors,
+        watches,
+        ..SystemState::new(shape.key.clone(), false)
+    });
 }
 
 pub(super) fn save<'a>(saver: &mut Saver<'a>, body: &mut Body<'a>) -> Result<(), StateError> {

@@ -2,7 +2,7 @@
 
 use crate::hash::Hash64;
 use crate::map::Map;
-use crate::store::{BLOCK, Column, Rows, Stamp, Store, TableId, Watch};
+use crate::store::{Column, ComponentId, Rows, Stamp, Store, TableId, Watch};
 
 /// How many entities there are, and the sum of their hashes.
 #[derive(Clone, Copy, Default)]
@@ -25,18 +25,25 @@ pub(super) struct UnseenDigest {
 }
 
 impl UnseenDigest {
-    pub(super) fn of(&mut self, watch: &Watch, last_run: Stamp, store: &Store, now: Stamp) -> Tally {
+    pub(super) fn of(
+        &mut self,
+        component: ComponentId,
+        watch: &Watch,
+        last_run: Stamp,
+        store: &Store,
+        now: Stamp,
+    ) -> Tally {
         if last_run != self.last_run {
             // A row that changed after the run is in a block that was written after it.
             (self.last_run, self.seen, self.total) = (last_run, last_run, Tally::default());
             self.blocks.clear();
         }
-        if let Some(set) = store.components[watch.component].set {
+        if let Some(set) = store.components[component].set {
             self.refresh(watch, None, &store.sets[set].rows, store.sets[set].column());
         } else {
             for (id, table) in store.tables.all.since(self.seen) {
                 table
-                    .column(watch.component)
+                    .column(component)
                     .into_iter()
                     .for_each(|column| self.refresh(watch, Some(id), &table.rows, column));
             }
@@ -48,7 +55,7 @@ impl UnseenDigest {
     fn refresh(&mut self, watch: &Watch, table: Option<TableId>, rows: &Rows, column: &Column) {
         let (changes, versions) =
             (column.changes().expect("only tracked components are watched"), column.versions());
-        for block in versions.log().since(self.seen, rows.capacity.div_ceil(BLOCK)) {
+        for block in versions.log().since(self.seen, versions.log().covered()) {
             let mut tally = Tally::default();
             for row in changes.unseen(versions.rows_of(block, rows.len()), watch.role, self.last_run) {
                 tally.count += 1;

@@ -1,0 +1,7 @@
+//! Templates: trees of entities that are made at run time, and can be spawned any number of times.
+
+mod copy;
+mod spawn;
+mod tree;
+
+pub use tree::Template;

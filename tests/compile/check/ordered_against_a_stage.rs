@@ -1,0 +1,8 @@
+use clutch::prelude::*;
+
+#[system]
+fn steer() {}
+
+fn main() {
+    let _ = Schedule::new(Update, steer.after(PreUpdate));
+}
