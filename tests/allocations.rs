@@ -96,6 +96,24 @@ fn an_empty_world_and_an_empty_inbox_are_cheap() {
 }
 
 #[test]
+fn shrinking_leaves_only_the_slots_of_a_spike() {
+    let (_world, usage) = measure(|| {
+        let mut world = World::new();
+        world.spawn(Position([0.0; 3]));
+        world
+            .root_scope()
+            .queue()
+            .spawn_batch((0..100_000).map(|_| (Position([0.0; 3]), Velocity([0.0; 3]), Shot(0))));
+        world.apply().unwrap();
+        world.despawn_all::<With<Velocity>>();
+        (0..2).for_each(|_| world.tick(&TickInput::new()).unwrap());
+        world.shrink_to_fit();
+        world
+    });
+    assert!(usage.held < 100_000 * 15, "{usage:?}");
+}
+
+#[test]
 fn recording_takes_constant_memory() {
     let mut world = World::new();
     let mut recorder = Recorder::new(std::io::sink(), &mut world).unwrap();

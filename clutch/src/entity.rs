@@ -92,7 +92,7 @@ impl fmt::Debug for Entity {
 impl Serialize for Entity {
     #[inline]
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if size_of::<S>() != handle_hook::UNREPORTED_SIZE {
+        if handle_hook::reports_to::<S>() {
             handle_hook::pass(self.to_bits());
         }
         serializer.serialize_u64(self.to_bits())

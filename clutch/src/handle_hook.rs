@@ -3,6 +3,7 @@
 //! To serde a handle is a plain `u64`, and users' stored data depends on that. So no serializer can
 //! recognise one, and `Entity` itself reports here, to a hook of the current thread.
 
+use std::any::type_name;
 use std::cell::{Cell, RefCell};
 
 /// Is shown the bits of a handle, and gives those to deserialize in its place.
@@ -14,9 +15,14 @@ thread_local! {
     static HOOK: RefCell<Option<Hook>> = const { RefCell::new(None) };
 }
 
-/// The size of the checksum's serializer. Handles do not report to a serializer of this size, so that the
-/// checksum's loops hold no test. `hash/canonical.rs` checks that the one that templates use has another.
-pub(crate) const UNREPORTED_SIZE: usize = 2 * size_of::<usize>();
+/// Whether handles report to the hook when `S` serializes them. They do not for the checksum, so that its
+/// loops hold no test: this is folded away when it is compiled. Templates use the same encoder on a
+/// `dyn Sink`, which is a word larger.
+#[inline(always)]
+pub(crate) fn reports_to<S>() -> bool {
+    size_of::<S>() != 2 * size_of::<usize>()
+        || !type_name::<S>().starts_with("clutch::hash::canonical::Encoder<")
+}
 
 /// Passes the bits of a handle through the hook, if there is one.
 #[inline]

@@ -1,7 +1,7 @@
 //! What earlier releases stored must keep its meaning. The fixtures are never regenerated.
 
 use clutch::prelude::*;
-use clutch_tests::scenario;
+use clutch_tests::{scenario, siege};
 
 #[test]
 #[cfg_attr(miri, ignore = "too slow")]
@@ -39,4 +39,14 @@ fn a_version_1_tape_verifies() {
     assert_eq!((tape.ticks(), tape.is_finished()), (20..60, true));
     tape.verify(&mut world).unwrap();
     tape.seek(&mut world, 50).unwrap();
+}
+
+#[test]
+#[cfg_attr(miri, ignore = "too slow")]
+fn the_digests_of_the_siege_are_pinned_and_its_save_loads_exactly() {
+    let pinned = include_str!("../fixtures/siege-digests-v1.txt");
+    assert_eq!(siege::play(None).unwrap().0, pinned);
+    let mut world = siege::new_world([0, 1, 2]).unwrap();
+    world.load_exact(&include_bytes!("../fixtures/siege-save-v2.cbor")[..]).unwrap();
+    assert!(pinned.ends_with(&format!("{:016x}\n", world.checksum().unwrap())));
 }

@@ -4,7 +4,7 @@ use std::sync::mpsc::{Receiver, sync_channel};
 
 use clutch::prelude::*;
 use clutch_tests::for_each_seed;
-use clutch_tests::model::{Checkpoint, Dice, Driver, Op, Sprite, new_world};
+use clutch_tests::model::{Change, Checkpoint, Dice, Driver, Op, Sprite, new_world};
 use clutch_tests::token::{self, catch_fault, set_fuse};
 
 fn run(seed: u64, steps: usize, batch: usize) {
@@ -127,7 +127,7 @@ fn snapshots_are_read_and_dropped_on_other_threads_while_their_world_goes_on() {
     });
 }
 
-/// Runs until the `fault`th `Drop`, `Clone`, hook, command or system panics, restores, and goes on.
+/// Runs until the `fault`th `Drop`, `Clone`, required value, hook, observer, command or system panics, restores, and goes on.
 /// Says whether there was such a point.
 fn run_with_fault(seed: u64, fault: u64) -> bool {
     let (mut driver, mut dice, mut checkpoint) =
@@ -139,8 +139,11 @@ fn run_with_fault(seed: u64, fault: u64) -> bool {
     let mut waiting = false;
     let survived = catch_fault(|| {
         for _ in 0..60 {
-            waiting = !driver.model.queue.is_empty();
-            driver.step(Op::draw(&mut dice, &driver.model, 6));
+            // A removed value or a template is dropped by the caller, once the change has queued what it does.
+            let op = Op::draw(&mut dice, &driver.model, 6);
+            waiting = !driver.model.queue.is_empty()
+                || matches!(op, Op::Direct(_, Change::Remove(..) | Change::Family(..)) | Op::Duplicate(..));
+            driver.step(op);
         }
     });
     set_fuse(None);

@@ -130,3 +130,29 @@ fn the_hook_of_a_transient_component_cannot_steer_the_simulation() {
     assert_refused(world.apply(), &["transient"]);
     assert!(world.contains(entity));
 }
+
+#[test]
+fn a_child_is_spawned_only_under_a_parent_that_the_scope_still_has() {
+    let mut world = World::new();
+    let [room, outside] = [(); 2].map(|()| world.spawn(()));
+    let table = world.spawn_child(room, ()).unwrap();
+    assert_refused(world.spawn_child(Entity::PLACEHOLDER, ()), &["not alive"]);
+    let commands = world.scope(room).unwrap().queue();
+    assert_eq!(commands.spawn_child(outside, ()), Entity::PLACEHOLDER);
+    let cup = commands.spawn_child(commands.spawn_child(table, ()), ());
+    commands.despawn(table);
+    let late = commands.spawn_child(table, ());
+    assert_eq!(world.apply().unwrap().skipped(), 1);
+    assert_eq!((world.len(), world.contains(cup), world.release(late)), (2, false, false));
+}
+
+#[test]
+fn ancestors_end_at_the_top_of_the_scope() {
+    let mut world = World::new();
+    let house = world.spawn(());
+    let room = world.spawn_child(house, ()).unwrap();
+    let table = world.spawn_child(room, ()).unwrap();
+    let scope = world.scope(room).unwrap();
+    assert!(world.ancestors(table).eq([room, house]) && scope.ancestors(table).eq([room]));
+    assert_eq!(scope.ancestors(room).chain(scope.descendants(house)).count(), 0);
+}

@@ -50,3 +50,31 @@ fn a_restore_never_clones_a_local_that_it_knows_to_be_copy() {
     world.restore(&snapshot).unwrap();
     assert_eq!((world.len(), world.query::<&Sprite>().count()), (0, 0));
 }
+
+#[test]
+fn a_condition_that_slips_past_the_macro_cannot_take_the_world_in_an_observer() {
+    // `output!()` is `bool` in the signature. In the macro's checks, its own const hides this one.
+    const __CLUTCH_PARAMS: &[u8] = &[];
+    struct Count<const N: usize>;
+    trait Pick {
+        type Output;
+    }
+    impl Pick for Count<0> {
+        type Output = bool;
+    }
+    impl Pick for Count<1> {
+        type Output = ();
+    }
+    macro_rules! output {
+        () => {
+            <Count<{ __CLUTCH_PARAMS.len() }> as Pick>::Output
+        };
+    }
+    #[system]
+    fn condition(mut world: ScopeMut) -> output!() {
+        world.remove_all::<(), A>();
+    }
+    #[system]
+    fn watch(_: OnDiscard<A>) {}
+    crate::assert_refused(World::new().add_observer(watch.run_if(condition)), &["condition", "ScopeMut"]);
+}

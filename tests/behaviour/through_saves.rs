@@ -138,3 +138,16 @@ fn a_command_that_changes_on_the_wire_is_found() {
     let outcome = SyncTest::new(1).through_saves(new_world).tick(&mut new_world().unwrap(), &input);
     assert_refused(outcome, &["Score", "a client command behaves differently once it is sent"]);
 }
+
+#[test]
+fn a_set_up_may_leave_commands_waiting() {
+    let new_world = || {
+        let world = World::new();
+        world.root_scope().queue().spawn(String::new());
+        Ok(world)
+    };
+    let mut world = new_world().unwrap();
+    world.apply().unwrap();
+    SyncTest::new(2).through_saves(new_world).tick(&mut world, &TickInput::new()).unwrap();
+    assert_eq!(world.current_tick(), 1);
+}

@@ -11,6 +11,7 @@ pub mod model;
 #[cfg(feature = "model")]
 pub mod reshaping;
 pub mod scenario;
+pub mod siege;
 pub mod token;
 
 #[cfg(doctest)]

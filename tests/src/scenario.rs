@@ -1,5 +1,6 @@
-//! One game that uses every feature. The platforms are compared on it, the fixtures were written
-//! by it, and the soak runs it. Changing its types or systems orphans the fixtures.
+//! One game that uses the whole core; `siege` has what composes a game. The platforms are compared on
+//! it, the fixtures were written by it, and the soak runs it. Changing its types or systems
+//! orphans the fixtures.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt::Write;

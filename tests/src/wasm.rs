@@ -8,7 +8,7 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use crate::{joining, scenario};
+use crate::{joining, scenario, siege};
 
 thread_local!(static BYTES: RefCell<VecDeque<u8>> = RefCell::default());
 
@@ -32,6 +32,11 @@ extern "C" fn take() -> i32 {
 #[unsafe(no_mangle)]
 extern "C" fn play() -> usize {
     run(|save| scenario::play(Some(save).filter(|save| !save.is_empty())))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn siege() -> usize {
+    run(|save| siege::play(Some(save).filter(|save| !save.is_empty())))
 }
 
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::CommandQueue;
 
-use super::{Library, Queue, SparseQueue, SparseStorage, Tree};
+use super::{Bulk, Library, Queue, SparseQueue, SparseStorage, Tree};
 use crate::components::*;
 
 #[derive(Component, Default)]
@@ -112,5 +112,19 @@ impl SparseQueue for Bevy {
 impl Tree for Bevy {
     fn spawn_child(&mut self, number: usize, parent: Entity) -> Entity {
         self.world.spawn((pair(number), ChildOf(parent))).id()
+    }
+}
+
+impl Bulk for Bevy {
+    fn insert_all(&mut self, ids: &[Entity]) {
+        self.world.insert_batch(ids.iter().map(|&id| (id, Extra(0))));
+    }
+
+    fn remove_all(&mut self, ids: &[Entity]) {
+        ids.iter().for_each(|&id| _ = self.world.entity_mut(id).remove::<Extra>());
+    }
+
+    fn extras(&mut self) -> usize {
+        self.world.query::<&Extra>().iter(&self.world).count()
     }
 }

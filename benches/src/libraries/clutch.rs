@@ -1,6 +1,6 @@
 use clutch::prelude::*;
 
-use super::{Library, Queue, SparseQueue, SparseStorage, Tree};
+use super::{Bulk, Library, Queue, SparseQueue, SparseStorage, Tree};
 use crate::components::*;
 
 #[derive(Component, Default)]
@@ -102,5 +102,23 @@ impl SparseQueue for Clutch {
 impl Tree for Clutch {
     fn spawn_child(&mut self, number: usize, parent: Entity) -> Entity {
         self.0.scope_mut(parent).unwrap().spawn(pair(number))
+    }
+}
+
+impl Bulk for Clutch {
+    fn insert_all(&mut self, _: &[Entity]) {
+        self.0.insert_all::<With<T0>, _>(Extra(0));
+    }
+
+    fn remove_all(&mut self, _: &[Entity]) {
+        self.0.remove_all::<With<T0>, Extra>();
+    }
+
+    fn despawn_all(&mut self, _: &[Entity]) {
+        self.0.despawn_all::<With<T0>>();
+    }
+
+    fn extras(&mut self) -> usize {
+        self.0.query::<&Extra>().count()
     }
 }

@@ -1,6 +1,6 @@
 use flecs_ecs::prelude::*;
 
-use super::{Library, Queue, Tree};
+use super::{Bulk, Library, Queue, Tree};
 use crate::components::*;
 
 pub struct Flecs {
@@ -78,5 +78,23 @@ impl Tree for Flecs {
     fn spawn_child(&mut self, number: usize, parent: Entity) -> Entity {
         let (position, velocity) = pair(number);
         self.world.entity().child_of(parent).set(position).set(velocity).id()
+    }
+}
+
+impl Bulk for Flecs {
+    fn insert_all(&mut self, ids: &[Entity]) {
+        ids.iter().for_each(|&id| _ = self.world.entity_from_id(id).set(Extra(0)));
+    }
+
+    fn remove_all(&mut self, ids: &[Entity]) {
+        ids.iter().for_each(|&id| _ = self.world.entity_from_id(id).remove(Extra::id()));
+    }
+
+    fn despawn_all(&mut self, _: &[Entity]) {
+        self.world.delete_entities_with(T0::id());
+    }
+
+    fn extras(&mut self) -> usize {
+        self.world.count(Extra::id()) as usize
     }
 }

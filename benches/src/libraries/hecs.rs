@@ -1,6 +1,6 @@
 use hecs::{CommandBuffer, Entity, PreparedQuery, World};
 
-use super::{Library, Queue};
+use super::{Bulk, Library, Queue};
 use crate::components::*;
 
 pub struct Hecs {
@@ -70,5 +70,19 @@ impl Queue for Hecs {
         ids.iter().for_each(|&id| self.queue.insert_one(id, Extra(0)));
         ids.iter().for_each(|&id| self.queue.remove_one::<Extra>(id));
         self.queue.run_on(&mut self.world);
+    }
+}
+
+impl Bulk for Hecs {
+    fn insert_all(&mut self, ids: &[Entity]) {
+        ids.iter().for_each(|&id| self.world.insert_one(id, Extra(0)).unwrap());
+    }
+
+    fn remove_all(&mut self, ids: &[Entity]) {
+        ids.iter().for_each(|&id| _ = self.world.remove_one::<Extra>(id).unwrap());
+    }
+
+    fn extras(&mut self) -> usize {
+        self.world.query_mut::<&Extra>().into_iter().count()
     }
 }

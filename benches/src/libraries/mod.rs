@@ -55,6 +55,17 @@ pub trait Library: 'static {
     fn checksum(&mut self) -> u64;
 }
 
+/// Changes to the entities that have `T0`. A library that has no such call is given their ids for nothing.
+pub trait Bulk: Library {
+    fn insert_all(&mut self, ids: &[Self::Id]);
+    fn remove_all(&mut self, ids: &[Self::Id]);
+    fn despawn_all(&mut self, ids: &[Self::Id]) {
+        self.despawn(ids);
+    }
+    /// How many entities have an `Extra`.
+    fn extras(&mut self) -> usize;
+}
+
 /// A library that can keep a component outside its tables.
 pub trait SparseStorage: Library {
     fn add_remove_sparse(&mut self, ids: &[Self::Id]) {

@@ -1,6 +1,6 @@
 use shipyard::{EntitiesView, EntityId, Get, IntoIter, Remove, View, ViewMut, World};
 
-use super::{Library, SparseStorage};
+use super::{Bulk, Library, SparseStorage};
 use crate::components::*;
 
 pub struct Shipyard(World);
@@ -54,3 +54,19 @@ impl Library for Shipyard {
 }
 
 impl SparseStorage for Shipyard {}
+
+impl Bulk for Shipyard {
+    fn insert_all(&mut self, ids: &[EntityId]) {
+        self.0.run(|entities: EntitiesView, mut extras: ViewMut<Extra>| {
+            ids.iter().for_each(|&id| entities.add_component(id, &mut extras, Extra(0)));
+        });
+    }
+
+    fn remove_all(&mut self, ids: &[EntityId]) {
+        self.0.run(|mut extras: ViewMut<Extra>| ids.iter().for_each(|&id| _ = extras.remove(id)));
+    }
+
+    fn extras(&mut self) -> usize {
+        self.0.run(|extras: View<Extra>| extras.len())
+    }
+}

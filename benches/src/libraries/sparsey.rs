@@ -1,6 +1,6 @@
 use sparsey::{Entity, World};
 
-use super::{Library, SparseStorage};
+use super::{Bulk, Library, SparseStorage};
 use crate::components::*;
 
 pub struct Sparsey(World);
@@ -75,3 +75,17 @@ impl Library for Sparsey {
 }
 
 impl SparseStorage for Sparsey {}
+
+impl Bulk for Sparsey {
+    fn insert_all(&mut self, ids: &[Entity]) {
+        ids.iter().for_each(|&id| assert!(self.0.insert(id, (Extra(0),))));
+    }
+
+    fn remove_all(&mut self, ids: &[Entity]) {
+        ids.iter().for_each(|&id| self.0.delete::<(Extra,)>(id));
+    }
+
+    fn extras(&mut self) -> usize {
+        self.0.borrow::<Extra>().len()
+    }
+}

@@ -1,5 +1,6 @@
 //! The workloads and their targets.
 
+mod composing;
 mod footprint;
 mod idle;
 mod inbox;
@@ -14,10 +15,18 @@ mod systems;
 use crate::harness::Row;
 
 pub fn against_peers() -> Vec<Row> {
-    [storage::rows(), shapes::rows(), systems::rows(), state::rows(), rollback::rows(), footprint::rows()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        storage::rows(),
+        shapes::rows(),
+        systems::rows(),
+        composing::rows(),
+        state::rows(),
+        rollback::rows(),
+        footprint::rows(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 pub fn against_itself() -> Vec<Row> {

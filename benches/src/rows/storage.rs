@@ -48,6 +48,21 @@ pub fn rows() -> Vec<Row> {
         Row::new("queue insert + remove, sparse", 0.30, on!([Clutch, Bevy]: change, queue_add_remove_sparse)),
         Row::new("build a 10k-node tree", 0.35, on!([Clutch, Bevy, Flecs]: tree(false))),
         Row::new("despawn that tree", 0.35, on!([Clutch, Bevy, Flecs]: tree(true))),
+        Row::new(
+            "`insert_all`, half of 40k",
+            0.15,
+            on!([Clutch, Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(0)),
+        ),
+        Row::new(
+            "`remove_all`, half of 40k",
+            0.15,
+            on!([Clutch, Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(1)),
+        ),
+        Row::new(
+            "`despawn_all`, half of 40k",
+            0.15,
+            on!([Clutch, Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(2)),
+        ),
     ]
 }
 
@@ -101,6 +116,26 @@ fn despawn<L: Library>() -> Contender {
             let mut library = L::new();
             let ids = populate(&mut library, 1, ROWS + 1);
             (time(ROWS, || library.despawn(&ids[..ROWS])), library.checksum())
+        }
+    })
+}
+
+/// Times one of three steps, in a world of four tables of which two match.
+fn bulk<L: Bulk>(step: usize) -> Contender {
+    contender(L::NAME, move || {
+        move || {
+            let mut library = L::new();
+            let ids = populate(&mut library, 4, ROWS);
+            let ids = ids.chunks(ROWS).skip(1).step_by(2).flatten().copied().collect::<Vec<_>>();
+            library.insert_all(&ids);
+            library.remove_all(&ids);
+            let mut result = 0;
+            let times = [L::insert_all, L::remove_all, L::despawn_all].map(|change| {
+                let taken = time(ids.len(), || change(&mut library, &ids));
+                result = result * 3 + library.extras() as u64;
+                taken
+            });
+            (times[step], result + library.checksum())
         }
     })
 }

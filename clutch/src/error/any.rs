@@ -100,11 +100,14 @@ fn describe_missing_resource(
     f: &mut fmt::Formatter<'_>,
 ) -> fmt::Result {
     match system {
-        None => write!(f, "the resource `{resource}` is missing; add it with `insert_resource`"),
+        None => write!(
+            f,
+            "the resource `{resource}` is missing; add it with `insert_resource`, or a state with `add_state`"
+        ),
         Some(system) => write!(
             f,
             "system `{system}` needs the resource `{resource}`, which is missing; add it with \
-             `insert_resource`, or take an `Option<Res<_>>`"
+             `insert_resource`, or a state with `add_state`, or take an `Option<Res<_>>`"
         ),
     }
 }

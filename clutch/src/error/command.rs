@@ -9,10 +9,10 @@ pub enum CommandError {
     /// A [`Spawn`](crate::Spawn) named a handle that is spent or was never reserved.
     #[error("entity {0} is not reserved; get a fresh handle from `reserve_entity` for each spawn")]
     NotReserved(Entity),
-    /// A transient system or hook queued this command, which could change simulation state.
+    /// A transient system, hook or observer queued this command, which could change simulation state.
     #[error(
-        "`{0}` could change simulation state, but was queued by a transient system or hook, which \
-         may only change transient types"
+        "`{0}` could change simulation state, but was queued by a transient system, hook or observer, \
+         which may only change transient types"
     )]
     NotTransient(&'static str),
     /// This command would change simulation state wherever a transient component is, or is not.
@@ -24,7 +24,7 @@ pub enum CommandError {
     /// Commands kept queueing commands. The rest were dropped.
     #[error(
         "a cascade of commands had not ended at depth {depth}, after {commands} commands, and the \
-         rest were dropped; look for a hook or command that triggers itself"
+         rest were dropped; look for a hook, observer or command that triggers itself"
     )]
     #[non_exhaustive]
     Cascade {

@@ -11,7 +11,6 @@ use super::order::{self, MapOrder};
 use super::sink::{AnyValue, Done, PathSegment, Scalar, Sink, Tag};
 use super::type_name::TypeName;
 use crate::error::CodecError;
-use crate::handle_hook::UNREPORTED_SIZE;
 
 /// Stands for the length of a sequence that does not know its own.
 const UNKNOWN_LENGTH: u64 = u64::MAX;
@@ -44,10 +43,6 @@ struct Encoder<'a, S: ?Sized> {
     /// The type of the value, which says whether its order counts if it turns out to be a collection.
     writer: TypeName,
 }
-
-const _: () = assert!(
-    size_of::<Encoder<'_, ()>>() == UNREPORTED_SIZE && size_of::<Encoder<'_, dyn Sink>>() > UNREPORTED_SIZE
-);
 
 impl<'a, S: Sink + ?Sized> Encoder<'a, S> {
     #[inline(always)]
@@ -472,3 +467,15 @@ macro_rules! named {
 }
 
 named!(SerializeStruct, SerializeStructVariant);
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::handle_hook::reports_to;
+
+    #[test]
+    fn only_the_checksums_encoder_keeps_handles_from_their_hook() {
+        assert!(!reports_to::<Encoder<'_, ()>>());
+        assert!(reports_to::<Encoder<'_, dyn Sink>>() && reports_to::<&mut dyn Sink>());
+    }
+}

@@ -47,7 +47,7 @@ impl ThroughSaves {
             let ticks = joiner.inputs.len();
             unchanged && (1..self.lifetime).contains(&ticks) && joiner.world.current_tick() == tick
         });
-        let (mut save, mut fresh) = (Vec::new(), (self.new_world)()?);
+        let (mut save, mut fresh) = (Vec::new(), fresh_world(&mut self.new_world)?);
         if let Some(difference) =
             world.setup().difference_between(&fresh.setup(), ["the tested world", "the new one"])
         {
@@ -91,7 +91,7 @@ impl ThroughSaves {
     /// Finds the types to blame. It runs the joiner's ticks once for each type, from a copy of the tested
     /// world in which only that type has gone through serde.
     fn explain(&mut self, joiner: &Joiner, frame: &Frame, mismatch: &Mismatch) -> Result<String, Error> {
-        let mut trial = (self.new_world)()?;
+        let mut trial = fresh_world(&mut self.new_world)?;
         let differs = |world: &mut World, advance: Advance| {
             joiner.inputs.iter().try_for_each(|input| advance(world, input).map(drop))?;
             Ok::<_, Error>(frame.mismatch(world, &mut Snapshot::default())?.is_some())
@@ -123,6 +123,13 @@ impl ThroughSaves {
         }
         Ok(details)
     }
+}
+
+/// The world's state is about to be replaced, so whatever its set-up has queued is dropped.
+fn fresh_world(new_world: &mut NewWorld) -> Result<World, Error> {
+    let mut world = new_world()?;
+    world.core.discard_waiting();
+    Ok(world)
 }
 
 /// Runs an input as it would arrive over a network. One that cannot be sent is run as it is.

@@ -102,7 +102,8 @@ pub(super) mod sealed {
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a condition",
     label = "not a condition",
-    note = "a condition is a `#[system]` that only reads and returns `bool`, passed by name"
+    note = "a condition is a `#[system]` that only reads and returns `bool`, passed by name",
+    note = "those of `clutch::conditions`, and any with `#[arg]`s, are called, as in `any_with::<Boss>()`"
 )]
 pub trait IntoCondition: Sized + sealed::Sealed {
     /// The condition, as one type whatever it holds.

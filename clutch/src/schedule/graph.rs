@@ -9,6 +9,8 @@ use crate::access::{Clash, by_type_id};
 #[derive(Clone, Copy)]
 pub(super) enum Reason {
     Condition,
+    /// Both are sides of one condition.
+    Side,
     Clash(Clash),
 }
 
@@ -38,7 +40,7 @@ pub(super) fn waits(stage: &[ScheduledSystem], segment: Range<usize>) -> Vec<Vec
 
 fn reason(stage: &[ScheduledSystem], earlier: SystemId, later: &ScheduledSystem) -> Option<Reason> {
     if later.depends_on(earlier) {
-        return Some(Reason::Condition);
+        return Some(if later.guard == Some(earlier) { Reason::Condition } else { Reason::Side });
     }
     by_type_id::between(&stage[earlier.0].definition().access(), &later.definition().access())
         .map(Reason::Clash)

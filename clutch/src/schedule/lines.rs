@@ -1,5 +1,7 @@
 //! Systems as the lines of the set-up, which `docs/formats.md` defines.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::sync::Arc;
 
 use super::executor::Sequence;
@@ -34,17 +36,16 @@ impl Sequence {
 
         // Checksums know a system's memory by its occurrence. So where the occurrences that remember anything
         // do not run in the order added, that is part of the set-up.
-        let mut expected = Map::<_, u32>::default();
-        for (_, state) in &systems {
-            let first = expected.entry(state.key.name).or_insert(u32::MAX);
-            *first = state.key.occurrence.min(*first);
-        }
+        let mut as_added = Map::<_, BinaryHeap<_>>::default();
+        systems
+            .iter()
+            .for_each(|&(index, state)| as_added.entry(state.key.name).or_default().push(Reverse(index)));
         let lines = systems.iter().enumerate().map(|(number, &(index, state))| {
             let listed = |index: usize| &self.added.systems[index].listed;
             let earlier = |distance| (listed(index - distance), number - numbers[&(index - distance)]);
             let mut line = line(listed(index), stage, earlier);
-            let next = expected.entry(state.key.name).or_default();
-            if std::mem::replace(next, *next + 1) != state.key.occurrence && state.is_stateful() {
+            let in_turn = as_added.get_mut(state.key.name).and_then(BinaryHeap::pop) == Some(Reverse(index));
+            if !in_turn && state.is_stateful() {
                 line.remarks.push(format!("added as number {}", state.key.occurrence + 1));
             }
             line

@@ -118,22 +118,22 @@ impl Added {
     fn resolve(&self) -> Result<Vec<usize>, Vec<Constraint>> {
         let (count, mut constraints) = (self.systems.len(), self.constraints());
         let is_transient = |index: usize| self.systems[index].transient;
-        let any_order = Graph::new(count, constraints.iter().copied()).sorted(|index| index)?;
 
-        // The simulation is ordered alone, so that it is the same with any transient systems or none.
-        let simulated = |step: &Constraint| !is_transient(step.first) && !is_transient(step.second);
-        let simulation = Graph::new(count, constraints.iter().copied().filter(simulated));
-        let mut ranks = Vec::from_iter(0..count);
-        simulation.pull(&mut ranks, &any_order, Constraint::pulls);
-        let mut fixed = simulation.sorted(|index| ranks[index])?;
+        // The simulation is ordered alone, so that it is the same with any transient systems or none. So a
+        // constraint between the two kinds never counts towards a cycle.
+        let within_a_kind = |step: &Constraint| is_transient(step.first) == is_transient(step.second);
+        let apart = Graph::new(count, constraints.iter().copied().filter(within_a_kind));
+        let (any_order, mut ranks) = (apart.sorted(|index| index)?, Vec::from_iter(0..count));
+        apart.pull(&mut ranks, &any_order, Constraint::pulls);
+        let mut fixed = apart.sorted(|index| ranks[index])?;
         fixed.retain(|&index| !is_transient(index));
 
         // For each system, how many of the simulation's must have run by the time that it has.
         let mut reached = vec![0; count];
         (1..).zip(&fixed).for_each(|(number, &index)| reached[index] = number);
-        let all = Graph::new(count, constraints.iter().copied());
-        for step in any_order.iter().flat_map(|&index| &all.0[index]).filter(|step| is_transient(step.second))
-        {
+        let across = constraints.iter().filter(|step| !within_a_kind(step));
+        let steps = across.chain(any_order.iter().flat_map(|&index| &apart.0[index]));
+        for step in steps.filter(|step| is_transient(step.second)) {
             reached[step.second] = reached[step.second].max(reached[step.first]);
         }
 
@@ -222,12 +222,7 @@ impl Graph {
             steps.push(step);
             index = step.first;
         }
-        steps
-            .into_iter()
-            .skip_while(|step| step.second != index)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-            .collect()
+        let start = steps.iter().position(|step| step.second == index).expect("the walk has come round");
+        steps.drain(start..).rev().collect()
     }
 }

@@ -89,9 +89,7 @@ fn outline(sequence: &Sequence) -> Vec<SystemOutline> {
                 waits.into_iter().map(|(earlier, reason)| (earlier.0, explain(reason))).collect();
             if segment.transient.is_some() {
                 waits = Vec::from_iter(
-                    index
-                        .checked_sub(1)
-                        .map(|earlier| (earlier, "transient systems run one at a time".into())),
+                    index.checked_sub(1).map(|earlier| (earlier, "a transient system runs alone".into())),
                 );
             } else if let Some(earlier) = segment.systems.start.checked_sub(1).filter(|_| waits.is_empty()) {
                 waits.push((earlier, why_it_holds_back(&stage[earlier]).into()));
@@ -102,7 +100,8 @@ fn outline(sequence: &Sequence) -> Vec<SystemOutline> {
                     .holds_back()
                     .then(|| format!("holds back later systems: {}", why_it_holds_back(system))),
             );
-            notes.extend(system.guard.map(|guard| format!("runs if {}", condition(stage, guard))));
+            let guards = std::iter::successors(system.guard, |guard| stage[guard.0].guard);
+            notes.extend(guards.map(|guard| format!("runs if {}", condition(stage, guard))));
             notes.extend(segment.transient.map(|_| "transient".into()));
             systems.push(SystemOutline {
                 name: system.definition().full_name(),
@@ -155,6 +154,7 @@ fn explain_order(Sequence { added, positions, .. }: &Sequence, systems: &mut [Sy
 fn explain(reason: Reason) -> String {
     match reason {
         Reason::Condition => "it is the condition".into(),
+        Reason::Side => "their results are combined".into(),
         Reason::Clash(clash) => match clash.subject() {
             Some(name) => format!("both use {name}, and one writes it"),
             None => "exclusive access".into(),

@@ -11,7 +11,7 @@ use crate::store::Names;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a stage",
     label = "not a stage",
-    note = "use a built-in stage such as `Update`, a string, or a type with `#[derive(Stage)]`"
+    note = "use a built-in stage such as `Update`, a string, `OnEnter` or `OnExit` of a state, or a type with `#[derive(Stage)]`"
 )]
 pub trait Stage {
     #[doc(hidden)]

@@ -144,7 +144,8 @@ pub trait IntoSystems: Sized + sealed::Sealed {
     }
 
     /// Runs these systems before each member of a set, or each occurrence of a system, in the same stage,
-    /// whenever that is added. They move up to it, with those ahead of them in their list.
+    /// whenever that is added and whatever its arguments. They move up to it, with those ahead of them in
+    /// their list.
     fn before<Marker>(self, other: impl SystemOrSet<Marker>) -> Systems {
         self.into_systems().with_rule(Rule::Before(other.into_label()))
     }

@@ -11,7 +11,7 @@ use crate::hash::fixed_text;
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be an argument of a system",
     label = "not `Clone + Serialize + Send + Sync`",
-    note = "each run gets a clone, and the value is part of the set-up that peers compare; derive `Clone` and `Serialize`"
+    note = "each run gets a clone, and the value is part of the set-up that peers compare; derive `Clone` and `Serialize`, or keep it in a resource"
 )]
 pub trait Argument: Any + Send + Sync {
     /// The value for one run.

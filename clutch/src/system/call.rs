@@ -24,7 +24,7 @@ use crate::store::{
     ChannelId, ChannelKey, Column, Cursor, Plan, Stamp, Store, SystemId, SystemKey, SystemState, Watch,
     Watched, WorldId, raise,
 };
-use crate::type_names::arguments_around;
+use crate::type_names::{arguments_around, generic_owner};
 
 /// What a `#[system]` function returns when it is called.
 #[must_use = "a system is run through a world, as in `world.run_system(name)`, and not called"]
@@ -116,7 +116,13 @@ impl Definition {
     /// The name, with any generic arguments and the values of any `#[arg]` parameters.
     pub(crate) fn full_name(&self) -> String {
         let values = self.arguments.as_ref().map(|arguments| format!("({})", arguments.texts.join(", ")));
-        format!("{}{}{}", self.name, arguments_around(self.closure), values.unwrap_or_default())
+        format!(
+            "{}{}{}{}",
+            generic_owner(self.closure),
+            self.name,
+            arguments_around(self.closure),
+            values.unwrap_or_default()
+        )
     }
 
     /// The compiler's name of the function.
@@ -151,21 +157,31 @@ impl Definition {
         if let Some(reason) = self.arguments.as_ref().and_then(|arguments| arguments.refusal.clone()) {
             return Err(ScheduleError::InvalidSystem { system: self.name, reason });
         }
-        validate(self.name, &self.access(), kind, place).map(|()| Valid(self.clone(), kind))
+        validate(self.name, &self.access(), kind, place)?;
+        // A `Default` may panic, so it runs before anything is added.
+        let mut locals = Vec::new();
+        self.access().for_each_leaf(&mut |leaf| {
+            if let Access::Local(ty) = leaf {
+                locals.push(Column::with_default(ty));
+            }
+        });
+        Ok(Valid(self.clone(), kind, locals))
     }
 }
 
-/// A system that has passed its checks.
-pub(crate) struct Valid(Definition, SystemKind);
+/// A system that has passed its checks, with its fresh `Local`s.
+pub(crate) struct Valid(Definition, SystemKind, Vec<Column>);
 
 impl Valid {
     /// Registers the types that the system names, and gives it a fresh state.
     pub(crate) fn prepare(self, stage: &Arc<str>, store: &mut Store) -> Prepared {
-        let Self(definition, kind) = self;
+        let Self(definition, kind, locals) = self;
         let key = SystemKey::new(Arc::clone(stage), definition.name);
         let mut state = SystemState::new(key, kind == SystemKind::Transient);
-        let mut bindings = Vec::new();
-        definition.access().for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut state, store)));
+        let (mut bindings, mut locals) = (Vec::new(), locals.into_iter());
+        definition
+            .access()
+            .for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut state, &mut locals, store)));
         Prepared {
             has_single: definition.access().has_single(),
             definition,
@@ -183,7 +199,12 @@ impl Valid {
 }
 
 /// Registers what one leaf of a system's access needs, in the store and in the system's state.
-fn bind(leaf: Access, state: &mut SystemState, store: &mut Store) -> Binding {
+fn bind(
+    leaf: Access,
+    state: &mut SystemState,
+    locals: &mut impl Iterator<Item = Column>,
+    store: &mut Store,
+) -> Binding {
     match leaf {
         Access::Query(node) => {
             node.for_each_term(&mut |ty, role, _| {
@@ -207,8 +228,8 @@ fn bind(leaf: Access, state: &mut SystemState, store: &mut Store) -> Binding {
         Access::Removed(ty) => {
             bind_cursor(store.channel(ChannelKey { subject: ty, removals: true }), state, store)
         }
-        Access::Local(ty) => {
-            state.locals.push(Column::with_default(ty));
+        Access::Local(_) => {
+            state.locals.push(locals.next().expect("one was made for each"));
             Binding::Local(LocalId(state.locals.len() - 1))
         }
         Access::Input(ty) => {

@@ -50,7 +50,8 @@ use crate::store::{Changes, Channel, ChannelId, Cursor, Plan, ResourceId, Store,
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a system parameter",
     label = "a system cannot take this",
-    note = "use `Query`, `Res`, `ResMut`, `Commands`, `Local`, `EventReader`, `EventWriter`, or a struct with `#[derive(SystemParam)]`",
+    note = "use `Query`, `Single`, `Res`, `ResMut`, `Commands`, `Local`, `EventReader`, `EventWriter`, `On`, or a struct with `#[derive(SystemParam)]`",
+    note = "for a value that is given when the system is scheduled, put the parameter first and mark it `#[arg]`",
     note = "`&T` and `&mut T` need `#[derive(Resource)]` on `T`; for the whole world, take a `ScopeMut`"
 )]
 pub unsafe trait SystemParam {

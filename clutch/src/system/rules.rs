@@ -42,6 +42,10 @@ pub(super) fn validate(
             trigger.name(),
             ty.ident
         )),
+        // The change that has set it off counts on every entity staying where it is.
+        (Place::Observer, Access::Exclusive) => {
+            refuse("it takes a `ScopeMut`, but runs in the middle of a change; take `Commands`".into())
+        }
         (Place::Observer, Access::Input(ty)) => refuse(format!(
             "it is an observer, which does not see the tick's `{ty:?}` commands; read them in a system, and \
              `trigger` an event from there"

@@ -11,6 +11,7 @@ use crate::query::QueryData;
 ///
 /// If none matches, the system sits out, as under [`run_if`](crate::IntoSystems::run_if), and a condition
 /// does not hold. If several do, the system fails. Like any that can fail, it holds back later ones.
+/// That is tested once, before the system runs, in a [`ParamSet`](crate::ParamSet) too.
 ///
 /// ```
 /// # use clutch::prelude::*;

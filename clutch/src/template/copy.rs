@@ -131,6 +131,8 @@ mod rebuilt {
 
     impl Rebuilt {
         fn decode(&self, target: &mut Blob) -> Result<(), CodecError> {
+            // A bin may know the type only as that of a `Local`, whose traits a macro could not see.
+            target.describe_as(self.ty);
             decode_values(target, &mut Reader::new(&self.shape, &self.bytes, 1)?, 1)
         }
     }

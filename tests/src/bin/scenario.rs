@@ -2,16 +2,17 @@
 
 use std::{env, fs};
 
-use clutch_tests::{joining, scenario};
+use clutch_tests::{joining, scenario, siege};
 
-const USAGE: &str = "usage: scenario play SAVE_TO [LOAD_FROM] | host WRITE_TO | follow READ_FROM";
+const USAGE: &str = "usage: scenario (play | siege) SAVE_TO [LOAD_FROM] | host WRITE_TO | follow READ_FROM";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = Vec::from_iter(env::args().skip(1));
     let report = match &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        ["play", save_to, load_from @ ..] => {
+        [game @ ("play" | "siege"), save_to, load_from @ ..] => {
             let start = load_from.first().map(fs::read).transpose()?;
-            let (report, save) = scenario::play(start.as_deref())?;
+            let (report, save) =
+                if *game == "play" { scenario::play } else { siege::play }(start.as_deref())?;
             fs::write(save_to, save)?;
             report
         }

@@ -41,12 +41,22 @@ impl Driver {
             if !record.children.is_empty() {
                 let scoped = world.query::<Entity>().within(entity).expect("it is alive");
                 assert_eq!(Vec::from_iter(scoped), model.subtree(entity));
+                assert_eq!(Vec::from_iter(world.descendants(entity)), model.subtree(entity)[1..]);
+                let armor = world.query::<&Armor>();
+                let expected = record.children.iter().filter_map(|&child| model.value(child, Kind::Armor));
+                assert!(armor.iter_many(world.children(entity)).map(Armor::number).eq(expected));
             }
+            assert!(
+                world
+                    .ancestors(entity)
+                    .eq(std::iter::successors(record.parent, |parent| model.records[parent].parent))
+            );
         }
         assert!(model.free.iter().chain(&model.reserved).all(|&entity| !world.contains(entity)));
         assert!(world.query::<(Entity, &Sprite)>().iter().all(|(entity, _)| world.contains(entity)));
         assert_eq!(world.resource::<Gold>().ok().map(Gold::number), model.gold);
         assert_eq!(Vec::from_iter(world.events::<Ping>().map(|ping| ping.0)), model.recent_pings);
+        assert_eq!(world.resource::<Mood>().ok(), Some(&model.mood));
         assert_eq!(world.current_tick(), model.tick);
         assert_eq!(world.checksum().ok(), model.queue.is_empty().then(|| digests::checksum(model)));
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use clutch::Entity;
 use twox_hash::XxHash3_64;
 
-use super::game::Kind;
+use super::game::{Kind, Mood};
 use super::plain::{Model, Reader};
 
 /// The bytes that go into a `Hash64`.
@@ -130,6 +130,15 @@ pub fn checksum(model: &Model) -> u64 {
             .words(model.sessions.iter().map(|session| u64::from(session.slot()) << 32)),
     );
     model.gold.into_iter().for_each(|gold| parts.add(2, "Gold", words([list(&numbers([gold]))])));
+    if model.gold_is_news {
+        parts.add(2, "Gold", key("On<Ping>", "earn"));
+    }
+    parts.add(2, "Mood", words([list(&numbers([model.mood as u32]))]));
+    parts.add(5, "scrap", key("OnDiscard<Armor>", "scrap").words([list(&numbers([model.scrapped]))]));
+    let option =
+        |mood: Option<Mood>| mood.map_or(vec![0], |mood| [&[1][..], &(mood as u32).to_le_bytes()].concat());
+    let progress = [model.entered, model.entered.is_none().then_some(Mood::Calm)].map(option).concat();
+    parts.add(5, "Mood", key("the states", "Mood").words([list(&[progress])]));
     ["Update", "observe"]
         .into_iter()
         .zip(&model.readers)
@@ -153,8 +162,15 @@ fn hierarchy(model: &Model) -> u64 {
     words(pages.into_iter().flat_map(|(page, links)| [page.into(), run(&numbers(links.concat()))])).hash()
 }
 
+fn key(stage: &str, system: &str) -> Stream {
+    Stream::default().text(stage).text(system).raw(&0_u32.to_le_bytes())
+}
+
 fn observer(parts: &mut Parts, stage: &str, reader: &Reader) {
-    let key = || Stream::default().text(stage).text("observe").raw(&0_u32.to_le_bytes());
+    let key = || key(stage, "observe");
+    if reader.gold {
+        parts.add(2, "Gold", key());
+    }
     parts.add(5, "observe", key().words([list(&numbers([reader.runs]))]));
     let removed = |kind| {
         handles(&Vec::from_iter(

@@ -107,6 +107,27 @@ impl Driver {
                     world.snapshot_into(&mut checkpoint.snapshot).expect("it can be copied");
                 });
             }),
+            Op::Duplicate(scope, original) => {
+                let Some(mut view) = scope_of(world, scope) else { return };
+                let template = view.template_of(original);
+                assert_eq!(template.is_ok(), model.contains(scope, original));
+                if let Ok(template) = template {
+                    assert_eq!(view.spawn_template(&template), model.next_handle());
+                    model.duplicate(original, scope);
+                }
+            }
+            Op::SpawnChild(scope, parent, shape, number) => {
+                let Some(mut view) = scope_of(world, scope) else { return };
+                let child = with_bundle!(shape, make => view.spawn_child(parent, make(number))).ok();
+                assert_eq!(child, model.contains(scope, parent).then(|| model.next_handle()));
+                child.into_iter().for_each(|_| _ = model.change(Some(parent), Change::Spawn(shape, number)));
+            }
+            Op::SetMood(mood) => (*world.resource_mut().expect("it was added"), model.mood) = (mood, mood),
+            Op::Feed => {
+                self.apply();
+                assert_eq!(self.world.run_stage("feed").is_ok(), self.model.feed());
+            }
+            Op::Shrink => world.shrink_to_fit(),
             Op::SaveAndLoad => {
                 self.apply();
                 let mut save = Vec::new();
@@ -186,6 +207,29 @@ impl Driver {
             Change::SetBulk(entity, number) => {
                 SetBulk(entity, Fat(number), Token::default()).apply(view).is_ok()
             }
+            Change::InsertIfNew(entity, shape, number) => {
+                with_bundle!(shape, make => view.insert_if_new(entity, make(number))).is_ok()
+            }
+            Change::RemoveBundle(entity, shape) => {
+                with_bundle!(shape, make => remove_bundle(&mut view, entity, make))
+            }
+            Change::Family(_, shape, number) => {
+                view.spawn_template(&family(shape, number)) == self.model.next_handle()
+            }
+            _ => {
+                match change {
+                    Change::Trigger(number) => view.trigger(Ping(number)),
+                    Change::DespawnAll(filter) => with_filter!(filter, F => view.despawn_all::<F>()),
+                    Change::InsertAll(filter, shape, number) => {
+                        with_filter!(filter, F => with_bundle!(shape, make => view.insert_all::<F, _>(make(number))))
+                    }
+                    Change::RemoveAll(filter, kind) => {
+                        with_filter!(filter, F => with_kind!(kind, C => view.remove_all::<F, C>()))
+                    }
+                    _ => unreachable!("{change:?} can be refused"),
+                }
+                true
+            }
         };
         assert_eq!(done, self.model.change(scope, change).is_ok());
     }
@@ -210,6 +254,18 @@ impl Driver {
                 Some(with_bundle!(shape, make => commands.insert(entity, make(number))))
             }
             Change::Remove(entity, kind) => Some(with_kind!(kind, C => commands.remove::<C>(entity))),
+            Change::Family(_, shape, number) => {
+                let entity = commands.spawn_template(&family(shape, number));
+                assert_eq!(entity, model.reserve());
+                change = Change::Family(Some(entity), shape, number);
+                None
+            }
+            Change::InsertIfNew(entity, shape, number) => {
+                Some(with_bundle!(shape, make => commands.insert_if_new(entity, make(number))))
+            }
+            Change::RemoveBundle(entity, shape) => {
+                Some(with_bundle!(shape, make => queue_removal(&commands, entity, make)))
+            }
             Change::Despawn(entity) if checked => Some(commands.despawn(entity)),
             Change::Link(child, parent) if checked => Some(commands.link(child, parent)),
             Change::Unlink(child) if checked => Some(commands.unlink(child)),
@@ -225,6 +281,16 @@ impl Driver {
     }
 }
 
+/// `_make` only names the type of the bundle.
+fn remove_bundle<B: Bundle>(view: &mut ScopeMut<'_>, entity: Entity, _make: impl Fn(u32) -> B) -> bool {
+    view.remove_bundle::<B>(entity).is_ok()
+}
+
+fn queue_removal<B: Bundle>(commands: &Commands<'_>, entity: Entity, _make: impl Fn(u32) -> B) -> bool {
+    commands.remove_bundle::<B>(entity)
+}
+
+/// Queues a change that is never refused.
 fn push(commands: &Commands<'_>, change: Change) {
     match change {
         Change::SpawnOn(entity, shape, number) => {
@@ -235,6 +301,14 @@ fn push(commands: &Commands<'_>, change: Change) {
         Change::Unlink(child) => commands.push(Unlink::new(child)),
         Change::Send(number) => commands.send(Ping(number)),
         Change::SetBulk(entity, number) => commands.push(SetBulk(entity, Fat(number), Token::default())),
+        Change::Trigger(number) => commands.trigger(Ping(number)),
+        Change::DespawnAll(filter) => with_filter!(filter, F => commands.despawn_all::<F>()),
+        Change::InsertAll(filter, shape, number) => {
+            with_filter!(filter, F => with_bundle!(shape, make => commands.insert_all::<F, _>(make(number))))
+        }
+        Change::RemoveAll(filter, kind) => {
+            with_filter!(filter, F => with_kind!(kind, C => commands.remove_all::<F, C>()))
+        }
         _ => unreachable!("{change:?} has no struct"),
     }
 }

@@ -1,5 +1,6 @@
-//! The types, hooks and systems of the world that is compared with the model.
+//! The types, hooks, observers and systems of the world that is compared with the model.
 
+use clutch::conditions::{every, in_state, not};
 use clutch::prelude::*;
 use serde::{Deserialize, Serialize};
 
@@ -8,7 +9,7 @@ use crate::token::{Token, fault_point};
 /// The component types, in the order of their stable names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
-    /// In tables, tracked, with a destructor and a hook.
+    /// In tables, tracked, with a destructor, a hook and an observer.
     Armor,
     /// In tables, plain data.
     Bulk,
@@ -18,7 +19,7 @@ pub enum Kind {
     Dazed,
     /// In tables, zero-sized. Its value is always 0.
     Empty,
-    /// In tables, over-aligned, `Clone` but not `Copy`.
+    /// In tables, over-aligned, `Clone` but not `Copy`. It requires a `Curse` and a `Bulk`.
     Fat,
 }
 
@@ -54,8 +55,17 @@ pub struct Dazed(pub u32);
 pub struct Empty;
 
 #[derive(Component, Clone, Serialize, Deserialize)]
+#[component(requires(Curse = made_at_a_risk(REQUIRED), Bulk = made_at_a_risk(REQUIRED)))]
 #[repr(align(128))]
 pub struct Fat(pub u32);
+
+/// The number of a component that was added because it is required.
+pub const REQUIRED: u32 = 78;
+
+fn made_at_a_risk<T: Numbered>(number: u32) -> T {
+    fault_point();
+    T::new(number)
+}
 
 /// Not part of the model: nothing that the model predicts may depend on it.
 #[derive(Component, Default)]
@@ -63,10 +73,18 @@ pub struct Fat(pub u32);
 pub struct Sprite(pub u32);
 
 #[derive(Resource, Clone, Serialize, Deserialize)]
+#[resource(tracked)]
 pub struct Gold(pub u32, Token);
 
 #[derive(Event, Clone, Serialize, Deserialize)]
 pub struct Ping(pub u32);
+
+#[derive(States, Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Mood {
+    #[default]
+    Calm,
+    Angry,
+}
 
 /// A value that the model knows as one number.
 pub trait Numbered {
@@ -117,7 +135,7 @@ macro_rules! with_kind {
 }
 
 /// The components of each bundle that `with_bundle!` makes.
-pub const SHAPES: [&[Kind]; 9] = {
+pub const SHAPES: [&[Kind]; 10] = {
     use Kind::*;
     [
         &[],
@@ -129,6 +147,7 @@ pub const SHAPES: [&[Kind]; 9] = {
         &[Fat],
         &[Dazed, Fat, Armor, Empty],
         &[Curse, Armor],
+        &[Empty, Bulk],
     ]
 };
 
@@ -138,7 +157,8 @@ macro_rules! with_bundle {
         with_bundle!($shape, $make => $body; n;
             0 => (), 1 => Armor::new(n), 2 => Curse::new(n), 3 => Dazed(n), 4 => (Bulk(n), Armor::new(n)),
             5 => bundle![Empty, (Curse::new(n), Bulk(n))], 6 => (Fat(n),),
-            7 => (Dazed(n), Fat(n), Armor::new(n), Empty), _ => (Curse::new(n), Armor::new(n)))
+            7 => (Dazed(n), Fat(n), Armor::new(n), Empty), 8 => (Curse::new(n), Armor::new(n)),
+            _ => (Empty, Bulk(n)))
     };
     ($shape:expr, $make:ident => $body:expr; $n:ident; $($index:pat => $bundle:expr),*) => {
         match $shape {
@@ -151,7 +171,29 @@ macro_rules! with_bundle {
     };
 }
 
-pub(super) use {with_bundle, with_kind};
+/// The filters of the changes to whole tables: what a match has, and what it lacks.
+pub const FILTERS: [(Kind, Kind); 2] = [(Kind::Bulk, Kind::Armor), (Kind::Dazed, Kind::Fat)];
+
+/// Evaluates `$body` with `$ty` as the type of `FILTERS[$filter]`.
+macro_rules! with_filter {
+    ($filter:expr, $ty:ident => $body:expr) => {
+        if $filter == 0 {
+            type $ty = (With<Bulk>, Without<Armor>);
+            $body
+        } else {
+            type $ty = (With<Dazed>, Without<Fat>);
+            $body
+        }
+    };
+}
+
+pub(super) use {with_bundle, with_filter, with_kind};
+
+/// A parent and a child of one shape. The parent's first bundle is replaced.
+pub fn family(shape: usize, number: u32) -> clutch::Template {
+    let new = clutch::Template::new;
+    with_bundle!(shape, make => new().with(make(0)).with(make(number)).child(new().with(make(number + 1))))
+}
 
 /// A user's command: it sets an entity's `Bulk`, or fails.
 pub struct SetBulk(pub Entity, pub Fat, #[expect(dead_code, reason = "it is there to be dropped")] pub Token);
@@ -173,6 +215,7 @@ pub struct Report {
     pub removed: [Vec<Entity>; 2],
     pub pings: Vec<u32>,
     pub runs: u32,
+    pub gold_changed: bool,
 }
 
 #[system]
@@ -182,6 +225,7 @@ fn observe(
     mut removed: (Removed<Armor>, Removed<Curse>),
     mut pings: EventReader<Ping>,
     mut runs: Local<u32>,
+    gold: Option<Res<Gold>>,
     report: &mut Report,
 ) {
     *runs = runs.wrapping_add(1);
@@ -191,6 +235,7 @@ fn observe(
         removed: [removed.0.read().collect(), removed.1.read().collect()],
         pings: pings.read().map(|ping| ping.0).collect(),
         runs: *runs,
+        gold_changed: gold.is_some_and(|gold| gold.is_changed()),
     };
 }
 
@@ -214,6 +259,33 @@ fn reap(commands: Commands, mut bulks: Query<(Entity, &Bulk)>) {
     });
     fault_point();
 }
+
+#[system]
+fn announce(#[arg] number: u32, commands: Commands) {
+    commands.send(Ping(number));
+    fault_point();
+}
+
+#[system]
+fn feed(mut fat: Single<&mut Fat, With<Empty>>) {
+    fat.0 += 1;
+}
+
+#[system]
+fn earn(ping: On<Ping>, gold: Option<ResMut<Gold>>) {
+    fault_point();
+    gold.into_iter().for_each(|mut gold| gold.0 += ping.0);
+}
+
+#[system]
+fn scrap(old: OnDiscard<Armor>, armor: Query<&Armor>, mut count: Local<u32>, commands: Commands) {
+    *count = count.wrapping_add(1);
+    commands.trigger(Ping(armor.get(old.entity()).expect("it is still there").0));
+    fault_point();
+}
+
+#[derive(SystemSet)]
+struct Watching;
 
 /// Reads everything, and writes what a transient system may.
 #[system]
@@ -247,9 +319,17 @@ pub fn new_world() -> World {
         scope.queue().insert(entity, Dazed(scope.get::<Curse>(entity).expect("it is still there").0));
         fault_point();
     });
+    world.add_observer((earn, scrap)).expect("valid observers");
+    world.add_state(Mood::Calm);
     let schedules = [
         Schedule::new("observe", observe),
-        Schedule::new(Update, (rust, observe, reap)),
+        Schedule::new("feed", feed),
+        // They run as `rust`, `observe`, `reap`.
+        Schedule::new(Update, reap.after(Watching)),
+        Schedule::new(Update, observe.in_set(Watching)),
+        Schedule::new(Update, rust.run_if(not(in_state(Mood::Angry)).or(every(2))).before(observe)),
+        Schedule::new(OnEnter(Mood::Angry), announce(1000)),
+        Schedule::new(OnExit(Mood::Angry), announce(1001)),
         Schedule::new("draw", draw).transient(),
     ];
     schedules.into_iter().for_each(|schedule| world.add_schedule(schedule).expect("a valid schedule"));

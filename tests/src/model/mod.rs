@@ -11,5 +11,5 @@ mod plain;
 
 pub use driver::{Checkpoint, Driver};
 pub use game::{Sprite, hasher, new_world};
-pub use ops::{Dice, Op};
+pub use ops::{Change, Dice, Op};
 pub use plain::Model;

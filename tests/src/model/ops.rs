@@ -2,7 +2,7 @@
 
 use clutch::Entity;
 
-use super::game::{Kind, SHAPES};
+use super::game::{FILTERS, Kind, Mood, SHAPES};
 use super::plain::Model;
 
 /// How many snapshots are kept at once.
@@ -69,6 +69,15 @@ pub enum Change {
     Send(u32),
     SetGold(Option<u32>),
     SetBulk(Entity, u32),
+    Trigger(u32),
+    InsertIfNew(Entity, usize, u32),
+    RemoveBundle(Entity, usize),
+    /// The first number of these three is a place in `FILTERS`.
+    DespawnAll(usize),
+    InsertAll(usize, usize, u32),
+    RemoveAll(usize, Kind),
+    /// The template that `family` makes, on a reserved handle if one is given.
+    Family(Option<Entity>, usize, u32),
 }
 
 /// A way to add one to components through a query.
@@ -115,13 +124,19 @@ pub enum Op {
     /// Has another thread restore a snapshot into a world of its own, and refill it from there.
     Lend(usize),
     SaveAndLoad,
+    /// Spawns, in a scope, a template of an entity.
+    Duplicate(Option<Entity>, Entity),
+    SpawnChild(Option<Entity>, Entity, usize, u32),
+    SetMood(Mood),
+    Feed,
+    Shrink,
 }
 
 impl Op {
     /// Draws an operation. Batches have up to `batch` entities.
     pub fn draw(dice: &mut Dice<'_>, model: &Model, batch: usize) -> Self {
         let scope = (dice.below(3) == 0).then(|| dice.entity(model, None));
-        match dice.below(44) {
+        match dice.below(50) {
             0..12 => Self::Direct(scope, Change::draw(dice, model, scope)),
             12..19 => Self::Queue(scope, Change::draw(dice, model, scope)),
             19..22 => Self::Push(scope, Change::draw(dice, model, scope)),
@@ -139,6 +154,12 @@ impl Op {
             41 => Self::Discard(dice.below(SLOTS), dice.below(2) == 0),
             42 if dice.below(2) == 0 => Self::Share(dice.below(SLOTS), dice.below(SLOTS)),
             42 => Self::Lend(dice.below(SLOTS)),
+            44 if model.records.len() < 3 * batch => Self::Duplicate(scope, dice.entity(model, scope)),
+            45 => Self::SpawnChild(scope, dice.entity(model, scope), dice.below(SHAPES.len()), dice.number()),
+            46 => Self::SetMood([Mood::Calm, Mood::Angry][dice.below(2)]),
+            47 => Self::Feed,
+            48 => Self::Shrink,
+            49 => Self::Tick(0, 1),
             _ => Self::SaveAndLoad,
         }
     }
@@ -147,7 +168,7 @@ impl Op {
 impl Change {
     fn draw(dice: &mut Dice<'_>, model: &Model, scope: Option<Entity>) -> Self {
         let (entity, shape, number) = (dice.entity(model, scope), dice.below(SHAPES.len()), dice.number());
-        match dice.below(20) {
+        match dice.below(27) {
             0..4 => Self::Spawn(shape, number),
             4 => Self::SpawnOn(
                 model.reserved.first().copied().filter(|_| number % 4 > 0).unwrap_or(entity),
@@ -161,6 +182,13 @@ impl Change {
             16 => Self::Unlink(entity),
             17 => Self::Send(number),
             18 => Self::SetGold((number % 3 > 0).then_some(number)),
+            20 => Self::Trigger(number),
+            21 => Self::InsertIfNew(entity, shape, number),
+            22 => Self::RemoveBundle(entity, shape),
+            23 => Self::DespawnAll(dice.below(FILTERS.len())),
+            24 => Self::InsertAll(dice.below(FILTERS.len()), shape, number),
+            25 => Self::RemoveAll(dice.below(FILTERS.len()), Kind::ALL[dice.below(6)]),
+            26 => Self::Family(None, shape, number),
             _ => Self::SetBulk(entity, number),
         }
     }

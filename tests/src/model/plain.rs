@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use clutch::{Entity, SessionId};
 
-use super::game::{Kind, Report, SHAPES};
+use super::game::{FILTERS, Kind, Mood, REQUIRED, Report, SHAPES};
 use super::ops::{Change, Loop};
 
 #[derive(Clone, Debug, Default)]
@@ -22,6 +22,7 @@ pub struct Reader {
     pub removed: Vec<(Kind, Entity)>,
     pub pings: Vec<u32>,
     pub runs: u32,
+    pub gold: bool,
 }
 
 /// Why a change was not made.
@@ -48,6 +49,19 @@ pub struct Model {
     pub tick: u64,
     pub sessions: BTreeSet<SessionId>,
     pub any_joined: bool,
+    /// The resource, and the value last entered.
+    pub mood: Mood,
+    pub entered: Option<Mood>,
+    /// The `Local` of `scrap`.
+    pub scrapped: u32,
+    /// Whether `earn` has yet to see a change of the gold.
+    pub gold_is_news: bool,
+}
+
+type Values = Vec<(Kind, u32)>;
+
+fn bundle(shape: usize, number: u32) -> Values {
+    SHAPES[shape].iter().map(|&kind| (kind, number)).collect()
 }
 
 fn swap_remove(list: &mut Vec<Entity>, entity: Entity) {
@@ -109,7 +123,11 @@ impl Model {
     pub fn tokens(&self) -> usize {
         let count = |kinds: &mut dyn Iterator<Item = &Kind>| kinds.filter(|kind| kind.is_tracked()).count();
         let queued = self.queue.iter().map(|&(_, change)| match change {
-            Change::SpawnOn(_, shape, _) | Change::Insert(_, shape, _) => count(&mut SHAPES[shape].iter()),
+            Change::SpawnOn(_, shape, _)
+            | Change::Insert(_, shape, _)
+            | Change::InsertIfNew(_, shape, _)
+            | Change::InsertAll(_, shape, _) => count(&mut SHAPES[shape].iter()),
+            Change::Family(_, shape, _) => 3 * count(&mut SHAPES[shape].iter()),
             Change::SetGold(Some(_)) | Change::SetBulk(..) => 1,
             _ => 0,
         });
@@ -132,15 +150,39 @@ impl Model {
         self.readers.iter_mut().for_each(|reader| _ = reader.changed.insert((kind, entity)));
     }
 
-    /// `placed` says that the entity is in a table already.
-    fn insert(&mut self, entity: Entity, shape: usize, number: u32, placed: bool) {
-        let added: Vec<_> =
-            SHAPES[shape].iter().copied().filter(|&kind| self.value(entity, kind).is_none()).collect();
+    fn set_gold(&mut self, gold: Option<u32>) {
+        (self.gold, self.gold_is_news) = (gold, gold.is_some());
+        self.readers.iter_mut().for_each(|reader| reader.gold = gold.is_some());
+    }
+
+    /// Runs the observer of an `Armor` that is about to go.
+    fn discard(&mut self, entity: Entity, kind: Kind) {
+        if let Some(number) = self.value(entity, kind).filter(|_| kind == Kind::Armor) {
+            self.scrapped += 1;
+            self.queue.push_back((None, Change::Trigger(number)));
+        }
+    }
+
+    /// `placed` says that the entity is in a table already. With `if_new`, nothing is replaced.
+    fn insert(&mut self, entity: Entity, mut values: Values, placed: bool, if_new: bool) {
+        let is_listed = |values: &Values, kind| values.iter().any(|value| value.0 == kind);
+        for kind in [Kind::Curse, Kind::Bulk] {
+            if is_listed(&values, Kind::Fat)
+                && !is_listed(&values, kind)
+                && self.value(entity, kind).is_none()
+            {
+                values.push((kind, REQUIRED));
+            }
+        }
+        let is_new = |kind| self.value(entity, kind).is_none();
+        values.retain(|&(kind, _)| !if_new || is_new(kind));
+        let added = Vec::from_iter(values.iter().map(|value| value.0).filter(|&kind| is_new(kind)));
+        values.iter().for_each(|&(kind, _)| self.discard(entity, kind));
         let moves = !placed || added.iter().any(|kind| !kind.is_sparse());
         if moves && placed {
             swap_remove(self.table(entity), entity);
         }
-        SHAPES[shape].iter().for_each(|&kind| self.write(entity, kind, number));
+        values.iter().for_each(|&(kind, number)| self.write(entity, kind, number));
         if moves {
             self.table(entity).push(entity);
         }
@@ -148,11 +190,43 @@ impl Model {
             self.sets.entry(kind).or_default().extend(kind.is_sparse().then_some(entity));
             self.readers.iter_mut().for_each(|reader| _ = reader.added.insert((kind, entity)));
         }
-        self.queue.extend(added.contains(&Kind::Armor).then_some((None, Change::Send(number))));
+        let armor = self.value(entity, Kind::Armor).filter(|_| added.contains(&Kind::Armor));
+        self.queue.extend(armor.map(|number| (None, Change::Send(number))));
+    }
+
+    fn spawn(&mut self, entity: Entity, parent: Option<Entity>, values: Values) -> Result<(), Outcome> {
+        self.reserved.take(&entity).ok_or(Outcome::Refused)?;
+        self.records.insert(entity, Record::default());
+        self.set_parent(entity, parent);
+        self.insert(entity, values, false, false);
+        Ok(())
+    }
+
+    /// Spawns a copy of a subtree under `parent`.
+    pub fn duplicate(&mut self, original: Entity, parent: Option<Entity>) {
+        let records =
+            Vec::from_iter(self.subtree(original).into_iter().map(|old| (old, self.records[&old].clone())));
+        let mut copies = BTreeMap::new();
+        for (old, record) in records {
+            let (new, parent) =
+                (self.reserve(), record.parent.and_then(|old| copies.get(&old).copied()).or(parent));
+            copies.insert(old, new);
+            assert_eq!(self.spawn(new, parent, record.values.into_iter().collect()), Ok(()));
+        }
+    }
+
+    /// The entities that pass one of `FILTERS`, in query order.
+    fn matches(&self, scope: Option<Entity>, filter: usize) -> Vec<Entity> {
+        let (with, without) = FILTERS[filter];
+        self.query(scope, &[with])
+            .into_iter()
+            .filter(|&entity| self.value(entity, without).is_none())
+            .collect()
     }
 
     /// Leaves the tables to the caller.
     fn strip(&mut self, entity: Entity, kind: Kind) {
+        self.discard(entity, kind);
         let Some(number) = self.record(entity).values.remove(&kind) else { return };
         self.queue.extend((kind == Kind::Curse).then_some((None, Change::Insert(entity, 3, number))));
         if kind.is_sparse() {
@@ -202,7 +276,11 @@ impl Model {
     pub fn admits(&self, scope: Option<Entity>, change: Change) -> bool {
         let owns = |entity| self.reach(scope, entity) != Err(Outcome::Gone);
         match change {
-            Change::Insert(entity, ..) | Change::Remove(entity, _) | Change::Despawn(entity) => owns(entity),
+            Change::Insert(entity, ..)
+            | Change::InsertIfNew(entity, ..)
+            | Change::Remove(entity, _)
+            | Change::RemoveBundle(entity, _)
+            | Change::Despawn(entity) => owns(entity),
             Change::Link(child, parent) => scope != Some(child) && owns(child) && owns(parent),
             Change::Unlink(child) => scope != Some(child) && owns(child),
             Change::SetGold(_) => scope.is_none(),
@@ -218,15 +296,40 @@ impl Model {
                 let entity = self.reserve();
                 self.change(scope, Change::SpawnOn(entity, shape, number))?;
             }
-            Change::SpawnOn(entity, shape, number) => {
-                refuse_if(!self.reserved.remove(&entity))?;
-                self.records.insert(entity, Record::default());
-                self.set_parent(entity, scope);
-                self.insert(entity, shape, number, false);
+            Change::SpawnOn(entity, shape, number) => self.spawn(entity, scope, bundle(shape, number))?,
+            Change::Family(reserved, shape, number) => {
+                let parent = reserved.unwrap_or_else(|| self.reserve());
+                self.spawn(parent, scope, bundle(shape, number))?;
+                let child = self.reserve();
+                self.spawn(child, Some(parent), bundle(shape, number + 1))?;
             }
-            Change::Insert(entity, shape, number) => {
-                self.reach(scope, entity).map(|()| self.insert(entity, shape, number, true))?
+            Change::Insert(entity, shape, number) | Change::InsertIfNew(entity, shape, number) => {
+                self.reach(scope, entity)?;
+                self.insert(entity, bundle(shape, number), true, matches!(change, Change::InsertIfNew(..)));
             }
+            Change::RemoveBundle(entity, shape) => {
+                self.reach(scope, entity)?;
+                let kinds = Kind::ALL.into_iter().filter(|kind| SHAPES[shape].contains(kind));
+                kinds.for_each(|kind| self.remove(entity, kind));
+            }
+            Change::DespawnAll(filter) => {
+                for entity in self.matches(scope, filter).into_iter().filter(|&entity| Some(entity) != scope)
+                {
+                    _ = self.change(scope, Change::Despawn(entity));
+                }
+            }
+            Change::InsertAll(filter, shape, number) => {
+                let matches = self.matches(scope, filter).into_iter();
+                matches.for_each(|entity| self.insert(entity, bundle(shape, number), true, false));
+            }
+            Change::RemoveAll(filter, kind) => {
+                self.matches(scope, filter).into_iter().for_each(|entity| self.remove(entity, kind));
+            }
+            Change::Trigger(number) if self.gold.is_some() => {
+                self.set_gold(self.gold.map(|gold| gold + number));
+                self.gold_is_news = false;
+            }
+            Change::Trigger(_) => {}
             Change::Remove(entity, kind) => self.reach(scope, entity).map(|()| self.remove(entity, kind))?,
             Change::Despawn(entity) => self.reach(scope, entity).map(|()| self.despawn(entity))?,
             Change::Link(child, parent) => {
@@ -248,7 +351,7 @@ impl Model {
                 self.recent_pings.push(number);
                 self.readers.iter_mut().for_each(|reader| reader.pings.push(number));
             }
-            Change::SetGold(gold) => refuse_if(scope.is_some()).map(|()| self.gold = gold)?,
+            Change::SetGold(gold) => refuse_if(scope.is_some()).map(|()| self.set_gold(gold))?,
             Change::SetBulk(entity, number) => {
                 refuse_if(!self.contains(scope, entity) || self.value(entity, Kind::Bulk).is_none())?;
                 self.write(entity, Kind::Bulk, number);
@@ -260,10 +363,18 @@ impl Model {
     /// Runs the queue, and gives how many commands were skipped and how many failed.
     pub fn apply(&mut self) -> (usize, usize) {
         let (mut skipped, mut failed) = (0, 0);
-        while let Some((scope, change)) = self.queue.pop_front() {
+        while let Some((scope, mut change)) = self.queue.pop_front() {
             let standing = scope.map_or(Ok(()), |scope| self.reach(None, scope));
-            if let (Err(_), Change::SpawnOn(entity, ..)) = (standing, change) {
+            if let (Err(_), Change::SpawnOn(entity, ..) | Change::Family(Some(entity), ..)) =
+                (standing, change)
+            {
                 self.release(entity);
+            }
+            // Only a queued one takes the scope's own entity.
+            if let (Ok(()), Some(own), Change::DespawnAll(filter)) = (standing, scope, change)
+                && self.matches(scope, filter).contains(&own)
+            {
+                change = Change::Despawn(own);
             }
             match standing.and_then(|()| self.change(scope, change)) {
                 Ok(()) => {}
@@ -314,7 +425,17 @@ impl Model {
             }),
             pings: seen.pings,
             runs,
+            gold_changed: seen.gold,
         }
+    }
+
+    /// Runs `feed`, and says whether it succeeded.
+    pub fn feed(&mut self) -> bool {
+        let matches = self.query(None, &[Kind::Fat, Kind::Empty]);
+        if let [only] = matches[..] {
+            self.write(only, Kind::Fat, self.records[&only].values[&Kind::Fat] + 1);
+        }
+        matches.len() < 2
     }
 
     /// The tick of a world whose queue is empty.
@@ -322,7 +443,14 @@ impl Model {
         self.recent_pings.clear();
         self.any_joined = true;
         self.sessions.insert(joins);
-        for entity in self.query(None, &[Kind::Armor]) {
+        let next = if self.entered.is_none() { Mood::Calm } else { self.mood };
+        match (self.entered.replace(next), next) {
+            (Some(Mood::Calm), Mood::Angry) => _ = self.change(None, Change::Send(1000)),
+            (Some(Mood::Angry), Mood::Calm) => _ = self.change(None, Change::Send(1001)),
+            _ => {}
+        }
+        let rusts = next == Mood::Calm || self.tick.is_multiple_of(2);
+        for entity in self.query(None, &[Kind::Armor]).into_iter().filter(|_| rusts) {
             self.value(entity, Kind::Armor)
                 .filter(|number| number % 5 == 0)
                 .into_iter()

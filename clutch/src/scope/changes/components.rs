@@ -51,7 +51,7 @@ impl Core {
         // A bundle that is refused must be so before anything hears of it.
         self.store.bundle::<B>();
         self.inserting(entity, &written);
-        drop(self.store.insert(entity, place, bundle, if_new));
+        self.guarded(|core| drop(core.store.insert(entity, place, bundle, if_new)));
         self.inserted(entity, &written);
     }
 }
@@ -112,7 +112,7 @@ impl<B: Bundle> Change for RemoveBundle<B> {
         if core.watches_losses {
             core.losing(self.0, &|ty| B::NODE.names(ty));
         }
-        core.store.remove_bundle(self.0, place, bundle);
+        core.guarded(|core| core.store.remove_bundle(self.0, place, bundle));
         Ok(())
     }
 }

@@ -217,6 +217,7 @@ impl Entities {
         self.slots.shrink_to_fit();
         self.free.shrink_to_fit();
         self.reserved.shrink_to_fit();
+        self.forget_redeemed();
         self.newly_reserved.shrink_to_fit();
     }
 
