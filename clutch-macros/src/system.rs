@@ -227,7 +227,7 @@ impl System {
                     #definition
                     #outcome(#callee(#(#taken)* #(#cfgs unsafe { #fetches }),*))
                 } else {
-                    ::core::result::Result::Ok(false)
+                    ::core::default::Default::default()
                 }
             };
             let #can_fail = #fallible;

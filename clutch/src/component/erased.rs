@@ -5,6 +5,8 @@
 //! for as many, both are aligned, they do not overlap, and nothing else writes there meanwhile.
 #![allow(unsafe_code)]
 
+use std::any::TypeId;
+use std::marker::PhantomData;
 use std::{fmt, mem, ptr, slice};
 
 use serde::Serialize;
@@ -34,6 +36,40 @@ pub(crate) type DefaultFn = unsafe fn(target: *mut u8);
 pub(super) const fn default_fn<T: Default>() -> DefaultFn {
     // SAFETY: the module's contract.
     |target| unsafe { target.cast::<T>().write(T::default()) }
+}
+
+/// A closure that makes a value.
+pub trait Make: Sync {
+    /// # Safety
+    /// `target` must meet the module's contract for the closure's return type.
+    unsafe fn make(&self, target: *mut u8);
+}
+
+impl<T, F: Fn() -> T + Sync> Make for F {
+    unsafe fn make(&self, target: *mut u8) {
+        // SAFETY: passed on to the caller.
+        unsafe { target.cast::<T>().write(self()) }
+    }
+}
+
+/// A reference to a value of any type. Unlike a `&dyn Any`, it tells its type with no call.
+pub(crate) struct AnyRef<'a> {
+    ty: TypeId,
+    value: *const u8,
+    marker: PhantomData<&'a ()>,
+}
+
+impl<'a> AnyRef<'a> {
+    #[inline]
+    pub(crate) fn new<T: 'static>(value: &'a T) -> Self {
+        Self { ty: TypeId::of::<T>(), value: ptr::from_ref(value).cast(), marker: PhantomData }
+    }
+
+    #[inline]
+    pub(crate) fn downcast<T: 'static>(&self) -> Option<&'a T> {
+        // SAFETY: it was made from a `&'a T`, since the types match.
+        (self.ty == TypeId::of::<T>()).then(|| unsafe { &*self.value.cast() })
+    }
 }
 
 /// # Safety

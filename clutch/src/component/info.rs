@@ -1,11 +1,11 @@
 //! The registration of one type, built at compile time.
 
 use std::alloc::Layout;
-use std::any::{Any, TypeId, type_name};
+use std::any::{TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::erased::{self, CloneFns, DebugFn, DefaultFn, DeserializeFns, DropFn, SerializeFns};
+use super::erased::{self, CloneFns, DebugFn, DefaultFn, DeserializeFns, DropFn, Make, SerializeFns};
 use super::probe::Abilities;
 use crate::hash::TypeName;
 
@@ -46,11 +46,9 @@ impl Key {
 }
 
 /// One entry of `#[component(requires(..))]`.
-pub trait Requirement: Sync {
-    /// The required type. It is asked for late, so that types can name each other.
+pub trait Requirement: Make {
+    /// The type of the value that it makes. It is asked for late, so that types can name each other.
     fn ty(&self) -> &'static TypeInfo;
-    /// Makes the value, and appends it to a `Blob` of that type.
-    fn push_to(&self, blob: &mut dyn Any);
 }
 
 /// All that the library knows about a type. Only [`Info::new`] makes one, so the functions in it

@@ -8,6 +8,7 @@ mod probe;
 
 pub use catalog::{CatalogEntry, DataKind};
 pub use derived::Underived;
+pub(crate) use erased::AnyRef;
 pub(crate) use info::plain;
 pub use info::{Info, Key, Requirement, TypeInfo};
 pub use probe::{Abilities, Lacking, Probe};

@@ -1,6 +1,6 @@
 //! Turning systems into observers.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use super::condition::Logic;
 use super::lines::line;
 use super::systems::{Listed, Systems};
 use crate::access::Trigger;
-use crate::component::TypeInfo;
+use crate::component::{AnyRef, TypeInfo};
 use crate::error::{Error, ScheduleError, SystemError};
 use crate::scope::Core;
 use crate::store::Names;
@@ -118,7 +118,7 @@ fn install(observer: Checked, location: &'static Location<'static>, core: &mut C
         let group = if trigger == Trigger::Event { &added.title } else { trigger.name() };
         core.store.setup.add_observer(group, lines);
     }
-    let callback = move |core: &mut Core, subject: &dyn Any| {
+    let callback = move |core: &mut Core, subject: &AnyRef<'_>| {
         if !(transient && core.store.resimulating)
             && let Err(error) = run(&mut sides, &mut observer, core, subject)
         {
@@ -135,7 +135,7 @@ fn run(
     sides: &mut [Side],
     observer: &mut Prepared,
     core: &mut Core,
-    subject: &dyn Any,
+    subject: &AnyRef<'_>,
 ) -> Result<(), Box<Error>> {
     if sides.is_empty() || conditions_hold(sides, core, subject)? {
         call(observer, core, subject)?;
@@ -144,7 +144,7 @@ fn run(
 }
 
 #[inline(never)]
-fn conditions_hold(sides: &mut [Side], core: &mut Core, subject: &dyn Any) -> Result<bool, Box<Error>> {
+fn conditions_hold(sides: &mut [Side], core: &mut Core, subject: &AnyRef<'_>) -> Result<bool, Box<Error>> {
     for at in 0..sides.len() {
         let held = call(&mut sides[at].prepared, core, subject)?;
         let logic = sides[at].logic.iter().map(|logic| logic.map(|distance| sides[at - distance].held));
@@ -157,7 +157,7 @@ fn conditions_hold(sides: &mut [Side], core: &mut Core, subject: &dyn Any) -> Re
 }
 
 #[inline(always)]
-fn call(system: &mut Prepared, core: &mut Core, subject: &dyn Any) -> Result<bool, Box<Error>> {
+fn call(system: &mut Prepared, core: &mut Core, subject: &AnyRef<'_>) -> Result<bool, Box<Error>> {
     system.ready(&core.store)?;
     let outcome = system.observe(core, subject);
     outcome.map_err(|source| {

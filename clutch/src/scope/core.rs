@@ -19,7 +19,8 @@ pub(crate) struct Core {
     pub(super) skipped: usize,
     pub(super) last_nesting: Option<Nesting>,
     pub(super) hooks: Hooks<Core>,
-    pub(super) observers: Observers<Core>,
+    /// None before the first is added, and while some run: an observer borrows the whole core.
+    pub(super) observers: Option<Box<Observers<Core>>>,
     /// Whether any hook or observer must hear of spawns and inserts.
     pub(super) watches_gains: bool,
     /// Whether any must hear of removals and despawns.
@@ -37,7 +38,7 @@ impl Core {
             skipped: 0,
             last_nesting: None,
             hooks: Hooks::default(),
-            observers: Observers::default(),
+            observers: None,
             watches_gains: false,
             watches_losses: false,
             held: Vec::new(),

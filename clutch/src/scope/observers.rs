@@ -1,15 +1,16 @@
 //! The lists of observers, each under what sets it off.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 
 use crate::access::Trigger;
+use crate::component::AnyRef;
 use crate::store::{ComponentId, TypeMap};
 
 /// Runs one observer on its owner. The second argument is the event, or the entity.
-pub(crate) type Observer<T> = Box<dyn FnMut(&mut T, &dyn Any) + Send>;
+pub(crate) type Observer<T> = Box<dyn FnMut(&mut T, &AnyRef<'_>) + Send>;
 
 /// The observers of one trigger in the order added, each with its component unless it is of an event.
-pub(super) type List<T> = Vec<(Option<ComponentId>, Observer<T>)>;
+type List<T> = Vec<(Option<ComponentId>, Observer<T>)>;
 
 /// A position in [`Observers::lists`].
 #[derive(Clone, Copy)]
@@ -26,12 +27,12 @@ impl<T> Observers<T> {
     /// The list of a trigger on components, unless it is empty.
     #[inline]
     pub(super) fn of(&self, trigger: Trigger) -> Option<ListId> {
-        self.lists.get(trigger as usize).filter(|list| !list.is_empty()).map(|_| ListId(trigger as usize))
+        (!self.lists[trigger as usize].is_empty()).then_some(ListId(trigger as usize))
     }
 
     /// The components that a trigger is observed on.
     pub(super) fn components(&self, trigger: Trigger) -> impl Iterator<Item = ComponentId> {
-        self.lists.get(trigger as usize).into_iter().flatten().filter_map(|&(component, _)| component)
+        self.lists[trigger as usize].iter().filter_map(|&(component, _)| component)
     }
 
     #[inline]
@@ -40,17 +41,15 @@ impl<T> Observers<T> {
     }
 
     #[inline]
-    pub(super) fn list_mut(&mut self, id: ListId) -> &mut List<T> {
+    pub(super) fn list_mut(&mut self, id: ListId) -> &mut [(Option<ComponentId>, Observer<T>)] {
         &mut self.lists[id.0]
     }
 
     pub(super) fn add(&mut self, trigger: Trigger, component: ComponentId, observer: Observer<T>) {
-        self.cover_triggers();
         self.lists[trigger as usize].push((Some(component), observer));
     }
 
     pub(super) fn add_for_event(&mut self, event: TypeId, observer: Observer<T>) {
-        self.cover_triggers();
         let id = self.events.get(event).unwrap_or_else(|| {
             self.events.insert(event, ListId(self.lists.len()));
             self.lists.push(List::new());
@@ -58,14 +57,13 @@ impl<T> Observers<T> {
         });
         self.lists[id.0].push((None, observer));
     }
-
-    fn cover_triggers(&mut self) {
-        self.lists.resize_with(self.lists.len().max(Trigger::Event as usize), List::new);
-    }
 }
 
 impl<T> Default for Observers<T> {
     fn default() -> Self {
-        Self { lists: Vec::new(), events: TypeMap::default() }
+        Self {
+            lists: (0..Trigger::Event as usize).map(|_| List::new()).collect(),
+            events: TypeMap::default(),
+        }
     }
 }

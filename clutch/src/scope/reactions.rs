@@ -3,16 +3,16 @@
 //! Neither a hook nor an observer can change the structure at once. So an entity stays where it is
 //! while they run, and they never nest.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::panic::Location;
 
 use super::bounds::Bounds;
 use super::core::Core;
 use super::hooks::Moment;
-use super::observers::{List, ListId, Observer};
+use super::observers::{ListId, Observer, Observers};
 use super::queue::{Origin, Refused};
 use crate::access::Trigger;
-use crate::component::TypeInfo;
+use crate::component::{AnyRef, TypeInfo};
 use crate::entity::Entity;
 use crate::error::Error;
 use crate::store::ComponentId;
@@ -22,9 +22,10 @@ pub(super) type Concerns<'a> = &'a dyn Fn(&TypeInfo) -> bool;
 
 impl Core {
     pub(crate) fn add_observer(&mut self, trigger: Trigger, ty: &'static TypeInfo, observer: Observer<Self>) {
+        let observers = self.observers.get_or_insert_default();
         match trigger {
-            Trigger::Event => return self.observers.add_for_event(ty.id, observer),
-            _ => self.observers.add(trigger, self.store.component(ty).id, observer),
+            Trigger::Event => return observers.add_for_event(ty.id, observer),
+            _ => observers.add(trigger, self.store.component(ty).id, observer),
         }
         self.watches_gains |= trigger != Trigger::Remove;
         self.watches_losses |= matches!(trigger, Trigger::Discard | Trigger::Remove);
@@ -42,7 +43,11 @@ impl Core {
 
     fn watched(&self, moment: Moment, triggers: &'static [Trigger]) -> impl Iterator<Item = ComponentId> {
         let hooked = self.hooks.at(moment).iter().map(|hook| hook.component);
-        hooked.chain(triggers.iter().flat_map(|&trigger| self.observers.components(trigger)))
+        hooked.chain(
+            self.observers
+                .iter()
+                .flat_map(|all| triggers.iter().flat_map(|&trigger| all.components(trigger))),
+        )
     }
 
     /// Queues a command that fails with the error of an observer, which was added at `location`.
@@ -58,8 +63,8 @@ impl Core {
 
     #[inline]
     pub(super) fn trigger<E: 'static>(&mut self, event: &E) {
-        if let Some(list) = self.observers.of_event(TypeId::of::<E>()) {
-            self.guarded(|core| core.run_observers(list, event, |_, _| true));
+        if let Some(list) = self.observers.as_ref().and_then(|all| all.of_event(TypeId::of::<E>())) {
+            self.guarded(|core| core.run_observers(list, &AnyRef::new(event), |_, _| true));
         }
     }
 
@@ -76,13 +81,10 @@ impl Core {
         self.guarded(|core| {
             core.observe(Trigger::Discard, entity, |core, id| written(core.store.components[id].ty))
         });
-        let Self { hooks, observers, held, store, .. } = self;
-        let hooked = hooks.at(Moment::Added).iter().map(|hook| hook.component);
-        let watched =
-            hooked.chain(observers.components(Trigger::Add)).chain(observers.components(Trigger::Insert));
-        let place = store.place_of(entity.index());
+        let (mut held, place) = (std::mem::take(&mut self.held), self.store.place_of(entity.index()));
         held.clear();
-        held.extend(watched.filter(|&id| store.cell(entity, place, id).is_some()));
+        held.extend(self.watched_gains().filter(|&id| self.store.cell(entity, place, id).is_some()));
+        self.held = held;
     }
 
     /// Reacts to that insert once it is done. Required components count only where they were absent.
@@ -123,32 +125,34 @@ impl Core {
     /// The same for observers.
     #[inline]
     fn observe(&mut self, trigger: Trigger, entity: Entity, wanted: impl Fn(&Self, ComponentId) -> bool) {
-        let Some(list) = self.observers.of(trigger) else { return };
+        let Some(list) = self.observers.as_ref().and_then(|all| all.of(trigger)) else { return };
         let place = self.store.place_of(entity.index());
-        self.run_observers(list, &entity, |core, id| {
+        self.run_observers(list, &AnyRef::new(&entity), |core, id| {
             core.store.cell(entity, place, id).is_some() && wanted(core, id)
         });
     }
 
     #[inline]
-    fn run_observers(&mut self, id: ListId, subject: &dyn Any, wanted: impl Fn(&Self, ComponentId) -> bool) {
-        /// An observer borrows the whole core, so its list is taken out meanwhile. This puts it back.
-        struct Lent<'a>(&'a mut Core, ListId, List<Core>);
+    fn run_observers(
+        &mut self,
+        id: ListId,
+        subject: &AnyRef<'_>,
+        wanted: impl Fn(&Self, ComponentId) -> bool,
+    ) {
+        /// Puts the observers back, after a panic too.
+        struct Lent<'a>(&'a mut Core, Option<Box<Observers<Core>>>);
 
         impl Drop for Lent<'_> {
             #[inline]
             fn drop(&mut self) {
-                // What stands in for the list is empty, so it owns nothing.
-                std::mem::forget(std::mem::replace(
-                    self.0.observers.list_mut(self.1),
-                    std::mem::take(&mut self.2),
-                ));
+                // The core has none meanwhile, so there is nothing to drop.
+                std::mem::forget(std::mem::replace(&mut self.0.observers, self.1.take()));
             }
         }
 
-        let list = std::mem::take(self.observers.list_mut(id));
-        let Lent(core, _, list) = &mut Lent(self, id, list);
-        for (component, observer) in list {
+        let observers = self.observers.take();
+        let Lent(core, Some(observers)) = &mut Lent(self, observers) else { return };
+        for (component, observer) in observers.list_mut(id) {
             if component.is_none_or(|component| wanted(core, component)) {
                 observer(core, subject);
             }

@@ -38,10 +38,10 @@ pub(crate) use globals::{
 pub(crate) use ids::{ChannelId, ComponentId, Id, NONE, ResourceId, SetId, SystemId, TableId};
 pub(crate) use lists::{Column, Rows, VersionedVec};
 pub(crate) use names::Names;
+pub(crate) use ops::{BatchWriter, CheckedBundle, Directory, unpack};
 pub use ops::{Bundle, BundleWriter};
-pub(crate) use ops::{CheckedBundle, Directory, unpack};
 pub(crate) use type_map::TypeMap;
-pub(crate) use values::{Blob, PendingDrops, SharedPtr, prefetch};
+pub(crate) use values::{Blob, Maker, PendingDrops, SharedPtr, prefetch};
 #[cfg(feature = "save")]
 pub(crate) use values::{decode_values, encode_values};
 pub(crate) use writes::{BLOCK, BlockVersions, Changes, Logged, NEVER, RowStamps, Stamp, WriteLog, raise};

@@ -4,7 +4,6 @@
 //! [`Prepared`]. Their fields are private, so no step can be skipped or undone.
 #![allow(unsafe_code)]
 
-use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
@@ -12,10 +11,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::arguments::{Argument, Arguments};
-use super::output::Outcome;
+use super::output::{Outcome, Returned};
 use super::param::{Binding, CursorId, LocalId, Params, SingleTest, SystemContext};
 use super::rules::{Place, SystemKind, validate};
 use crate::access::{Access, Role};
+use crate::component::AnyRef;
 use crate::error::{Error, ScheduleError, SingleError};
 use crate::query::RunStamps;
 use crate::scope::Core;
@@ -37,7 +37,7 @@ impl<K> System<K> {
     pub unsafe fn new(
         name: &'static str,
         closure: &'static str,
-        run: fn(Call<'_>) -> Outcome,
+        run: fn(Call<'_>) -> Returned,
         fallible: bool,
     ) -> Self {
         let mut params = &[][..];
@@ -103,7 +103,7 @@ pub(crate) struct Definition {
     closure: &'static str,
     params: &'static [Access],
     fallible: bool,
-    run: fn(Call<'_>) -> Outcome,
+    run: fn(Call<'_>) -> Returned,
     arguments: Option<Arc<Arguments>>,
 }
 
@@ -182,8 +182,10 @@ impl Valid {
         definition
             .access()
             .for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut state, &mut locals, store)));
+        let has_single = definition.access().has_single();
         Prepared {
-            has_single: definition.access().has_single(),
+            has_single,
+            keeps_books: has_single || !state.watches.is_empty() || !state.locals.is_empty(),
             definition,
             kind,
             world: store.id.clone(),
@@ -286,6 +288,8 @@ pub(crate) struct Prepared {
     /// Whether it looks for changes, and so must remember when it last ran.
     watches: bool,
     has_single: bool,
+    /// Whether it has either of those, or a `Local`. Most systems have none.
+    keeps_books: bool,
 }
 
 impl Prepared {
@@ -364,12 +368,17 @@ impl Prepared {
 
     /// The same for an observer, with the event or the entity that has set it off.
     #[inline]
-    pub(crate) fn observe(&mut self, core: &mut Core, subject: &dyn Any) -> Outcome {
-        self.run_on(core, None, Some(&subject))
+    pub(crate) fn observe(&mut self, core: &mut Core, subject: &AnyRef<'_>) -> Outcome {
+        self.run_on(core, None, Some(subject))
     }
 
     #[inline(always)]
-    fn run_on(&mut self, core: &mut Core, input: Option<&TickInput>, subject: Option<&&dyn Any>) -> Outcome {
+    fn run_on(
+        &mut self,
+        core: &mut Core,
+        input: Option<&TickInput>,
+        subject: Option<&AnyRef<'_>>,
+    ) -> Outcome {
         // Returning this error beside the outcome would cost more than looking twice does.
         self.ready(&core.store).expect("the caller has made the system ready");
         let this_run = core.store.clock;
@@ -386,12 +395,12 @@ impl Prepared {
     /// Meanwhile this system must not be called again, nothing that conflicts with its access may
     /// run, and only one system may queue commands. For an exclusive system, `core` must come from an
     /// exclusive borrow.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn call(
         &self,
         core: NonNull<Core>,
         input: Option<&TickInput>,
-        subject: Option<&&dyn Any>,
+        subject: Option<&AnyRef<'_>>,
         this_run: Stamp,
     ) -> Outcome {
         #[cfg(feature = "tracing")]
@@ -401,7 +410,7 @@ impl Prepared {
                 // SAFETY: the core is valid. The systems' states are in an allocation of their own, which
                 // not even an exclusive system can reach, and nothing else of this borrow is kept.
                 let systems = unsafe { &core.as_ref().store.systems.all };
-                if !systems[id].locals.is_empty() {
+                if self.keeps_books && !systems[id].locals.is_empty() {
                     raise(systems.flag(id));
                 }
                 &systems[id]
@@ -409,7 +418,7 @@ impl Prepared {
             StateLocation::Owned(state) => state,
         };
         let mut stamps = RunStamps { last_run: 0, this_run, simulating: self.kind == SystemKind::Simulation };
-        if self.watches | self.has_single {
+        if self.keeps_books {
             stamps.last_run = state.last_run();
             // SAFETY: the caller's promises are passed on.
             if self.has_single && !unsafe { self.singles_match(core, stamps) }? {
@@ -419,11 +428,11 @@ impl Prepared {
                 state.last_run.store(this_run, Relaxed);
             }
         }
-        let arguments = self.definition.arguments.as_deref();
+        let arguments = &self.definition.arguments;
         let context = SystemContext { core, state, input, subject, stamps, arguments };
         // SAFETY: the bindings and the state were made for this definition. The caller promises that
         // the bindings are up to date, and holds the access.
-        (self.definition.run)(Call::Run(unsafe { Params::new(&context, &self.bindings) }))
+        (self.definition.run)(Call::Run(unsafe { Params::new(&context, &self.bindings) })).outcome()
     }
 
     /// Whether each `Single` has a match. One that has several is an error, unless another has none.
@@ -454,7 +463,7 @@ mod tests {
     #[should_panic(expected = "only on the world that it was added to")]
     fn a_system_refuses_another_world() {
         // SAFETY: the function has no parameters, and fetches none.
-        let system = unsafe { System::<()>::new("idle", "", |_| Ok(true), false) };
+        let system = unsafe { System::<()>::new("idle", "", |_| Returned::default(), false) };
         let (mut home, mut other) = (Core::new(), Core::new());
         let valid = system.0.checked(SystemKind::OneOff).unwrap();
         let mut prepared = valid.prepare(&"stage".into(), &mut home.store);

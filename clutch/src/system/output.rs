@@ -5,6 +5,20 @@ use crate::error::BoxedError;
 /// What a system returned: whether the systems that it guards should run, or its error.
 pub(crate) type Outcome = Result<bool, BoxedError>;
 
+/// An [`Outcome`] in a form that fits two registers.
+#[derive(Debug, Default)]
+pub struct Returned {
+    passed: bool,
+    error: Option<Box<BoxedError>>,
+}
+
+impl Returned {
+    #[inline(always)]
+    pub(super) fn outcome(self) -> Outcome {
+        self.error.map_or(Ok(self.passed), |error| Err(*error))
+    }
+}
+
 /// Marks a system that returns nothing or a `Result`.
 #[derive(Debug)]
 pub struct Action;
@@ -32,15 +46,15 @@ pub trait Output: sealed::Sealed {
     const CONDITION: bool = false;
     const FALLIBLE: bool = false;
 
-    fn outcome(self) -> Result<bool, Box<dyn std::error::Error + Send + Sync>>;
+    fn outcome(self) -> Returned;
 }
 
 impl Output for () {
     type Marker = Action;
 
     #[inline]
-    fn outcome(self) -> Outcome {
-        Ok(true)
+    fn outcome(self) -> Returned {
+        true.outcome()
     }
 }
 
@@ -49,8 +63,8 @@ impl Output for bool {
     const CONDITION: bool = true;
 
     #[inline]
-    fn outcome(self) -> Outcome {
-        Ok(self)
+    fn outcome(self) -> Returned {
+        Returned { passed: self, error: None }
     }
 }
 
@@ -60,7 +74,7 @@ impl<E: Into<BoxedError>> Output for Result<(), E> {
     const FALLIBLE: bool = true;
 
     #[inline]
-    fn outcome(self) -> Outcome {
-        self.map(|()| true).map_err(Into::into)
+    fn outcome(self) -> Returned {
+        Returned { passed: true, error: self.err().map(|error| Box::new(error.into())) }
     }
 }

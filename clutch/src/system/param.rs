@@ -4,10 +4,10 @@
 //! references. The parameter types themselves are safe wrappers around those references.
 #![allow(unsafe_code)]
 
-use std::any::Any;
 use std::fmt;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 
 use super::arguments::{Argument, Arguments};
@@ -18,7 +18,9 @@ use super::single::Single;
 use super::tick::{Sessions, Tick};
 use super::trigger::{On, OnAdd, OnDiscard, OnInsert, OnRemove};
 use crate::access::{Access, Trigger};
-use crate::component::{Abilities, Component, Event, Info, Input, NESTED_LOCAL, Resource, States, Tracked};
+use crate::component::{
+    Abilities, AnyRef, Component, Event, Info, Input, NESTED_LOCAL, Resource, States, Tracked,
+};
 use crate::error::SingleError;
 use crate::query::{Query, QueryData, QueryFilter, RunStamps};
 use crate::scope::{Commands, Core, Scope, ScopeMut};
@@ -125,17 +127,18 @@ pub(super) struct SystemContext<'w> {
     pub(super) core: NonNull<Core>,
     pub(super) state: &'w SystemState,
     pub(super) input: Option<&'w TickInput>,
-    /// The event or the entity that has set an observer off. It is a thin reference, to keep this small.
-    pub(super) subject: Option<&'w &'w dyn Any>,
+    /// The event or the entity that has set an observer off.
+    pub(super) subject: Option<&'w AnyRef<'w>>,
     pub(super) stamps: RunStamps,
-    pub(super) arguments: Option<&'w Arguments>,
+    pub(super) arguments: &'w Option<Arc<Arguments>>,
 }
 
 /// The parameters of a running system that are still to be fetched.
 #[derive(Clone)]
 pub struct Params<'w> {
     context: &'w SystemContext<'w>,
-    bindings: &'w [Binding],
+    /// The next binding, or the end of the list. With no length, the whole struct fits two registers.
+    next: *const Binding,
 }
 
 impl<'w> Params<'w> {
@@ -145,33 +148,41 @@ impl<'w> Params<'w> {
     /// declared that access.
     #[inline]
     pub(super) unsafe fn new(context: &'w SystemContext<'w>, bindings: &'w [Binding]) -> Self {
-        Self { context, bindings }
+        Self { context, next: bindings.as_ptr() }
     }
 
     /// A clone of the value of one `#[arg]` parameter.
     #[inline]
     pub fn argument<T: Argument>(&self, index: usize) -> T {
-        self.context.arguments.and_then(|all| all.get(index)).expect("a system is made with its arguments")
+        self.context
+            .arguments
+            .as_ref()
+            .and_then(|all| all.get(index))
+            .expect("a system is made with its arguments")
     }
 
     /// Takes the next binding.
+    ///
+    /// # Safety
+    /// One must be left.
     #[inline]
-    fn next(&mut self) -> &'w Binding {
-        let binding = &self.bindings[0];
+    unsafe fn next(&mut self) -> &'w Binding {
+        // SAFETY: it is within the list, which lives for `'w`.
+        let binding = unsafe { &*self.next };
         self.skip(1);
         binding
     }
 
     #[inline]
     fn skip(&mut self, leaves: usize) {
-        self.bindings = &self.bindings[leaves..];
+        self.next = self.next.wrapping_add(leaves);
     }
 
     /// Takes the binding of an observer's trigger, and gives what has set it off.
     #[inline]
     fn subject<T: 'static>(&mut self) -> &'w T {
         self.skip(1);
-        let subject = self.context.subject.and_then(|&subject| subject.downcast_ref());
+        let subject = self.context.subject.and_then(AnyRef::downcast);
         subject.expect("an observer is run only by its own trigger")
     }
 
@@ -200,7 +211,8 @@ impl<'w> Params<'w> {
     /// The next binding must be the resource `T`, which nothing may write for `'w`.
     #[inline]
     unsafe fn resource<T: Resource>(&mut self) -> Option<Res<'w, T>> {
-        let Binding::Resource(id, resource) = self.next() else { return None };
+        // SAFETY: the caller vouches that the next binding is this parameter's.
+        let Binding::Resource(id, resource) = (unsafe { self.next() }) else { return None };
         // SAFETY: the binding is up to date, so it points at a `T`, which nothing writes. A system that takes
         // a resource is not exclusive.
         Some(unsafe { Res::new(&*resource.value.cast(), self.resource_changes::<T>(*id).1) })
@@ -210,7 +222,8 @@ impl<'w> Params<'w> {
     /// The next binding must be the resource `T`, which nothing else may touch for `'w`.
     #[inline]
     unsafe fn resource_mut<T: Resource>(&mut self) -> Option<ResMut<'w, T>> {
-        let Binding::Resource(id, resource) = self.next() else { return None };
+        // SAFETY: the caller vouches that the next binding is this parameter's.
+        let Binding::Resource(id, resource) = (unsafe { self.next() }) else { return None };
         // SAFETY: a system that takes a resource is not exclusive.
         let (changes, changed) = unsafe { self.resource_changes::<T>(*id) };
         let tracking = changes.map(|changes| (changes, self.context.stamps.this_run));
@@ -224,7 +237,8 @@ impl<'w> Params<'w> {
     /// The next binding must be a cursor, to whose channel nothing is sent for `'w`.
     #[inline]
     unsafe fn cursor(&mut self) -> (&'w Channel, &'w Cursor) {
-        let Binding::Cursor(id) = self.next() else { unreachable!() };
+        // SAFETY: the caller vouches that the next binding is this parameter's.
+        let Binding::Cursor(id) = (unsafe { self.next() }) else { unreachable!() };
         let cursor = &self.context.state.cursors[id.0];
         // SAFETY: an exclusive system has no other parameter, so a system with a cursor is not one.
         (&unsafe { self.store() }.channels[cursor.channel], cursor)
@@ -289,7 +303,8 @@ macro_rules! param {
 }
 
 param!([D: QueryData, F: QueryFilter] Query<'_, D, F> => Query<'w, D, F>, Access::Query(Self::NODE), |params| {
-    let Binding::Query(plan) = params.next() else { unreachable!() };
+    // SAFETY: the caller vouches that the next binding is this parameter's.
+    let Binding::Query(plan) = (unsafe { params.next() }) else { unreachable!() };
     // SAFETY: the binding is this query's plan, which is up to date. The system's checks have found
     // that the query aliases neither itself nor another parameter.
     unsafe { Query::new(params.store(), plan, params.context.stamps) }
@@ -376,7 +391,8 @@ param!([T: Resource] &mut T => &'w mut T, unwatched_access::<T>(true, true), |pa
 });
 
 param!([T: Resource] Exists<T> => Exists<T>, unwatched_access::<T>(false, false), |params| {
-    Exists(matches!(params.next(), Binding::Resource(..)), PhantomData)
+    // SAFETY: the caller vouches that the next binding is this parameter's.
+    Exists(matches!(unsafe { params.next() }, Binding::Resource(..)), PhantomData)
 });
 
 param!([S: States] Entered<S> => Entered<S>, Access::NONE, |params| {
@@ -390,7 +406,8 @@ impl<T: Default + Send + 'static> Local<'_, T> {
 }
 
 param!([T: Default + Send + 'static] Local<'_, T> => Local<'w, T>, keeps T, Access::Local(Self::UNPROBED.erased()), |params| {
-    let Binding::Local(id) = params.next() else { unreachable!() };
+    // SAFETY: the caller vouches that the next binding is this parameter's.
+    let Binding::Local(id) = (unsafe { params.next() }) else { unreachable!() };
     let column = &params.context.state.locals[id.0];
     assert!(column.values().as_slice::<T>().len() == 1);
     column.versions().mark(0);
@@ -405,7 +422,8 @@ param!([E: Event] EventReader<'_, E> => EventReader<'w, E>, Access::Events { ty:
 });
 
 param!([E: Event] EventWriter<'_, E> => EventWriter<'w, E>, Access::Events { ty: E::INFO.erased(), write: true }, |params| {
-    let Binding::Channel(id) = params.next() else { unreachable!() };
+    // SAFETY: the caller vouches that the next binding is this parameter's.
+    let Binding::Channel(id) = (unsafe { params.next() }) else { unreachable!() };
     // SAFETY: the parameter declares a write of the channel, which excludes every other use.
     EventWriter::new(unsafe { params.store().channels.get_unchecked_mut(*id) })
 });

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::tree::{Node, Template};
 use crate::component::TypeInfo;
 use crate::entity::Entity;
-use crate::store::{PendingDrops, Store, required_by};
+use crate::store::{Maker, PendingDrops, Store, required_by};
 
 /// The values wait in the bins of the pending drops. This drops those that are left after a panic.
 struct Staged<'a>(&'a mut Store);
@@ -67,7 +67,7 @@ impl Node {
             });
         }
         for requirement in required_by(&types[start..]) {
-            requirement.push_to(bins.bin(requirement.ty()));
+            bins.bin(requirement.ty()).push_made(Maker::new(requirement));
             types.push(requirement.ty());
         }
         start..types.len()

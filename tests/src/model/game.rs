@@ -190,6 +190,7 @@ macro_rules! with_filter {
 pub(super) use {with_bundle, with_filter, with_kind};
 
 /// A parent and a child of one shape. The parent's first bundle is replaced.
+#[allow(clippy::unit_arg, reason = "one of the bundles is empty")]
 pub fn family(shape: usize, number: u32) -> clutch::Template {
     let new = clutch::Template::new;
     with_bundle!(shape, make => new().with(make(0)).with(make(number)).child(new().with(make(number + 1))))

@@ -15,7 +15,7 @@ use crate::query::{Query, QueryFilter};
 use crate::scope::bounds::Bounds;
 use crate::scope::change::Change;
 use crate::scope::core::Core;
-use crate::store::{Bundle, ComponentId, Store, TableId};
+use crate::store::{BatchWriter, Bundle, ComponentId, Store, TableId};
 
 /// The entities that the filter `F` matches.
 pub(crate) struct Matches<F>(PhantomData<fn() -> F>);
@@ -107,7 +107,7 @@ impl<F: QueryFilter + 'static, B: Bundle + Clone> Change for InsertAll<F, B> {
     #[track_caller]
     fn apply(self, core: &mut Core, bounds: Bounds) {
         let Self(matches, bundle) = self;
-        let is_plain = const { !B::NODE.summary().sparse && !B::NODE.summary().brings_more }
+        let is_plain = BatchWriter::<B>::IS_POSSIBLE
             && !core.watched_gains().any(|id| B::NODE.names(core.store.components[id].ty));
         if is_plain && let Some(tables) = matches.tables(&core.store, bounds) {
             return core.store.insert_into_tables(&tables, bundle);

@@ -9,6 +9,7 @@ use crate::component::Requirement;
 use crate::store::ids::{BundleId, ComponentId, EdgeId, Id, SetId, TableId};
 use crate::store::names::Names;
 use crate::store::type_map::TypeMap;
+use crate::store::values::Maker;
 
 pub(crate) struct Edge {
     pub(crate) to: TableId,
@@ -21,7 +22,7 @@ pub(crate) struct Edge {
 }
 
 pub(crate) struct Required {
-    pub(crate) requirement: &'static dyn Requirement,
+    pub(crate) maker: Maker,
     pub(crate) target: Target,
 }
 
@@ -96,7 +97,7 @@ impl Edges {
         let absent = required.iter().filter(|&&(id, _)| tables[from].column_index(id).is_none());
         let required = absent.map(|&(id, requirement)| {
             let target = components[id].set.map_or_else(|| Target::Column(target(&id) as usize), Target::Set);
-            Required { requirement, target }
+            Required { maker: Maker::new(requirement), target }
         });
         let edge = Edge {
             targets: terms.iter().map(target).collect(),

@@ -1,19 +1,14 @@
 //! Which components a bundle brings along, and whose value each of them gets.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 
 use crate::component::{Component, Requirement, TypeInfo};
 use crate::map::Set;
-use crate::store::values::Blob;
 
 /// A requirement is the closure that makes its value.
 impl<C: Component, F: Fn() -> C + Sync> Requirement for F {
     fn ty(&self) -> &'static TypeInfo {
         C::INFO.erased()
-    }
-
-    fn push_to(&self, blob: &mut dyn Any) {
-        blob.downcast_mut::<Blob>().expect("the store gives a blob").push(self());
     }
 }
 

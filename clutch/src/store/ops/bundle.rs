@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
+use std::marker::PhantomData;
 
 use crate::access::{Node, Role, check_bundle};
 use crate::component::Component;
@@ -10,7 +11,7 @@ use crate::store::components::SparseSet;
 use crate::store::ids::{Id, SetId};
 use crate::store::lists::Column;
 use crate::store::values::PendingDrops;
-use crate::store::writes::{Logged, NEVER, Stamp};
+use crate::store::writes::{Logged, Stamp};
 
 /// Components that are spawned or inserted together: a lone component, a tuple of bundles,
 /// [`bundle!`](crate::bundle), or a struct with [`#[derive(Bundle)]`](macro@crate::Bundle).
@@ -32,8 +33,8 @@ pub unsafe trait Bundle: Sized + Send + 'static {
     /// Writes the components, and returns those that they replace for the caller to drop.
     ///
     /// # Safety
-    /// Unless the writer has bins, its next targets must be those of this bundle, and its columns and
-    /// its purpose must be as their own documentation says.
+    /// The writer's next targets must be those of this bundle, and its destination must be as its own
+    /// documentation says.
     #[doc(hidden)]
     unsafe fn put(self, writer: &mut BundleWriter<'_>) -> impl Sized + use<Self>;
 }
@@ -55,17 +56,25 @@ pub(super) enum Purpose {
     InsertIfNew,
     /// The entity is new, so each column ends just before its row.
     Spawn,
-    /// The values are only written, and are counted later, all at once. None may be sparse.
-    Batch,
 }
 
 /// Puts the components of a bundle in their places.
-pub struct BundleWriter<'a> {
-    /// Each has room for `row`. Outside a batch, each reaches it already or ends just before it.
+pub struct BundleWriter<'a>(pub(super) Destination<'a>);
+
+/// Each caller makes one variant in plain sight, so the others are compiled away.
+pub(super) enum Destination<'a> {
+    Entity(EntityWriter<'a>),
+    /// One row of a batch, whose values are counted later, all at once. Each term has the start of its column,
+    /// which has room for the row.
+    Row(std::slice::Iter<'a, *mut u8>, usize),
+    /// The end of the bin of each type.
+    Bins(&'a mut PendingDrops),
+}
+
+pub(super) struct EntityWriter<'a> {
+    /// Each has room for `row`, and reaches it already or ends just before it.
     pub(super) columns: &'a mut [Column],
     pub(super) sets: &'a mut Logged<SetId, SparseSet>,
-    /// If this is given, the values go to the ends of its bins, and no other field is used.
-    pub(super) bins: Option<&'a mut PendingDrops>,
     /// For each term, the index of its column or its sparse set.
     pub(super) targets: std::slice::Iter<'a, u32>,
     pub(super) purpose: Purpose,
@@ -74,26 +83,58 @@ pub struct BundleWriter<'a> {
     pub(super) now: Stamp,
 }
 
+impl EntityWriter<'_> {
+    /// # Safety
+    /// The targets must be those of `B`, and the fields as their documentation says.
+    #[inline(always)]
+    pub(super) unsafe fn put<B: Bundle>(self, bundle: B) -> impl Sized + use<B> {
+        // SAFETY: passed on to the caller.
+        unsafe { bundle.put(&mut BundleWriter(Destination::Entity(self))) }
+    }
+}
+
+/// The most terms that a bundle can have to be written as a batch.
+const BATCH_TERMS: usize = 32;
+
+/// Writes the values of whole rows, and leaves the counting to its caller. It holds copies of the columns'
+/// addresses, which no write can change, so a loop keeps them in registers.
+pub(crate) struct BatchWriter<B>([*mut u8; BATCH_TERMS], PhantomData<B>);
+
+impl<B: Bundle> BatchWriter<B> {
+    /// Whether the bundle's own table columns are all that it needs.
+    pub(crate) const IS_POSSIBLE: bool =
+        !B::NODE.summary().sparse && !B::NODE.summary().brings_more && B::NODE.terms() <= BATCH_TERMS;
+
+    /// `targets` are the indices of the bundle's columns.
+    #[inline(always)]
+    pub(super) fn new(columns: &[Column], targets: &[u32]) -> Self {
+        assert!(Self::IS_POSSIBLE);
+        let mut starts = [std::ptr::null_mut(); BATCH_TERMS];
+        for term in 0..const { B::NODE.terms() } {
+            starts[term] = columns[targets[term] as usize].values().data();
+        }
+        Self(starts, PhantomData)
+    }
+
+    /// # Safety
+    /// The columns must be those of `B`, must not have moved, and must have room for `row` and no value there.
+    #[inline(always)]
+    pub(super) unsafe fn write(&self, row: usize, bundle: B) {
+        // SAFETY: passed on to the caller.
+        unsafe { bundle.put(&mut BundleWriter(Destination::Row(self.0.iter(), row))) };
+    }
+}
+
 impl fmt::Debug for BundleWriter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("BundleWriter").field("entity", &self.entity).finish_non_exhaustive()
+        f.debug_struct("BundleWriter").finish_non_exhaustive()
     }
 }
 
 /// Appends each component of a bundle to the bin of its type.
 pub(crate) fn unpack<B: Bundle>(bundle: B, bins: &mut PendingDrops) {
-    let mut writer = BundleWriter {
-        columns: &mut [],
-        sets: &mut Logged::default(),
-        bins: Some(bins),
-        targets: [].iter(),
-        purpose: Purpose::Spawn,
-        row: 0,
-        entity: Entity::PLACEHOLDER,
-        now: NEVER,
-    };
-    // SAFETY: a writer that has bins needs no targets.
-    unsafe { bundle.put(&mut writer) };
+    // SAFETY: bins ask for nothing.
+    unsafe { bundle.put(&mut BundleWriter(Destination::Bins(bins))) };
 }
 
 // SAFETY: one term, one value.
@@ -103,10 +144,18 @@ unsafe impl<C: Component> Bundle for C {
 
     #[inline(always)]
     unsafe fn put(self, writer: &mut BundleWriter<'_>) -> impl Sized + use<C> {
-        if let Some(bins) = &mut writer.bins {
-            bins.bin(C::INFO.erased()).push(self);
-            return None;
-        }
+        let writer = match &mut writer.0 {
+            Destination::Entity(writer) => writer,
+            Destination::Row(starts, row) => {
+                // SAFETY: the caller vouches that the next column is that of `C`, and has room for the row.
+                unsafe { starts.next().unwrap_unchecked().cast::<C>().add(*row).write(self) };
+                return None;
+            }
+            Destination::Bins(bins) => {
+                bins.bin(C::INFO.erased()).push(self);
+                return None;
+            }
+        };
         // SAFETY: the caller vouches that a target is left.
         let target = unsafe { *writer.targets.next().unwrap_unchecked() } as usize;
         let (column, row) = if const { C::INFO.erased().sparse } {
@@ -115,13 +164,7 @@ unsafe impl<C: Component> Bundle for C {
             (set.column_mut(), row)
         } else {
             // SAFETY: the caller vouches that the target is the index of a column.
-            let column = unsafe { writer.columns.get_unchecked_mut(target) };
-            if writer.purpose == Purpose::Batch {
-                // SAFETY: the caller vouches that it is the column of `C`, and has room for the row.
-                unsafe { column.values().data().cast::<C>().add(writer.row).write(self) };
-                return None;
-            }
-            (column, writer.row)
+            (unsafe { writer.columns.get_unchecked_mut(target) }, writer.row)
         };
         if writer.purpose != Purpose::Spawn && row < column.len() {
             if writer.purpose == Purpose::InsertIfNew {

@@ -15,6 +15,6 @@ mod structure;
 mod upkeep;
 mod whole_tables;
 
+pub(crate) use bundle::{BatchWriter, CheckedBundle, unpack};
 pub use bundle::{Bundle, BundleWriter};
-pub(crate) use bundle::{CheckedBundle, unpack};
 pub(crate) use directory::Directory;

@@ -11,13 +11,14 @@ use crate::store::ids::EdgeId;
 impl Store {
     /// Makes the values that following `edge` adds to `entity`, or to a new one. The caller must then,
     /// before any user code runs, give the entity its row and call [`adopt_required`](Self::adopt_required).
+    #[inline]
     pub(super) fn make_required(&mut self, edge: EdgeId, entity: Option<Entity>) {
         let undo = Undo { store: self, edge };
         let Self { edges, tables, sets, names, .. } = undo.store;
         let edge = &edges[edge];
         tables.make_room(edge.to, names);
         let table = &mut tables[edge.to].rows;
-        for &Required { requirement, target } in &edge.required {
+        for &Required { maker, target } in &edge.required {
             let (rows, column) = match target {
                 Target::Column(column) => (&mut *table, column),
                 Target::Set(set) if entity.is_some_and(|entity| sets[set].row(entity).is_some()) => continue,
@@ -28,7 +29,7 @@ impl Store {
                 }
             };
             let (row, column) = (rows.len(), &mut rows.columns[column]);
-            requirement.push_to(column.values_mut());
+            column.values_mut().push_made(maker);
             assert!(column.len() == row + 1, "a requirement makes one value");
             column.note_added(row..row + 1, undo.store.clock);
         }

@@ -5,7 +5,7 @@
 
 use std::any::TypeId;
 
-use super::bundle::{Bundle, BundleWriter, Purpose};
+use super::bundle::{BatchWriter, Bundle, EntityWriter, Purpose};
 use crate::access::Node;
 use crate::component::Component;
 use crate::entity::Entity;
@@ -59,10 +59,9 @@ impl Store {
         let row = table.rows.len();
         self.entities.place(entity, table.address(row));
         table.rows.entities.push(entity);
-        let mut writer = BundleWriter {
+        let writer = EntityWriter {
             columns: &mut table.rows.columns,
             sets: &mut self.sets,
-            bins: None,
             targets: edge.targets.iter(),
             purpose: Purpose::Spawn,
             row,
@@ -71,7 +70,7 @@ impl Store {
         };
         // SAFETY: the targets are those of `B`, which fills every column that no requirement has filled, and
         // room was made.
-        unsafe { bundle.put(&mut writer) };
+        unsafe { writer.put(bundle) };
         if const { B::NODE.summary().brings_more } {
             self.adopt_required(id, entity);
         }
@@ -83,7 +82,7 @@ impl Store {
     #[track_caller]
     pub(crate) fn spawn_batch<B: Bundle>(&mut self, mut bundles: impl Iterator<Item = B>) -> Vec<Entity> {
         let mut spawned = Vec::new();
-        if const { B::NODE.summary().sparse || B::NODE.summary().brings_more } {
+        if !BatchWriter::<B>::IS_POSSIBLE {
             bundles.for_each(|bundle| spawned.push(self.spawn(bundle)));
             return spawned;
         }
@@ -93,33 +92,19 @@ impl Store {
             let start = self.tables[table].rows.len();
             let expected = 1 + bundles.size_hint().0.min(TRUSTED_HINT.max(spawned.len()));
             self.tables.ensure(table, start + expected, &self.names);
+            let writer = BatchWriter::new(&self.tables[table].rows.columns, &self.edges[edge].targets);
+            let room = self.tables[table].room;
             let mut written = Written { store: self, table, end: start, spawned: &mut spawned };
-            let Written { store, end, .. } = &mut written;
-            let (room, targets) = (store.tables[table].room, &store.edges[edge].targets[..]);
-            let columns = &mut store.tables[table].rows.columns[..];
             let mut write = |bundle: B| {
-                let (row, targets) = (*end, targets.iter());
-                let mut writer = BundleWriter {
-                    columns,
-                    sets: &mut store.sets,
-                    bins: None,
-                    targets,
-                    purpose: Purpose::Batch,
-                    row,
-                    entity: Entity::PLACEHOLDER,
-                    now: store.clock,
-                };
-                // SAFETY: the targets are those of `B`, which has no sparse term and requires nothing, and there is room.
-                unsafe { bundle.put(&mut writer) };
-                *end += 1;
+                // SAFETY: the columns are those of `B`, and stay put while `written` borrows the store. This is
+                // called once for each row up to `room`.
+                unsafe { writer.write(written.end, bundle) };
+                written.end += 1;
             };
             write(first);
-            for _ in start + 1..room {
-                let Some(bundle) = bundles.next() else {
-                    drop(written);
-                    return spawned;
-                };
-                write(bundle);
+            bundles.by_ref().take(room - start - 1).for_each(write);
+            if written.end < room {
+                break;
             }
         }
         spawned
@@ -178,10 +163,9 @@ impl Store {
                 (&mut self.tables.all.unlogged_mut(edge.to).rows.columns, &edge.targets, row)
             }
         };
-        let mut writer = BundleWriter {
+        let writer = EntityWriter {
             columns,
             sets: &mut self.sets,
-            bins: None,
             targets: targets.iter(),
             purpose: if if_new { Purpose::InsertIfNew } else { Purpose::Insert },
             row,
@@ -190,7 +174,7 @@ impl Store {
         };
         // SAFETY: the targets are those of `B`. The columns that the move and the requirements left short
         // are the ones that `B` adds, and the move made room in them.
-        unsafe { bundle.put(&mut writer) }
+        unsafe { writer.put(bundle) }
     }
 
     #[inline(always)]

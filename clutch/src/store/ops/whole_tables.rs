@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::bundle::{Bundle, BundleWriter, Purpose};
+use super::bundle::{BatchWriter, Bundle, EntityWriter, Purpose};
 use crate::entity::Entity;
 use crate::store::Store;
 use crate::store::ids::{ComponentId, EdgeId, TableId};
@@ -49,14 +49,14 @@ impl Store {
     /// Gives a clone of `bundle` to each row.
     ///
     /// # Panics
-    /// If the bundle has a sparse term or requires anything.
+    /// If the bundle cannot be written as a batch.
     #[track_caller]
     pub(crate) fn insert_into_tables<B: Bundle + Clone>(&mut self, tables: &[TableId], bundle: B) {
-        assert!(const { !B::NODE.summary().sparse && !B::NODE.summary().brings_more });
+        assert!(BatchWriter::<B>::IS_POSSIBLE);
         let id = self.bundle::<B>().id;
         // A table may gain rows before its turn, and those have had theirs.
         let counts = Vec::from_iter(tables.iter().map(|&table| self.tables[table].rows.len()));
-        let mut clones = vec![bundle; counts.iter().sum()].into_iter();
+        let mut clones = vec![bundle; counts.iter().sum()];
         let mut replaced = Vec::new();
         for (&from, count) in tables.iter().zip(counts) {
             let edge = self.insert_edge(from, id);
@@ -68,24 +68,24 @@ impl Store {
                 }
             };
             assert!(rows.len() == count, "a table is named once");
-            let edge = &self.edges[edge];
+            let (edge, bundles) = (&self.edges[edge], clones.drain(clones.len() - count..));
             let columns = &mut self.tables[edge.to].rows.columns[..];
-            let all_new = edge.targets.len() + edge.moves.len() == columns.len();
-            let mut write = |purpose, row, bundle: B| {
-                let (sets, targets, entity, now) =
-                    (&mut self.sets, edge.targets.iter(), Entity::PLACEHOLDER, self.clock);
-                let mut writer =
-                    BundleWriter { columns, sets, bins: None, targets, purpose, row, entity, now };
-                // SAFETY: the targets are those of `B`, which has no sparse term. Each of its columns has room for
-                // these rows, and either holds them all, or was left short by the move and is filled in order.
-                unsafe { bundle.put(&mut writer) }
-            };
-            if !all_new {
-                let old = rows.zip(&mut clones).map(|(row, bundle)| write(Purpose::Insert, row, bundle));
+            if edge.targets.len() + edge.moves.len() > columns.len() {
+                let old = rows.zip(bundles).map(|(row, bundle)| {
+                    let (sets, targets, entity, now) =
+                        (&mut self.sets, edge.targets.iter(), Entity::PLACEHOLDER, self.clock);
+                    let writer =
+                        EntityWriter { columns, sets, targets, purpose: Purpose::Insert, row, entity, now };
+                    // SAFETY: the targets are those of `B`, which has no sparse term. Each of its columns has room for
+                    // these rows, and either holds them all, or was left short by the move and is filled in order.
+                    unsafe { writer.put(bundle) }
+                });
                 replaced.extend(old.filter(|_| std::mem::needs_drop::<B>()));
                 continue;
             }
-            rows.clone().zip(&mut clones).for_each(|(row, bundle)| drop(write(Purpose::Batch, row, bundle)));
+            let writer = BatchWriter::new(columns, &edge.targets);
+            // SAFETY: the columns are those of `B`. The move made room in each, and left them all short.
+            rows.clone().zip(bundles).for_each(|(row, bundle)| unsafe { writer.write(row, bundle) });
             for &target in &edge.targets {
                 columns[target as usize].note_added(rows.clone(), self.clock);
                 // SAFETY: there is a clone for each row, and it has just been written.

@@ -10,7 +10,7 @@ use std::{fmt, slice};
 
 #[cfg(feature = "save")]
 use crate::codec::{Reader, Writer};
-use crate::component::TypeInfo;
+use crate::component::{Requirement, TypeInfo};
 use crate::error::CodecError;
 use crate::hash::{AnyValue, Encoding, RowFormat, Rules, Unserializable, WrittenAs, xxh3};
 use crate::pool;
@@ -46,6 +46,16 @@ pub(crate) fn prefetch<T>(address: *const T) {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 processor has the instruction, and it takes any address.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast::<i8>().wrapping_add(offset)) };
+    }
+}
+
+/// A requirement with the type of its value, which is looked up once.
+#[derive(Clone, Copy)]
+pub(crate) struct Maker(&'static dyn Requirement, &'static TypeInfo);
+
+impl Maker {
+    pub(crate) fn new(requirement: &'static dyn Requirement) -> Self {
+        Self(requirement, requirement.ty())
     }
 }
 
@@ -212,6 +222,19 @@ impl Blob {
         // SAFETY: the slot is in bounds and empty.
         unsafe { default(self.slot(self.len)) };
         self.len += 1;
+    }
+
+    /// Makes a value, and appends it.
+    #[inline]
+    pub(crate) fn push_made(&mut self, Maker(requirement, ty): Maker) {
+        if !ptr::eq(ty, self.ty) {
+            self.expect_type(ty.id);
+        }
+        let row = self.len;
+        self.ensure(row + 1);
+        // SAFETY: a requirement makes a value of its own type, which is the blob's. The slot is in bounds and empty.
+        unsafe { requirement.make(self.slot(row)) };
+        self.len = row + 1;
     }
 
     /// # Safety
