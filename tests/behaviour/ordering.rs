@@ -49,7 +49,7 @@ fn before_moves_a_system_up_with_those_ahead_of_it_and_after_only_waits() {
 #[test]
 fn a_function_binds_every_occurrence_whatever_its_arguments_in_its_own_stage() {
     #[system]
-    fn generic<C: Component>(#[arg] number: usize, log: &mut Log) {
+    fn generic<C: Component>(#[arg] number: usize, _: Query<&C>, log: &mut Log) {
         log.add(number);
     }
     struct Plugin<const N: usize>;
