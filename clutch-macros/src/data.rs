@@ -1,4 +1,4 @@
-//! `#[derive(Component)]`, `Resource`, `Event` and `Input`: the registration of a type.
+//! `#[derive(Component)]`, `Resource`, `Event`, `Input` and `Relation`: the registration of a type.
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
@@ -19,6 +19,7 @@ pub(crate) enum DataKind {
     Resource,
     Event,
     Input,
+    Relation,
 }
 
 impl DataKind {
@@ -28,16 +29,37 @@ impl DataKind {
             Self::Resource => "Resource",
             Self::Event => "Event",
             Self::Input => "Input",
+            Self::Relation => "Relation",
         }
     }
 
     fn options(self) -> &'static [&'static str] {
         match self {
-            Self::Component => {
-                &["name", "sparse", "tracked", "transient", "requires", "by_name", "clone", "serde", "crate"]
-            }
+            Self::Component => &[
+                "name",
+                "sparse",
+                "tracked",
+                "transient",
+                "indexed",
+                "requires",
+                "by_name",
+                "clone",
+                "serde",
+                "crate",
+            ],
             Self::Resource => &["name", "tracked", "transient", "by_name", "clone", "serde", "crate"],
             Self::Event => &["name", "transient", "by_name", "clone", "serde", "crate"],
+            Self::Relation => &[
+                "name",
+                "exclusive",
+                "symmetric",
+                "acyclic",
+                "cascade",
+                "by_name",
+                "clone",
+                "serde",
+                "crate",
+            ],
             Self::Input => &["name", "per_tick", "latest_per_session", "by_name", "clone", "serde", "crate"],
         }
     }
@@ -55,7 +77,8 @@ pub(crate) fn derive(input: &DeriveInput, kind: DataKind) -> TokenStream {
     }
     let mut options = Options::default();
     let valid = options.read(&input.attrs, &kind.name().to_lowercase(), kind.options()).and_then(|()| {
-        options.exclusive(["per_tick", "latest_per_session"], "only one command is ever kept")
+        options.exclusive(["per_tick", "latest_per_session"], "only one command is ever kept")?;
+        options.exclusive(["symmetric", "acyclic"], "a symmetric edge leads both ways, and so is a cycle")
     });
     let mut output = expand(input, kind, &options);
     output.extend(valid.err().map(syn::Error::into_compile_error));
@@ -110,6 +133,24 @@ pub(crate) fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> 
             impl #impl_generics #krate::__private::#seal for #ident #type_generics #where_clause {}
         }
     });
+    let relation = (kind == DataKind::Relation).then(|| {
+        let rules = ["exclusive", "symmetric", "acyclic", "cascade"].map(|rule| options.has(rule));
+        quote!(.relation([#(#rules),*]))
+    });
+    let indexed = options.has("indexed").then(|| {
+        // A generic type is indexed where it can be.
+        let mut generics = generics.clone();
+        let bound = generic
+            .then(|| -> syn::WherePredicate { parse_quote!(Self: ::core::cmp::Ord + ::core::clone::Clone) });
+        generics.make_where_clause().predicates.extend(bound);
+        let where_clause = &generics.where_clause;
+        quote! {
+            #[automatically_derived]
+            impl #impl_generics #krate::Indexed for #ident #type_generics #where_clause {}
+            #[automatically_derived]
+            impl #impl_generics #krate::__private::HasIndex for #ident #type_generics #where_clause {}
+        }
+    });
     let catalog = (!generic).then(|| {
         quote! {
             #krate::__private::submit! {
@@ -121,10 +162,11 @@ pub(crate) fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> 
         #[automatically_derived]
         impl #impl_generics #krate::#trait_name for #ident #type_generics #where_clause {
             const INFO: &'static #krate::__private::Info<Self> =
-                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())* #by_name #writer #requires;
+                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())* #by_name #writer #requires #relation;
             #per_tick
         }
         #tracked
+        #indexed
         #catalog
         #requirement_checks
     }

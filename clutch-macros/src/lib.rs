@@ -39,6 +39,7 @@ fn derive(
 /// | `sparse` | Stored beside the tables, so that adding or removing it moves no row. |
 /// | `tracked` | Allows `Added`, `Changed` and `Removed`. |
 /// | `transient` | Not simulation state. Implies `sparse`. |
+/// | `indexed` | Allows a `Lookup`, which finds entities by value. The type must be `Ord` and `Clone`. |
 /// | `requires(A, B = value)` | Every spawn and insert of it also adds those of these that are absent, at any depth, with `Default` where no value is given. |
 /// | `by_name` | The checksum folds field names and the kinds of scalars too, which is slower. Give it to a type that holds an `untagged` enum, or a field with `skip_serializing_if`. It is set for you where those are on the type itself, unless the test is `is_none` or `is_empty`. |
 /// | `clone`, `serde` | For a generic type, where they cannot be detected: it is a component only where it has them. |
@@ -105,6 +106,29 @@ pub fn event(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Input, attributes(input))]
 pub fn input(input: TokenStream) -> TokenStream {
     derive(input, |input| Ok(data::derive(input, data::DataKind::Input)))
+}
+
+/// Makes a type a relation: the value of edges from sources to targets, many to many.
+///
+/// `#[relation(..)]` takes `name`, `by_name`, `clone`, `serde` and `crate`, as a [`Component`](macro@Component)
+/// does, and:
+///
+/// | Option | Meaning |
+/// |---|---|
+/// | `exclusive` | A new target replaces the source's old one. With `symmetric`, both old partners go. |
+/// | `symmetric` | One edge is seen alike from both ends. It cannot be `acyclic`. |
+/// | `acyclic` | An edge that would close a cycle is refused. |
+/// | `cascade` | Despawning a target despawns its sources. |
+///
+/// ```
+/// # use clutch::prelude::*;
+/// #[derive(Relation, Clone)]
+/// #[relation(exclusive, acyclic, cascade)]
+/// struct OwnedBy { slot: u8 }
+/// ```
+#[proc_macro_derive(Relation, attributes(relation))]
+pub fn relation(input: TokenStream) -> TokenStream {
+    derive(input, |input| Ok(data::derive(input, data::DataKind::Relation)))
 }
 
 /// Makes a struct of components, or of other bundles, a bundle. A `PhantomData` field is passed over.

@@ -30,6 +30,7 @@
 //! |---|---|
 //! | hold entities and resources | [`World`], [`Component`](macro@Component), [`bundle!`], [`Template`] |
 //! | write logic | [`system`](macro@system), [`Query`], [`SystemParam`](trait@SystemParam), [`Schedule`] |
+//! | link entities, and find them by value | [`Relation`](macro@Relation), [`Relations`], [`Lookup`] |
 //! | compose plugins | [`IntoSystems`], [`conditions`], [`States`](trait@States), [`World::add_observer`] |
 //! | defer changes, and confine them | [`Commands`], [`Scope`], [`ScopeMut`] |
 //! | roll back, and find desyncs | [`Snapshot`], [`World::checksum`], [`SyncTest`], [`WorldHasher`] |
@@ -94,20 +95,23 @@ pub use template::Template;
 /// [`Template`] and the [`conditions`].
 pub mod prelude {
     pub use clutch_macros::{
-        Bundle, Component, Event, Input, QueryData, Resource, Stage, States, SystemParam, SystemSet, system,
+        Bundle, Component, Event, Input, QueryData, Relation, Resource, Stage, States, SystemParam,
+        SystemSet, system,
     };
 
     pub use crate::bundle;
-    pub use crate::component::{Component, Event, Input, Resource, States, Tracked, TrackedResource};
+    pub use crate::component::{
+        Component, Event, Indexed, Input, Relation, Resource, States, Tracked, TrackedResource,
+    };
     pub use crate::entity::Entity;
     pub use crate::error::{
-        ApplyError, CommandError, ConnectError, Desync, EntityAccessError, Failure, FileError, ScheduleError,
-        SendError, SingleError, StateError, SystemError,
+        ApplyError, CommandError, ConnectError, Desync, EntityAccessError, Failure, FileError, RelationError,
+        ScheduleError, SendError, SingleError, StateError, SystemError,
     };
     pub use crate::hash::Hash64;
     pub use crate::query::{
-        Added, Changed, ChunkData, Has, Mut, Or, Query, QueryData, QueryFilter, QueryIter, QueryIterMut,
-        ReadOnlyQueryData, With, Without,
+        Added, Changed, ChunkData, Has, Lookup, Mut, Or, Query, QueryData, QueryFilter, QueryIter,
+        QueryIterMut, ReadOnlyQueryData, Relations, RelationsMut, With, Without,
     };
     pub use crate::replay::SyncTest;
     #[cfg(feature = "save")]
@@ -128,8 +132,8 @@ pub mod prelude {
     pub use crate::state::{Diff, Snapshot, WorldHasher};
     pub use crate::store::Bundle;
     pub use crate::system::{
-        EventReader, EventWriter, Hierarchy, Local, On, OnAdd, OnDiscard, OnInsert, OnRemove, ParamSet,
-        Removed, Res, ResMut, Sessions, Single, SystemParam, Tick,
+        EventReader, EventWriter, Hierarchy, Local, On, OnAdd, OnDiscard, OnInsert, OnRelate, OnRemove,
+        OnUnrelate, ParamSet, Removed, Res, ResMut, Sessions, Single, SystemParam, Tick,
     };
     pub use crate::world::World;
 }
@@ -161,8 +165,8 @@ pub mod __private {
 
     pub use crate::access::{Access, Node, check_bundle, check_param, check_query};
     pub use crate::component::{
-        Abilities, CatalogEntry, DataKind, Info, Key, Lacking, Probe, RecordsChanges, RecordsResourceChanges,
-        Underived, required_default, requirement,
+        Abilities, CatalogEntry, DataKind, HasIndex, Info, Key, Lacking, Probe, RecordsChanges,
+        RecordsResourceChanges, Underived, required_default, requirement,
     };
     pub use crate::fields::{BundleField, FillField, Filler, ParamField, QueryField, Unconverted};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};

@@ -17,6 +17,9 @@ pub(crate) enum Clash {
     Queries(&'static TypeInfo),
     Resource(&'static TypeInfo),
     Events(&'static TypeInfo),
+    Relation(&'static TypeInfo),
+    /// A query writes the component that a `Lookup` reads.
+    Index(&'static TypeInfo),
     /// A `ScopeMut` is held together with another parameter.
     Exclusive,
 }
@@ -93,6 +96,10 @@ macro_rules! rules {
                     if (write || too) && same(ty, other) => Some(Clash::Resource(ty)),
                 (Access::Events { ty, write }, Access::Events { ty: other, write: too })
                     if (write || too) && same(ty, other) => Some(Clash::Events(ty)),
+                (Access::Relation { ty, write }, Access::Relation { ty: other, write: too })
+                    if (write || too) && same(ty, other) => Some(Clash::Relation(ty)),
+                (Access::Index(ty, _), Access::Query(node)) | (Access::Query(node), Access::Index(ty, _))
+                    if shared(&Node::Term(ty, Role::Read), node, false).is_some() => Some(Clash::Index(ty)),
                 _ => None,
             }
         }

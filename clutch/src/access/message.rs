@@ -64,6 +64,16 @@ impl Clash {
                 Some(ty),
                 "` has a writer beside another reader or writer. Put them in a `ParamSet`, or send through `Commands`",
             ),
+            Self::Relation(ty) => (
+                "the relation `",
+                Some(ty),
+                "` is borrowed twice, once mutably. Keep only the `RelationsMut`: it can read too",
+            ),
+            Self::Index(ty) => (
+                "a `Lookup` reads every `",
+                Some(ty),
+                "`, and a query writes it. Put both in a `ParamSet`, or write through `Commands`",
+            ),
             Self::Exclusive => (
                 "`ScopeMut` reaches the whole world, so it must be the only parameter",
                 None,

@@ -5,7 +5,7 @@ use std::any::Any;
 use super::node::Node;
 use crate::component::{Info, TypeInfo};
 
-/// What sets an observer off. `Event` must stay last, because the others are places in a list.
+/// What sets an observer off. Those on components must stay first, because they are places in a list.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Trigger {
@@ -14,6 +14,8 @@ pub enum Trigger {
     Discard,
     Remove,
     Event,
+    Relate,
+    Unrelate,
 }
 
 impl Trigger {
@@ -25,7 +27,13 @@ impl Trigger {
             Self::Discard => "OnDiscard",
             Self::Remove => "OnRemove",
             Self::Event => "On",
+            Self::Relate => "OnRelate",
+            Self::Unrelate => "OnUnrelate",
         }
+    }
+
+    pub(crate) const fn is_on_components(self) -> bool {
+        (self as usize) < Self::Event as usize
     }
 }
 
@@ -45,12 +53,18 @@ pub enum Access {
         ty: &'static TypeInfo,
         write: bool,
     },
+    Relation {
+        ty: &'static TypeInfo,
+        write: bool,
+    },
     Removed(&'static TypeInfo),
     Input(&'static TypeInfo),
     Local(&'static TypeInfo),
     Trigger(Trigger, &'static TypeInfo),
     /// It follows a query that must match one entity, and holds the test, whose type is of a higher floor.
     Single(&'static (dyn Any + Send + Sync)),
+    /// It reads every value of the component, and holds what makes the index, likewise.
+    Index(&'static TypeInfo, &'static (dyn Any + Send + Sync)),
     Commands,
     Exclusive,
     /// Parameters that are held together.
@@ -94,8 +108,13 @@ impl Access {
     pub(crate) const fn writes(&self) -> bool {
         match *self {
             Self::Query(node) => node.summary().writes,
-            Self::Resource { write, .. } | Self::Events { write, .. } => write,
-            Self::Removed(_) | Self::Input(_) | Self::Local(_) | Self::Trigger(..) | Self::Single(_) => false,
+            Self::Resource { write, .. } | Self::Events { write, .. } | Self::Relation { write, .. } => write,
+            Self::Removed(_)
+            | Self::Input(_)
+            | Self::Local(_)
+            | Self::Trigger(..)
+            | Self::Single(_)
+            | Self::Index(..) => false,
             Self::Commands | Self::Exclusive => true,
             Self::Group(members) | Self::Set(members) => {
                 let mut index = 0;

@@ -12,6 +12,7 @@ pub enum DataKind {
     Resource,
     Event,
     Input,
+    Relation,
 }
 
 /// What one derive submits.

@@ -51,6 +51,23 @@ pub trait Requirement: Make {
     fn ty(&self) -> &'static TypeInfo;
 }
 
+/// The options of a relation. For any other type, none is set.
+#[derive(Clone, Copy)]
+pub(crate) struct RelationRules {
+    pub(crate) exclusive: bool,
+    pub(crate) symmetric: bool,
+    pub(crate) acyclic: bool,
+    pub(crate) cascade: bool,
+}
+
+impl RelationRules {
+    /// Whether it is directed, and a source has one target at most.
+    #[inline]
+    pub(crate) fn has_one_target(self) -> bool {
+        self.exclusive && !self.symmetric
+    }
+}
+
 /// All that the library knows about a type. Only [`Info::new`] makes one, so the functions in it
 /// always belong to the type that `id` names.
 #[derive(Clone, Copy)]
@@ -72,6 +89,7 @@ pub struct TypeInfo {
     pub(crate) writer: Option<TypeName>,
     /// The components that it requires directly, as listed.
     pub(crate) requires: &'static [&'static dyn Requirement],
+    pub(crate) relation: RelationRules,
     pub(crate) copy: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFns>,
@@ -129,6 +147,7 @@ impl<T: 'static> Info<T> {
             by_name: false,
             writer: None,
             requires: &[],
+            relation: RelationRules { exclusive: false, symmetric: false, acyclic: false, cascade: false },
             copy: abilities.copy,
             drop: erased::drop_fn::<T>(),
             clone: abilities.clone,
@@ -177,6 +196,12 @@ impl<T: 'static> Info<T> {
     /// Has every spawn and insert of the component add these where they are absent.
     pub const fn requires(mut self, requirements: &'static [&'static dyn Requirement]) -> Self {
         self.0.requires = requirements;
+        self
+    }
+
+    /// Sets the options of a relation.
+    pub const fn relation(mut self, [exclusive, symmetric, acyclic, cascade]: [bool; 4]) -> Self {
+        self.0.relation = RelationRules { exclusive, symmetric, acyclic, cascade };
         self
     }
 

@@ -9,8 +9,8 @@ mod probe;
 pub use catalog::{CatalogEntry, DataKind};
 pub use derived::Underived;
 pub(crate) use erased::AnyRef;
-pub(crate) use info::plain;
 pub use info::{Info, Key, Requirement, TypeInfo};
+pub(crate) use info::{RelationRules, plain};
 pub use probe::{Abilities, Lacking, Probe};
 
 use serde::Serialize;
@@ -48,6 +48,34 @@ pub trait Tracked: Component + RecordsChanges {}
     note = "remove this impl, and add `#[component(tracked)]` to the type"
 )]
 pub trait RecordsChanges {}
+
+/// A component whose entities a [`Lookup`](crate::Lookup) finds by value. Implement it with
+/// `#[component(indexed)]`. It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an indexed component",
+    label = "`Lookup` needs an indexed component",
+    note = "add `#[component(indexed)]` to the type, which must be `Ord` and `Clone`"
+)]
+pub trait Indexed: Component + Ord + Clone + HasIndex {}
+
+/// Seals [`Indexed`].
+#[diagnostic::on_unimplemented(
+    message = "`Indexed` cannot be implemented by hand",
+    note = "remove this impl, and add `#[component(indexed)]` to the type"
+)]
+pub trait HasIndex {}
+
+/// The value of an edge from one entity to another. Implement it with
+/// [`#[derive(Relation)]`](macro@crate::Relation).
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a relation",
+    label = "not a relation",
+    note = "add `#[derive(Relation)]` to the type; an edge is made with `relate(source, value, target)`"
+)]
+pub trait Relation: Sized + Send + Sync + 'static {
+    #[doc(hidden)]
+    const INFO: &'static Info<Self>;
+}
 
 /// Data of which a world holds at most one. Implement it with
 /// [`#[derive(Resource)]`](macro@crate::Resource).

@@ -5,6 +5,7 @@ use std::panic::Location;
 
 use super::command::CommandError;
 use super::entity::{EntityAccessError, SingleError};
+use super::relation::RelationError;
 use super::schedule::{ScheduleError, SystemError};
 use super::session::{ConnectError, SendError};
 use super::state::{Desync, FileError, StateError};
@@ -23,6 +24,9 @@ pub enum Error {
     /// A query did not match exactly one entity.
     #[error(transparent)]
     Single(#[from] SingleError),
+    /// An edge of a relation could not be made or removed.
+    #[error(transparent)]
+    Relation(#[from] RelationError),
     /// The world does not hold a resource.
     #[error(fmt = describe_missing_resource)]
     #[non_exhaustive]
@@ -71,13 +75,13 @@ pub enum Error {
         /// The type of its command.
         input: &'static str,
     },
-    /// A component cannot be copied into a [`Template`](crate::Template).
+    /// A component or an edge cannot be copied into a [`Template`](crate::Template).
     #[error("the `{component}` of entity {entity} cannot be copied into a template: {reason}")]
     #[non_exhaustive]
     NotCopyable {
-        /// The entity that has it.
+        /// The entity that has it, or the source of the edge.
         entity: Entity,
-        /// The type of the component.
+        /// The type of the component or the relation.
         component: &'static str,
         /// What is wrong, and how to mend it.
         reason: String,
@@ -119,7 +123,7 @@ impl fmt::Debug for Error {
         }
         let variant = variant!(
             Entity Single ResourceNotFound System Command Apply Schedule State File Desync Connect Send NotJoined
-            NotCopyable Other
+            NotCopyable Relation Other
         );
         write!(f, "{variant}: {self}")
     }

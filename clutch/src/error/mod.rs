@@ -3,6 +3,7 @@
 mod any;
 mod command;
 mod entity;
+mod relation;
 mod schedule;
 mod session;
 mod state;
@@ -12,6 +13,7 @@ mod tests;
 pub use any::{ApplyError, Error, Failure};
 pub use command::CommandError;
 pub use entity::{EntityAccessError, SingleError};
+pub use relation::RelationError;
 pub(crate) use schedule::BoxedError;
 pub use schedule::{ScheduleError, SystemError};
 pub use session::{ConnectError, SendError};

@@ -39,6 +39,17 @@ pub enum StateError {
         /// What it said.
         message: String,
     },
+    /// The edges in a save break the options that their relation has in this build.
+    #[error(
+        "the save's edges do not fit the relation `{relation}`: {reason}; load it with the options that it was saved with"
+    )]
+    #[non_exhaustive]
+    BrokenRelation {
+        /// The type of the relation.
+        relation: &'static str,
+        /// Which edges break which option.
+        reason: String,
+    },
     /// Commands are waiting in the queue.
     #[error("commands are waiting in the queue; call `world.apply()` first")]
     UnappliedCommands,

@@ -63,6 +63,30 @@ fn entity_errors() {
 }
 
 #[test]
+fn relation_errors() {
+    let (a, b) = (entity(1), entity(2));
+    for (ends, unreachable, message) in [
+        (
+            [a, a],
+            None,
+            "the edge of `R` from entity 1v1 to 1v1 would be a cycle, and the relation is `acyclic`",
+        ),
+        (
+            [a, b],
+            None,
+            "the edge of `R` from entity 1v1 to 2v1 would close a cycle, and the relation is `acyclic`; unrelate the way from 2v1 to 1v1 first",
+        ),
+        (
+            [a, b],
+            Some(EntityAccessError::OutsideScope(b)),
+            "the edge of `R` from entity 1v1 to 2v1 cannot be changed: entity 2v1 is outside this scope; use a scope that contains it",
+        ),
+    ] {
+        check("Relation", super::RelationError { relation: "R", ends, unreachable }, message);
+    }
+}
+
+#[test]
 fn command_errors() {
     use CommandError::*;
     for (error, message) in [
@@ -72,11 +96,11 @@ fn command_errors() {
         ),
         (
             NotTransient("spawn"),
-            "`spawn` could change simulation state, but was queued by a transient system or hook, which may only change transient types",
+            "`spawn` could change simulation state, but was queued by a transient system, hook or observer, which may only change transient types",
         ),
         (
             Cascade { depth: 2, commands: 3 },
-            "a cascade of commands had not ended at depth 2, after 3 commands, and the rest were dropped; look for a hook or command that triggers itself",
+            "a cascade of commands had not ended at depth 2, after 3 commands, and the rest were dropped; look for a hook, observer or command that triggers itself",
         ),
         (OtherWorld, "the buffer holds commands for another world; apply it to that world first"),
         (
@@ -121,10 +145,10 @@ fn schedule_and_system_errors() {
     check_with_source("System", failed(None), "system `s` failed: no", Some("no"));
     check_with_source("System", failed(Some(4)), "system `s` failed in tick 4: no", Some("no"));
     for (system, message) in [
-        (None, "the resource `R` is missing; add it with `insert_resource`"),
+        (None, "the resource `R` is missing; add it with `insert_resource`, or a state with `add_state`"),
         (
             Some("s"),
-            "system `s` needs the resource `R`, which is missing; add it with `insert_resource`, or take an `Option<Res<_>>`",
+            "system `s` needs the resource `R`, which is missing; add it with `insert_resource`, or a state with `add_state`, or take an `Option<Res<_>>`",
         ),
     ] {
         check("ResourceNotFound", Error::ResourceNotFound { resource: "R", system }, message);

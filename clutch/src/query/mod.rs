@@ -6,9 +6,11 @@ mod fetch;
 mod filter;
 mod items;
 mod iter;
+mod lookup;
 mod mode;
 mod parallel;
 mod raw_iter;
+mod relations;
 mod view;
 mod walk;
 
@@ -17,7 +19,9 @@ pub use fetch::{QueryFilter, RowRef, Source, Term};
 pub use filter::{Added, Changed, Or, With, Without};
 pub use items::{Has, Mut};
 pub use iter::{QueryIter, QueryIterMut};
+pub use lookup::Lookup;
 pub use mode::{Mode, Writes};
+pub use relations::{Relations, RelationsMut};
 pub use view::Query;
 
 pub(crate) use fetch::RunStamps;

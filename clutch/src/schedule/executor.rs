@@ -14,7 +14,7 @@ use crate::system::SystemKind;
 
 /// Neighbouring systems of a stage. They are either of one transient schedule, or simulation systems of
 /// which only the last can queue commands or fail. No entity moves while the latter run, so they may
-/// run side by side.
+/// run side by side. None of those has a `Lookup` of a component that an earlier one writes.
 pub(super) struct Segment {
     /// Positions in the stage.
     pub(super) systems: Range<usize>,
@@ -86,8 +86,15 @@ impl Sequence {
         system.logic = added.listed.logic.iter().map(|logic| logic.map(earlier)).collect();
 
         let transient = added.transient.then_some(added.schedule);
+        let can_overlap = |earlier: &[ScheduledSystem]| {
+            let is_written =
+                |ty| earlier.iter().any(|system| system.definition().access().writes_component(ty));
+            !self.systems[position - 1].holds_back()
+                && !self.systems[position].definition().access().looks_up(is_written)
+        };
         let joined = self.segments.pop_if(|last| {
-            last.transient == transient && (added.transient || !self.systems[position - 1].holds_back())
+            last.transient == transient
+                && (added.transient || can_overlap(&self.systems[last.systems.clone()]))
         });
         self.segments.push(Segment {
             systems: joined.map_or(position, |segment| segment.systems.start)..position + 1,

@@ -78,7 +78,7 @@ fn check(systems: &Systems, at: usize, transient: bool, names: &Names) -> Result
     }
     let Some((trigger, ty)) = definition.access().trigger() else {
         let reason = "it is added as an observer, but has no trigger; make its first parameter `On`, `OnAdd`, \
-                      `OnInsert`, `OnDiscard` or `OnRemove`, or add it in a `Schedule`";
+                      `OnInsert`, `OnDiscard`, `OnRemove`, `OnRelate` or `OnUnrelate`, or add it in a `Schedule`";
         return Err(ScheduleError::InvalidSystem { system: definition.name(), reason: reason.into() });
     };
     let transient = transient || ty.transient;
@@ -114,8 +114,8 @@ fn install(observer: Checked, location: &'static Location<'static>, core: &mut C
     if !transient {
         let lines = (0..list.len())
             .map(|at| line(&list[at], &added.title, |distance| (&list[at - distance], distance)));
-        // Observers of different events never run together, so their order means nothing.
-        let group = if trigger == Trigger::Event { &added.title } else { trigger.name() };
+        // Observers of different events or relations never run together, so their order means nothing.
+        let group = if trigger.is_on_components() { trigger.name() } else { &*added.title };
         core.store.setup.add_observer(group, lines);
     }
     let callback = move |core: &mut Core, subject: &AnyRef<'_>| {

@@ -167,7 +167,8 @@ fn why_it_holds_back(system: &ScheduledSystem) -> &'static str {
         definition if definition.access().is_exclusive() => "it has exclusive access",
         _ if system.queues => "it queues commands",
         definition if definition.is_fallible() => "it can fail",
-        _ => "a transient schedule runs alone",
+        _ if system.transient => "a transient schedule runs alone",
+        _ => "an index is brought up to date in between",
     }
 }
 

@@ -171,6 +171,10 @@ impl ParallelSegment {
     ) -> Result<(), Error> {
         assert!(self.fits(&stage[segment.clone()]), "the waits were worked out for other systems");
         self.tasks.iter_mut().for_each(|task| *task.waiting.get_mut() = task.waits);
+        // The executor starts a new segment where an earlier system could outdate an index.
+        stage[segment.clone()]
+            .iter()
+            .for_each(|system| system.prepared.refresh_indexes(&mut pass.core.store));
         let first_stamp = pass.core.store.clock;
         pass.core.store.clock += segment.len() as u64;
         let shared = SharedRun {

@@ -8,12 +8,12 @@ use std::panic::Location;
 use super::bounds::Bounds;
 use super::change::Change;
 use super::changes::{
-    Despawn, DespawnAll, Insert, InsertAll, InsertResource, Link, Matches, Remove, RemoveAll, RemoveBundle,
-    RemoveResource, SendEvent, Spawn, SpawnTemplate, TriggerEvent, Unlink,
+    Despawn, DespawnAll, Insert, InsertAll, InsertResource, Link, Matches, Relate, Remove, RemoveAll,
+    RemoveBundle, RemoveResource, SendEvent, Spawn, SpawnTemplate, TriggerEvent, Unlink, Unrelate,
 };
 use super::core::Core;
 use super::queue::{Origin, Queue, Refused};
-use crate::component::{Component, Event, Resource};
+use crate::component::{Component, Event, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::{CommandError, EntityAccessError};
 use crate::query::QueryFilter;
@@ -219,6 +219,20 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn unlink(&self, child: Entity) -> bool {
         self.enqueue(Unlink::new(child))
+    }
+
+    /// Queues [relating](crate::World::relate) two entities. A cycle fails when it is applied.
+    #[inline]
+    #[track_caller]
+    pub fn relate<R: Relation>(&self, source: Entity, value: R, target: Entity) -> bool {
+        self.enqueue(Relate([source, target], value))
+    }
+
+    /// Queues removing an edge, if there then is one.
+    #[inline]
+    #[track_caller]
+    pub fn unrelate<R: Relation>(&self, source: Entity, target: Entity) -> bool {
+        self.enqueue(Unrelate::<R>([source, target], PhantomData))
     }
 
     /// Queues inserting a resource. Only the root scope owns resources.

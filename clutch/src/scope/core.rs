@@ -2,11 +2,13 @@
 
 use std::any::TypeId;
 use std::cell::RefCell;
+use std::collections::VecDeque;
 
 use super::bounds::Nesting;
 use super::hooks::Hooks;
 use super::observers::Observers;
 use super::queue::Queue;
+use crate::entity::Entity;
 use crate::store::{ComponentId, Store};
 
 /// Everything in a world except its schedules. Scopes are views of it, and changes are applied to it.
@@ -27,6 +29,8 @@ pub(crate) struct Core {
     pub(super) watches_losses: bool,
     /// The watched components that the entity had before the current insert, which are not new to it.
     pub(super) held: Vec<ComponentId>,
+    /// An empty list that keeps the memory of the last cascade of despawns.
+    pub(super) spare_doomed: VecDeque<Entity>,
 }
 
 impl Core {
@@ -42,6 +46,7 @@ impl Core {
             watches_gains: false,
             watches_losses: false,
             held: Vec::new(),
+            spare_doomed: VecDeque::new(),
         }
     }
 
@@ -57,7 +62,7 @@ impl Core {
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.store.shrink_to_fit();
-        self.spare_queue = Queue::default();
+        (self.spare_queue, self.spare_doomed) = Default::default();
         if !self.has_waiting() {
             self.queue.take();
         }

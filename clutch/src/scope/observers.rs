@@ -6,10 +6,10 @@ use crate::access::Trigger;
 use crate::component::AnyRef;
 use crate::store::{ComponentId, TypeMap};
 
-/// Runs one observer on its owner. The second argument is the event, or the entity.
+/// Runs one observer on its owner. The second argument is the event, the entity, or the ends of the edge.
 pub(crate) type Observer<T> = Box<dyn FnMut(&mut T, &AnyRef<'_>) + Send>;
 
-/// The observers of one trigger in the order added, each with its component unless it is of an event.
+/// The observers of one trigger in the order added, each with its component if it is on one.
 type List<T> = Vec<(Option<ComponentId>, Observer<T>)>;
 
 /// A position in [`Observers::lists`].
@@ -18,9 +18,10 @@ pub(super) struct ListId(usize);
 
 /// The observers of one world. `T` is their owner.
 pub(super) struct Observers<T> {
-    /// One for each trigger on components, and then one for each event type.
+    /// One for each trigger on components, and then one for each other trigger and type.
     lists: Vec<List<T>>,
-    events: TypeMap<ListId>,
+    /// For each of those other triggers.
+    by_type: [TypeMap<ListId>; 3],
 }
 
 impl<T> Observers<T> {
@@ -36,8 +37,8 @@ impl<T> Observers<T> {
     }
 
     #[inline]
-    pub(super) fn of_event(&self, event: TypeId) -> Option<ListId> {
-        self.events.get(event)
+    pub(super) fn of_type(&self, trigger: Trigger, ty: TypeId) -> Option<ListId> {
+        self.by_type[trigger as usize - Trigger::Event as usize].get(ty)
     }
 
     #[inline]
@@ -49,9 +50,9 @@ impl<T> Observers<T> {
         self.lists[trigger as usize].push((Some(component), observer));
     }
 
-    pub(super) fn add_for_event(&mut self, event: TypeId, observer: Observer<T>) {
-        let id = self.events.get(event).unwrap_or_else(|| {
-            self.events.insert(event, ListId(self.lists.len()));
+    pub(super) fn add_for_type(&mut self, trigger: Trigger, ty: TypeId, observer: Observer<T>) {
+        let id = self.of_type(trigger, ty).unwrap_or_else(|| {
+            self.by_type[trigger as usize - Trigger::Event as usize].insert(ty, ListId(self.lists.len()));
             self.lists.push(List::new());
             ListId(self.lists.len() - 1)
         });
@@ -63,7 +64,7 @@ impl<T> Default for Observers<T> {
     fn default() -> Self {
         Self {
             lists: (0..Trigger::Event as usize).map(|_| List::new()).collect(),
-            events: TypeMap::default(),
+            by_type: Default::default(),
         }
     }
 }

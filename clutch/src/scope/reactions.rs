@@ -1,4 +1,4 @@
-//! What runs, and in which order, when an entity gains or loses components or an event is triggered.
+//! What runs, and in which order, when an entity gains or loses components or edges, or an event is triggered.
 //!
 //! Neither a hook nor an observer can change the structure at once. So an entity stays where it is
 //! while they run, and they never nest.
@@ -23,10 +23,10 @@ pub(super) type Concerns<'a> = &'a dyn Fn(&TypeInfo) -> bool;
 impl Core {
     pub(crate) fn add_observer(&mut self, trigger: Trigger, ty: &'static TypeInfo, observer: Observer<Self>) {
         let observers = self.observers.get_or_insert_default();
-        match trigger {
-            Trigger::Event => return observers.add_for_event(ty.id, observer),
-            _ => observers.add(trigger, self.store.component(ty).id, observer),
+        if !trigger.is_on_components() {
+            return observers.add_for_type(trigger, ty.id, observer);
         }
+        observers.add(trigger, self.store.component(ty).id, observer);
         self.watches_gains |= trigger != Trigger::Remove;
         self.watches_losses |= matches!(trigger, Trigger::Discard | Trigger::Remove);
     }
@@ -63,8 +63,19 @@ impl Core {
 
     #[inline]
     pub(super) fn trigger<E: 'static>(&mut self, event: &E) {
-        if let Some(list) = self.observers.as_ref().and_then(|all| all.of_event(TypeId::of::<E>())) {
-            self.guarded(|core| core.run_observers(list, &AnyRef::new(event), |_, _| true));
+        self.observe_type(Trigger::Event, TypeId::of::<E>(), event);
+    }
+
+    /// Reacts to an edge that has just been related, or is about to go.
+    #[inline]
+    pub(super) fn observe_edge(&mut self, trigger: Trigger, relation: TypeId, ends: [Entity; 2]) {
+        self.observe_type(trigger, relation, &ends);
+    }
+
+    #[inline]
+    fn observe_type<T: 'static>(&mut self, trigger: Trigger, ty: TypeId, subject: &T) {
+        if let Some(list) = self.observers.as_ref().and_then(|all| all.of_type(trigger, ty)) {
+            self.guarded(|core| core.run_observers(list, &AnyRef::new(subject), |_, _| true));
         }
     }
 

@@ -6,10 +6,10 @@ use super::bounds::Bounds;
 use super::commands::{Commands, QueuePermission};
 use super::core::Core;
 use super::hooks::{Hook, Moment};
-use crate::component::{Component, Event, Resource};
+use crate::component::{Component, Event, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
-use crate::query::{Query, ReadOnlyQueryData};
+use crate::query::{Query, ReadOnlyQueryData, Relations};
 use crate::template::Template;
 
 /// A read-only view of one entity and its subtree, or of the whole world.
@@ -115,6 +115,12 @@ impl<'w> Scope<'w> {
     /// The subtree of `entity` without itself, depth first, or none if it is not in this scope.
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w> {
         self.contains(entity).then(|| self.core.store.descendants(entity)).into_iter().flatten()
+    }
+
+    /// The edges of the relation `R` that have both ends in this scope.
+    #[inline]
+    pub fn relations<R: Relation>(&self) -> Relations<'w, R> {
+        Relations::new(&self.core.store, self.bounds.entity)
     }
 
     /// A [copy](crate::World::template_of) of `entity` and its subtree.

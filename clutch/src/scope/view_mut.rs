@@ -6,16 +6,16 @@ use std::marker::PhantomData;
 use super::bounds::Bounds;
 use super::change::Change;
 use super::changes::{
-    Despawn, DespawnAll, Insert, InsertAll, InsertResource, Link, Matches, Remove, RemoveAll, RemoveBundle,
-    RemoveResource, SendEvent, TriggerEvent, Unlink,
+    Despawn, DespawnAll, Insert, InsertAll, InsertResource, Link, Matches, Relate, Remove, RemoveAll,
+    RemoveBundle, RemoveResource, SendEvent, TriggerEvent, Unlink, Unrelate,
 };
 use super::commands::{Commands, QueuePermission};
 use super::core::Core;
 use super::view::Scope;
-use crate::component::{Component, Event, Resource};
+use crate::component::{Component, Event, Indexed, Relation, Resource};
 use crate::entity::Entity;
-use crate::error::{EntityAccessError, Error};
-use crate::query::{Query, QueryData, QueryFilter, ReadOnlyQueryData};
+use crate::error::{EntityAccessError, Error, RelationError};
+use crate::query::{Lookup, Query, QueryData, QueryFilter, ReadOnlyQueryData, Relations, RelationsMut};
 use crate::store::{Bundle, CheckedBundle};
 use crate::template::Template;
 
@@ -202,6 +202,38 @@ impl<'w> ScopeMut<'w> {
         Unlink::new(child).apply(self.core, self.bounds)
     }
 
+    /// [Relates](crate::World::relate) two entities of the scope.
+    #[inline]
+    pub fn relate<R: Relation>(
+        &mut self,
+        source: Entity,
+        value: R,
+        target: Entity,
+    ) -> Result<(), RelationError> {
+        Relate([source, target], value).apply(self.core, self.bounds)
+    }
+
+    /// Removes an edge between two entities of the scope, and returns its value if there was one.
+    #[inline]
+    pub fn unrelate<R: Relation>(
+        &mut self,
+        source: Entity,
+        target: Entity,
+    ) -> Result<Option<R>, RelationError> {
+        Unrelate([source, target], PhantomData).apply(self.core, self.bounds)
+    }
+
+    /// The edges of the relation `R` that have both ends in this scope, with values that can be changed.
+    #[inline]
+    pub fn relations_mut<R: Relation>(&mut self) -> RelationsMut<'_, R> {
+        RelationsMut::exclusive(&mut self.core.store, self.bounds.entity)
+    }
+
+    /// Finds the entities of this scope by the value of a component.
+    pub fn lookup<C: Indexed>(&mut self) -> Lookup<'_, C> {
+        Lookup::refreshed(&mut self.core.store, self.bounds.entity)
+    }
+
     /// Inserts a resource, or replaces it. Outside the root scope it drops the value, changes
     /// nothing and returns `false`.
     pub fn insert_resource<R: Resource>(&mut self, resource: R) -> bool {
@@ -251,6 +283,7 @@ impl ScopeMut<'_> {
         children(entity: Entity) -> impl Iterator<Item = Entity> + Clone;
         ancestors(entity: Entity) -> impl Iterator<Item = Entity> + Clone;
         descendants(entity: Entity) -> impl Iterator<Item = Entity> + Clone;
+        relations<R: Relation>() -> Relations<'_, R>;
         template_of(entity: Entity) -> Result<Template, Error>;
         scope(entity: Entity) -> Result<Scope<'_>, EntityAccessError>;
         queue() -> Commands<'_>;

@@ -10,7 +10,7 @@ use super::commands::Commands;
 use super::core::Core;
 use super::queue::AwaitingHandle;
 use super::view_mut::ScopeMut;
-use crate::component::{Component, Event, Resource};
+use crate::component::{Component, Event, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
 use crate::query::{Query, QueryData, QueryFilter};
@@ -88,6 +88,8 @@ impl<'w> WorkerCommands<'w> {
         remove_all<F: QueryFilter + 'static, C: Component>();
         link(child: Entity, parent: Entity) -> bool;
         unlink(child: Entity) -> bool;
+        relate<R: Relation>(source: Entity, value: R, target: Entity) -> bool;
+        unrelate<R: Relation>(source: Entity, target: Entity) -> bool;
         insert_resource<R: Resource>(resource: R) -> bool;
         remove_resource<R: Resource>() -> bool;
         send<E: Event>(event: E);

@@ -5,10 +5,10 @@ use std::fmt;
 use std::hash::Hash;
 use std::sync::Arc;
 
-use crate::component::{Component, Resource, TypeInfo};
+use crate::component::{Component, Relation, Resource, TypeInfo};
 use crate::entity::Entity;
 use crate::hash::Hash64;
-use crate::store::Store;
+use crate::store::{RelationSet, Store};
 
 const FORMAT_VERSION: u64 = 1;
 
@@ -18,6 +18,7 @@ mod kind {
     pub(super) const COMPONENT: u64 = 2;
     pub(super) const RESOURCE: u64 = 3;
     pub(super) const LINK: u64 = 4;
+    pub(super) const RELATION: u64 = 5;
 }
 
 /// Adds the terms of one registered type to the sums, starting each from the given hash.
@@ -27,6 +28,8 @@ struct Sums {
     world: u64,
     /// Where handles are ignored: the sum of each slot's components.
     entities: Option<Vec<u64>>,
+    /// There too: a term for some slots, for their edges. Those depend on the sums of the components alone.
+    edges: Vec<(u32, u64)>,
 }
 
 /// Answers "is this the same state?" for the types that you register.
@@ -122,6 +125,39 @@ impl WorldHasher {
         self.register_resource::<R>(R::hash)
     }
 
+    /// Folds each entity's edges of the relation `R`, in link order, with what `fold` makes of their values.
+    pub fn register_relation<R: Relation>(
+        &mut self,
+        fold: impl Fn(&R, &mut Hash64) + Send + Sync + 'static,
+    ) -> &mut Self {
+        let fold = move |store: &Store, start: Hash64, sums: &mut Sums| {
+            let Some(id) = store.relations.find(TypeId::of::<R>()) else { return };
+            let (RelationSet { graph, values }, seed) = (&store.relations.all[id], start.finish());
+            for (owner, &side) in graph
+                .ends_by_slot()
+                .into_iter()
+                .flat_map(|owner| graph.sides().iter().map(move |side| (owner, side)))
+            {
+                for (place, other) in (0..).zip(graph.neighbours(owner, side)) {
+                    let mut hash = Hash64::with_handles(sums.entities.is_none());
+                    let far_end =
+                        sums.entities.as_ref().map_or(other.to_bits(), |slots| slots[other.index() as usize]);
+                    [seed, side as u64, place, far_end].into_iter().for_each(|word| hash.u64(word));
+                    hash.entity(owner);
+                    let row =
+                        graph.find(side.ends(owner, other)).expect("a list holds only the ends of edges");
+                    fold(&values.values().as_slice()[row], &mut hash);
+                    match sums.entities {
+                        None => add(&mut sums.world, hash.finish()),
+                        Some(_) => sums.edges.push((owner.index(), hash.finish())),
+                    }
+                }
+            }
+        };
+        self.folds.push((kind::RELATION, R::INFO.erased(), Arc::new(fold)));
+        self
+    }
+
     /// Folds each entity's children, in link order.
     pub fn register_hierarchy(&mut self) -> &mut Self {
         self.hierarchy = true;
@@ -129,7 +165,7 @@ impl WorldHasher {
     }
 
     /// Makes worlds agree even where their handles differ: values fold grouped by entity, the
-    /// hierarchy by its shape, and [`Hash64::entity`] as a constant.
+    /// hierarchy by its shape, the far end of an edge by its components, and [`Hash64::entity`] as a constant.
     pub fn ignore_handles(&mut self) -> &mut Self {
         self.ignore_handles = true;
         self
@@ -137,15 +173,20 @@ impl WorldHasher {
 
     pub(crate) fn hash_store(&self, store: &Store) -> u64 {
         let entities = self.ignore_handles.then(|| vec![0; store.entities.slots().len()]);
-        let mut sums = Sums { world: 0, entities };
-        for (kind, ty, fold) in &self.folds {
+        let mut sums = Sums { world: 0, entities, edges: Vec::new() };
+        let of_relations =
+            |wanted| self.folds.iter().filter(move |fold| (fold.0 == kind::RELATION) == wanted);
+        for (kind, ty, fold) in of_relations(false).chain(of_relations(true)) {
             let mut start = Hash64::with_handles(!self.ignore_handles);
             start.u64(*kind);
             start.str(store.names.of(ty));
             fold(store, start, &mut sums);
         }
         let structure = match sums.entities {
-            Some(slots) => self.sum_by_shape(store, slots),
+            Some(mut slots) => {
+                sums.edges.into_iter().for_each(|(slot, term)| add(&mut slots[slot as usize], term));
+                self.sum_by_shape(store, slots)
+            }
             None => self.sum_by_handle(store),
         };
         Hash64::of([FORMAT_VERSION, sums.world.wrapping_add(structure)])

@@ -13,6 +13,7 @@ pub(super) enum Holder<'a> {
     Component,
     Resource,
     Event,
+    Relation,
     Local(&'a SystemKey),
 }
 
@@ -31,6 +32,10 @@ impl Holder<'_> {
             }
             Self::Local(_) => "derive it, or keep the data in a resource marked `transient`",
             _ if ty.id == TypeId::of::<&str>() => "use a `String`",
+            Self::Relation if !ty.key.is_generic() => "derive it",
+            Self::Relation => {
+                "derive it and, as the type is generic, declare `clone` or `serde` in its attribute"
+            }
             _ if !ty.key.is_generic() => {
                 "derive it, or mark the type `transient` if it is not simulation state"
             }
@@ -52,6 +57,7 @@ impl fmt::Display for Holder<'_> {
             Self::Component => "component",
             Self::Resource => "resource",
             Self::Event => "event",
+            Self::Relation => "relation",
             Self::Local(_) => "local",
         })
     }

@@ -44,6 +44,10 @@ ids! {
     ComponentId,
     /// A way from one table to another.
     EdgeId,
+    /// The index of one component.
+    IndexId,
+    /// A relation type.
+    RelationId,
     /// A resource type.
     ResourceId,
     /// The sparse set of one component.

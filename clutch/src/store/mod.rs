@@ -5,7 +5,7 @@
 //! | `values` | Values whose types are known only at run time |
 //! | `writes` | The record of what was written, and when |
 //! | `lists` | Columns and plain lists, made of those two |
-//! | `entities`, `components`, `globals` | The parts of the store, made of lists |
+//! | `entities`, `components`, `relations`, `globals` | The parts of the store, made of lists |
 //! | `ops` | The methods of [`Store`] that touch several parts |
 //!
 //! The unsafe code here and in the queries relies on four invariants, which hold whenever user
@@ -23,23 +23,29 @@ mod ids;
 mod lists;
 mod names;
 mod ops;
+mod relations;
 mod type_map;
 mod values;
 mod writes;
 
 use std::sync::Arc;
 
-pub(crate) use components::{ColumnPtr, Components, Place, Plan, SparseSet, Table, Tables, required_by};
+pub(crate) use components::{
+    ColumnPtr, Components, Index, NewIndex, Place, Plan, SparseSet, Table, Tables, required_by,
+};
 pub(crate) use entities::{Entities, Hierarchy, Links};
 pub(crate) use globals::{
     Channel, ChannelKey, Channels, Cursor, Manifest, Marks, Resources, Roster, SetupRecord, SetupSummary,
     SystemKey, SystemLine, SystemShape, SystemState, SystemStates, Watch, Watched,
 };
-pub(crate) use ids::{ChannelId, ComponentId, Id, NONE, ResourceId, SetId, SystemId, TableId};
+pub(crate) use ids::{
+    ChannelId, ComponentId, Id, IndexId, NONE, RelationId, ResourceId, SetId, SystemId, TableId,
+};
 pub(crate) use lists::{Column, Rows, VersionedVec};
 pub(crate) use names::Names;
 pub(crate) use ops::{BatchWriter, CheckedBundle, Directory, unpack};
 pub use ops::{Bundle, BundleWriter};
+pub(crate) use relations::{Chunk, Edge, Graph, Neighbours, RelationSet, RelationSets, Side};
 pub(crate) use type_map::TypeMap;
 pub(crate) use values::{Blob, Maker, PendingDrops, SharedPtr, prefetch};
 #[cfg(feature = "save")]
@@ -66,6 +72,8 @@ pub(crate) struct Store {
     pub(crate) sets: Logged<SetId, SparseSet>,
     pub(crate) components: Components,
     pub(crate) hierarchy: Hierarchy,
+    pub(crate) relations: RelationSets,
+    pub(crate) indexes: Vec<components::IndexCell>,
     pub(crate) resources: Resources,
     pub(crate) channels: Channels,
     pub(crate) systems: SystemStates,
@@ -103,6 +111,8 @@ impl Store {
             sets: Logged::default(),
             components: Components::default(),
             hierarchy: Hierarchy::default(),
+            relations: RelationSets::default(),
+            indexes: Vec::new(),
             resources: Resources::default(),
             channels: Channels::default(),
             systems: SystemStates::default(),
@@ -137,23 +147,31 @@ impl Store {
     /// Stamps everything that was written since the last call, and returns the stamp. A reader calls
     /// this before it asks what was written, and keeps the stamp for the next time that it asks.
     pub(crate) fn seal(&mut self) -> Stamp {
+        let now = self.seal_components();
         // Every field is named, so that a new one does not compile until it is sealed or ruled out.
         #[rustfmt::skip]
         let Self {
-            entities, tables, sets, hierarchy, resources, channels, systems, roster, clock,
+            entities, hierarchy, relations, resources, channels, systems, roster, tables: _, sets: _, clock: _,
             id: _, components: _, inputs: _, names: _, tick: _, restores: _, parallel: _, vector_dispatch: _,
             resimulating: _, knows_all_types: _, setup: _, pending_drops: _, edges: _, plans: _, horizons: _,
+            indexes: _,
         } = self;
-        let now = *clock;
-        *clock += 1;
         entities.seal(now);
-        tables.all.seal(now, |table| table.rows.seal(now));
-        sets.seal(now, |set| set.rows.seal(now));
         hierarchy.seal(now);
+        relations.seal(now);
         resources.seal(now);
         channels.seal(now);
         systems.seal(now);
         roster.members.seal(now);
+        now
+    }
+
+    /// Like [`seal`](Self::seal), for a reader of the tables and sparse sets alone.
+    fn seal_components(&mut self) -> Stamp {
+        let now = self.clock;
+        self.clock += 1;
+        self.tables.all.seal(now, |table| table.rows.seal(now));
+        self.sets.seal(now, |set| set.rows.seal(now));
         now
     }
 }

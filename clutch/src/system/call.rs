@@ -179,12 +179,13 @@ impl Valid {
         let key = SystemKey::new(Arc::clone(stage), definition.name);
         let mut state = SystemState::new(key, kind == SystemKind::Transient);
         let (mut bindings, mut locals) = (Vec::new(), locals.into_iter());
-        definition
-            .access()
-            .for_each_leaf(&mut |leaf| bindings.push(bind(leaf, &mut state, &mut locals, store)));
+        definition.access().for_each_leaf(&mut |leaf| {
+            bindings.push(bind(leaf, definition.access(), &mut state, &mut locals, store))
+        });
         let has_single = definition.access().has_single();
         Prepared {
             has_single,
+            has_lookup: definition.access().looks_up(|_| true),
             keeps_books: has_single || !state.watches.is_empty() || !state.locals.is_empty(),
             definition,
             kind,
@@ -203,6 +204,7 @@ impl Valid {
 /// Registers what one leaf of a system's access needs, in the store and in the system's state.
 fn bind(
     leaf: Access,
+    all: Access,
     state: &mut SystemState,
     locals: &mut impl Iterator<Item = Column>,
     store: &mut Store,
@@ -224,6 +226,11 @@ fn bind(
                 state.watch(Watch { of: Watched::Resource(id), ty, role: Role::Changed });
             }
             Binding::MissingResource(id)
+        }
+        Access::Relation { ty, .. } => Binding::Relation(store.relations.id(ty, &store.names)),
+        Access::Index(ty, new) => {
+            let new = *new.downcast_ref().expect("only `Lookup` declares this");
+            Binding::Index(store.index_of(ty, new), all.writes_component(ty.id))
         }
         Access::Events { ty, write: true } => Binding::Channel(store.channels.id(ty)),
         Access::Events { ty, write: false } => bind_cursor(store.channels.id(ty), state, store),
@@ -290,6 +297,7 @@ pub(crate) struct Prepared {
     has_single: bool,
     /// Whether it has either of those, or a `Local`. Most systems have none.
     keeps_books: bool,
+    has_lookup: bool,
 }
 
 impl Prepared {
@@ -347,6 +355,23 @@ impl Prepared {
         Ok(())
     }
 
+    /// Brings the indexes of its `Lookup`s up to date. It must be [`ready`](Self::ready) for the store.
+    #[inline]
+    pub(crate) fn refresh_indexes(&self, store: &mut Store) {
+        #[inline(never)]
+        fn refresh(bindings: &[Binding], store: &mut Store) {
+            for binding in bindings {
+                if let &Binding::Index(id, _) = binding {
+                    store.refresh_index(id);
+                }
+            }
+        }
+
+        if self.has_lookup {
+            refresh(&self.bindings, store);
+        }
+    }
+
     /// How many rows the tables of its queries hold.
     #[cfg(feature = "parallel")]
     pub(crate) fn rows(&self, store: &Store) -> usize {
@@ -381,6 +406,7 @@ impl Prepared {
     ) -> Outcome {
         // Returning this error beside the outcome would cost more than looking twice does.
         self.ready(&core.store).expect("the caller has made the system ready");
+        self.refresh_indexes(&mut core.store);
         let this_run = core.store.clock;
         core.store.clock += 1;
         // SAFETY: `ready` has just succeeded on this core. It is borrowed exclusively, so no other

@@ -20,7 +20,7 @@ pub use param::{Declared, ParamSet, Params, SystemParam, declare};
 pub use resource::{Local, Res, ResMut};
 pub use single::Single;
 pub use tick::{Sessions, Tick};
-pub use trigger::{On, OnAdd, OnDiscard, OnInsert, OnRemove};
+pub use trigger::{On, OnAdd, OnDiscard, OnInsert, OnRelate, OnRemove, OnUnrelate};
 
 pub(crate) use call::{Definition, Prepared, Valid};
 pub(crate) use output::Outcome;

@@ -16,16 +16,20 @@ use super::hierarchy::Hierarchy;
 use super::resource::{Entered, Exists, Local, Res, ResMut};
 use super::single::Single;
 use super::tick::{Sessions, Tick};
-use super::trigger::{On, OnAdd, OnDiscard, OnInsert, OnRemove};
+use super::trigger::{On, OnAdd, OnDiscard, OnInsert, OnRelate, OnRemove, OnUnrelate};
 use crate::access::{Access, Trigger};
 use crate::component::{
-    Abilities, AnyRef, Component, Event, Info, Input, NESTED_LOCAL, Resource, States, Tracked,
+    Abilities, AnyRef, Component, Event, Indexed, Info, Input, NESTED_LOCAL, Relation, Resource, States,
+    Tracked,
 };
 use crate::error::SingleError;
-use crate::query::{Query, QueryData, QueryFilter, RunStamps};
+use crate::query::{Lookup, Query, QueryData, QueryFilter, Relations, RelationsMut, RunStamps};
 use crate::scope::{Commands, Core, Scope, ScopeMut};
 use crate::session::{CommandBatch, TickInput};
-use crate::store::{Changes, Channel, ChannelId, Cursor, Plan, ResourceId, Store, SystemState};
+use crate::store::{
+    Changes, Channel, ChannelId, Cursor, Id, IndexId, NewIndex, Plan, RelationId, ResourceId, Store,
+    SystemState,
+};
 
 /// Something that a [`#[system]`](macro@crate::system) can take.
 ///
@@ -39,10 +43,12 @@ use crate::store::{Changes, Channel, ChannelId, Cursor, Plan, ResourceId, Store,
 /// | [`EventReader<E>`], [`EventWriter<E>`] | events |
 /// | [`Removed<C>`] | the entities that have lost a tracked component |
 /// | [`Hierarchy`] | parents and children |
+/// | [`Relations<R>`], [`RelationsMut<R>`] | the edges of a relation |
+/// | [`Lookup<C>`] | entities by the value of an indexed component |
 /// | [`Local<T>`] | the system's own state |
 /// | [`ParamSet<(A, B)>`] | parameters that conflict, one at a time |
 /// | [`CommandBatch<T>`], [`Sessions`], [`Tick`] | this tick's input and number |
-/// | [`On<E>`], [`OnAdd<C>`], [`OnInsert<C>`], [`OnDiscard<C>`], [`OnRemove<C>`] | what has set an observer off, as the first parameter |
+/// | [`On<E>`], [`OnAdd<C>`], [`OnInsert<C>`], [`OnDiscard<C>`], [`OnRemove<C>`], [`OnRelate<R>`], [`OnUnrelate<R>`] | what has set an observer off, as the first parameter |
 /// | [`ScopeMut`] | the whole world, as the only parameter |
 /// | a struct with [`#[derive(SystemParam)]`](macro@crate::SystemParam) | a named group of these |
 ///
@@ -81,6 +87,9 @@ pub(super) enum Binding {
     Channel(ChannelId),
     Cursor(CursorId),
     Local(LocalId),
+    Relation(RelationId),
+    /// With whether the system also writes the component, as it can in a `ParamSet`.
+    Index(IndexId, bool),
     /// It follows the binding of its query.
     Single(SingleTest),
     /// The parameter needs nothing but the [`SystemContext`].
@@ -445,6 +454,39 @@ macro_rules! component_triggers {
 }
 
 component_triggers!(OnAdd Add, OnInsert Insert, OnDiscard Discard, OnRemove Remove);
+
+param!([R: Relation] OnRelate<R> => OnRelate<R>, Access::Trigger(Trigger::Relate, R::INFO.erased()), |params| {
+    OnRelate::new(*params.subject())
+});
+
+param!([R: Relation] OnUnrelate<R> => OnUnrelate<R>, Access::Trigger(Trigger::Unrelate, R::INFO.erased()), |params| {
+    OnUnrelate::new(*params.subject())
+});
+
+param!([R: Relation] Relations<'_, R> => Relations<'w, R>, Access::Relation { ty: R::INFO.erased(), write: false }, |params| {
+    params.skip(1);
+    // SAFETY: the system is not exclusive, so no edge comes or goes. It declares a read of the values, which
+    // excludes any writer.
+    Relations::new(unsafe { params.store() }, None)
+});
+
+param!([R: Relation] RelationsMut<'_, R> => RelationsMut<'w, R>, Access::Relation { ty: R::INFO.erased(), write: true }, |params| {
+    // SAFETY: the caller vouches that the next binding is this parameter's.
+    let &Binding::Relation(id) = (unsafe { params.next() }) else { unreachable!() };
+    // SAFETY: the system is not exclusive. It declares a write of the values, which excludes every other use.
+    unsafe { RelationsMut::new(params.store(), id, None) }
+});
+
+param!([C: Indexed] Lookup<'_, C> => Lookup<'w, C>, Access::Index(C::INFO.erased(), &const { NewIndex::of::<C>() }), |params| {
+    // SAFETY: the caller vouches that the next binding is this parameter's, so the system is not exclusive.
+    let (&Binding::Index(id, also_writes), store) = (unsafe { (params.next(), params.store()) }) else { unreachable!() };
+    if also_writes {
+        store.refresh_index_in_place(id);
+    }
+    // SAFETY: an index changes only under an exclusive borrow of the store, or just above. There the system
+    // writes `C`, so no other has a `Lookup` of it, and its `ParamSet` has taken back any that it had lent.
+    Lookup::new(unsafe { &*store.indexes[id.index()].index.data_ptr() }.typed())
+});
 
 param!([] Tick => Tick, Access::NONE, |params| {
     // SAFETY: the system is not exclusive, and what is read here changes only between ticks.

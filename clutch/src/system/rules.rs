@@ -76,14 +76,17 @@ pub(super) fn validate(
 }
 
 impl Access {
-    /// Calls `visit` with each component, resource, event and client command that it names.
+    /// Calls `visit` with each component, resource, relation, event and client command that it names.
     pub(crate) fn for_each_use(&self, visit: &mut dyn FnMut(&'static TypeInfo, Use)) {
         self.for_each_leaf(&mut |leaf| match leaf {
             Access::Query(node) => node.for_each_term(&mut |ty, role, _| visit(ty, Use::Query(role))),
-            Access::Resource { ty, write: true, .. } | Access::Events { ty, write: true } => {
-                visit(ty, Use::Write)
+            Access::Resource { ty, write: true, .. }
+            | Access::Events { ty, write: true }
+            | Access::Relation { ty, write: true } => visit(ty, Use::Write),
+            Access::Resource { ty, .. } | Access::Input(ty) | Access::Relation { ty, .. } => {
+                visit(ty, Use::Read)
             }
-            Access::Resource { ty, .. } | Access::Input(ty) => visit(ty, Use::Read),
+            Access::Index(ty, _) => visit(ty, Use::Query(Role::Read)),
             Access::Events { ty, .. } | Access::Removed(ty) => visit(ty, Use::Follow),
             _ => {}
         });
@@ -93,6 +96,20 @@ impl Access {
     pub(crate) fn writes_type(&self, ty: TypeId) -> bool {
         let mut writes = false;
         self.for_each_use(&mut |used, how| writes |= used.id == ty && how.writes());
+        writes
+    }
+
+    /// Whether `test` holds for the component of any `Lookup` in it.
+    pub(crate) fn looks_up(&self, test: impl Fn(TypeId) -> bool) -> bool {
+        let mut found = false;
+        self.for_each_leaf(&mut |leaf| found |= matches!(leaf, Access::Index(ty, _) if test(ty.id)));
+        found
+    }
+
+    /// Whether a query in it writes the component `ty`.
+    pub(crate) fn writes_component(&self, ty: TypeId) -> bool {
+        let mut writes = false;
+        self.for_each_use(&mut |used, how| writes |= used.id == ty && how == Use::Query(Role::Write));
         writes
     }
 

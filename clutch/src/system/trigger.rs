@@ -79,3 +79,44 @@ component_triggers! {
     /// after the hooks.
     OnRemove,
 }
+
+macro_rules! edge_triggers {
+    ($($(#[$doc:meta])* $name:ident,)*) => {$(
+        $(#[$doc])*
+        pub struct $name<R>([Entity; 2], PhantomData<fn() -> R>);
+
+        impl<R> $name<R> {
+            #[inline]
+            pub(super) fn new(ends: [Entity; 2]) -> Self {
+                Self(ends, PhantomData)
+            }
+
+            /// The source of the edge, which is alive. In a symmetric relation, it is the end that was named
+            /// first, or that is being despawned or given a new partner.
+            #[inline]
+            pub fn source(&self) -> Entity {
+                self.0[0]
+            }
+
+            /// The target of the edge, which is alive.
+            #[inline]
+            pub fn target(&self) -> Entity {
+                self.0[1]
+            }
+        }
+
+        impl<R> fmt::Debug for $name<R> {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                write!(f, "{}<{}>({}, {})", stringify!($name), std::any::type_name::<R>(), self.0[0], self.0[1])
+            }
+        }
+    )*};
+}
+
+edge_triggers! {
+    /// Makes a system an observer that runs when an edge of `R` has been made, or its value replaced by `relate`.
+    OnRelate,
+    /// Makes a system an observer that runs just before an edge of `R` goes, by `unrelate`, a despawn or an
+    /// `exclusive` replacement, while its value can still be read.
+    OnUnrelate,
+}

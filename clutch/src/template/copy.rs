@@ -1,17 +1,18 @@
 //! Making a template of a live subtree.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::tree::{Node, Part, Template};
+use super::tree::{CopiedEdge, Node, Part, Template};
 use crate::component::TypeInfo;
 use crate::entity::Entity;
 use crate::error::{CodecError, Error};
 use crate::handle_hook;
 use crate::hash::visit_value;
 use crate::map::Map;
-use crate::store::{Blob, PendingDrops, Store};
+use crate::store::{Blob, PendingDrops, RelationSet, Store};
 
 /// The place of each entity in the tree that was copied, by the bits of its handle.
 type Places = Arc<Map<u64, usize>>;
@@ -34,10 +35,31 @@ impl Template {
                     reason,
                 })
             });
-            Ok(Node { parts: parts.collect::<Result<_, _>>()?, children: store.children(entity).count() })
+            Ok(Node {
+                parts: parts.collect::<Result<_, _>>()?,
+                children: store.children(entity).count(),
+                edges: Vec::new(),
+            })
         };
-        Ok(Self { nodes: Arc::new(entities.iter().enumerate().map(node).collect::<Result<_, Error>>()?) })
+        let mut nodes = entities.iter().enumerate().map(node).collect::<Result<VecDeque<_>, Error>>()?;
+        nodes[0].edges = copy_edges(store, &entities, &places)?;
+        Ok(Self { nodes: Arc::new(nodes) })
     }
+}
+
+fn copy_edges(store: &Store, entities: &[Entity], places: &Places) -> Result<Vec<CopiedEdge>, Error> {
+    let mut edges = Vec::new();
+    for &id in store.relations.by_name() {
+        let RelationSet { graph, values } = &store.relations.all[id];
+        for row in graph.linking_order(entities, |end| places.contains_key(&end.to_bits())) {
+            let (relation, ends) = (values.ty(), graph.edges.items()[row].ends);
+            let refusal =
+                |reason| Error::NotCopyable { entity: ends[0], component: relation.type_name(), reason };
+            let value = copy(values.values(), row, places, 0).map_err(refusal)?;
+            edges.push(CopiedEdge { relation, ends: ends.map(|end| places[&end.to_bits()]), value });
+        }
+    }
+    Ok(edges)
 }
 
 /// Copies the value at `row`, which belongs to the entity at `place`, or says why it cannot.

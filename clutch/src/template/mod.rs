@@ -4,4 +4,5 @@ mod copy;
 mod spawn;
 mod tree;
 
+pub(crate) use spawn::Spawned;
 pub use tree::Template;

@@ -1,5 +1,6 @@
 //! Spawning a template. All of its values are made first, so a `Clone` that panics changes nothing.
 
+use std::any::TypeId;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -17,16 +18,27 @@ impl Drop for Staged<'_> {
     }
 }
 
+pub(crate) struct Spawned {
+    /// Depth first.
+    pub(crate) entities: Arc<[Entity]>,
+    /// The relation and the ends of each edge, as they were made.
+    pub(crate) edges: Vec<(TypeId, [Entity; 2])>,
+}
+
 impl Template {
-    /// Spawns and links the whole tree, and gives its handles, depth first. `root` must be reserved.
+    /// Spawns, links and relates the whole tree. `root` must be reserved.
     #[track_caller]
-    pub(crate) fn spawn_into(&self, store: &mut Store, root: Option<Entity>) -> Arc<[Entity]> {
+    pub(crate) fn spawn_into(&self, store: &mut Store, root: Option<Entity>) -> Spawned {
         store.entities.flush();
         let handles =
             Arc::from_iter(root.into_iter().chain(store.entities.upcoming()).take(self.nodes.len()));
         let Staged(store) = &mut Staged(store);
 
-        // A bin gives its last value first, so the nodes are made backwards.
+        // A bin gives its last value first, so everything is made backwards.
+        let edges = || {
+            self.nodes.iter().enumerate().flat_map(|(at, node)| node.edges.iter().map(move |edge| (at, edge)))
+        };
+        edges().rev().for_each(|(at, edge)| edge.value.make(&mut store.pending_drops, &handles, at));
         let (mut types, mut ranges) = (Vec::new(), Vec::with_capacity(self.nodes.len()));
         for (at, node) in self.nodes.iter().enumerate().rev() {
             ranges.push(node.make(&mut store.pending_drops, &mut types, &handles, at));
@@ -43,7 +55,13 @@ impl Template {
             }
             open.extend((node.children > 0).then_some((entity, node.children)));
         }
-        handles
+        let edges = Vec::from_iter(edges().map(|(at, edge)| {
+            let (id, ends) =
+                (store.relations.id(edge.relation, &store.names), edge.ends.map(|end| handles[at + end]));
+            store.relations.all[id].move_in(ends, store.pending_drops.bin(edge.relation));
+            (edge.relation.id, ends)
+        }));
+        Spawned { entities: handles, edges }
     }
 }
 

@@ -40,6 +40,16 @@ pub(super) struct Node {
     /// Where several give one type, the last wins.
     pub(super) parts: Vec<Arc<dyn Part>>,
     pub(super) children: usize,
+    /// At the top of a copied tree: the edges within it, in an order in which they can be made.
+    pub(super) edges: Vec<CopiedEdge>,
+}
+
+#[derive(Clone)]
+pub(super) struct CopiedEdge {
+    pub(super) relation: &'static TypeInfo,
+    /// The source and the target, as how many nodes after the top they come.
+    pub(super) ends: [usize; 2],
+    pub(super) value: Arc<dyn Part>,
 }
 
 /// The source of some components of one node.

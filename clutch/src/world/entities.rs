@@ -47,7 +47,7 @@ impl World {
         self.root_scope_mut().spawn_template(template)
     }
 
-    /// A copy of `entity` and its subtree, without their transient components.
+    /// A copy of `entity` and its subtree, with the edges between them, and without their transient components.
     ///
     /// Handles that point into the subtree will point into each copy that is spawned, and others stay as they
     /// are. A component is cloned, unless serde shows such a handle in it, and then it is rebuilt through serde.
@@ -56,7 +56,7 @@ impl World {
         self.root_scope().template_of(entity)
     }
 
-    /// Despawns an entity and its subtree, children first.
+    /// Despawns an entity and its subtree, children first, and then their sources in `cascade` relations.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> Result<(), EntityAccessError> {
         self.root_scope_mut().despawn(entity)
@@ -124,7 +124,7 @@ impl World {
     /// Despawns all that match a filter of `With`, `Without` and `Or`, with their subtrees.
     ///
     /// The outcome is that of despawning each in query order. Whole tables are changed at once, unless the
-    /// filter names a sparse component, a hook or an observer would hear of it, or a match has links.
+    /// filter names a sparse component, a hook or an observer would hear of it, or a match has links or edges.
     ///
     /// ```
     /// # use clutch::prelude::*;

@@ -5,12 +5,13 @@ mod entities;
 #[cfg(feature = "save")]
 mod input;
 mod methods_taking_world;
+mod relations;
 mod running;
 mod state;
 
 use std::any::{TypeId, type_name};
 
-use crate::component::{Component, Event, Input, Resource};
+use crate::component::{Component, Event, Input, Relation, Resource};
 use crate::error::Error;
 use crate::schedule::{AddedObservers, Stages};
 use crate::scope::Core;
@@ -59,7 +60,7 @@ impl World {
     }
 
     /// Frees the memory that is kept for entities, events, commands and snapshots to come. It changes no
-    /// state. Each slot that was ever used still takes 14 bytes, since its generation is state.
+    /// state, and an index is built again when it is next used. Each slot that was ever used still takes 14 bytes, since its generation is state.
     pub fn shrink_to_fit(&mut self) {
         self.core.shrink_to_fit();
         self.keeper.shrink_to_fit();
@@ -127,8 +128,8 @@ impl World {
 /// A world learns of a type when it meets a value of it, or a system that names it. A fresh world
 /// must be told of any others before it can load them.
 impl World {
-    /// Makes every type in the program known that derives `Component`, `Resource`, `Event` or `Input`.
-    /// Generic types must still be registered one by one.
+    /// Makes every type in the program known that derives `Component`, `Resource`, `Event`, `Input` or
+    /// `Relation`. Generic types must still be registered one by one.
     ///
     /// It changes no checksum. A type that the world has met goes before any other of its name. If a
     /// save needs a name that two types share, and the world has met neither, the load is refused.
@@ -144,6 +145,11 @@ impl World {
     /// Makes a resource type known.
     pub fn register_resource<R: Resource>(&mut self) {
         self.core.store.resources.id(R::INFO.erased());
+    }
+
+    /// Makes a relation type known.
+    pub fn register_relation<R: Relation>(&mut self) {
+        self.core.store.relations.id(R::INFO.erased(), &self.core.store.names);
     }
 
     /// Makes an event type known.

@@ -49,7 +49,8 @@ impl World {
 
     /// Adds observers: systems that run at once when something happens. The first parameter of each says
     /// what: [`On`](crate::On), [`OnAdd`](crate::OnAdd), [`OnInsert`](crate::OnInsert),
-    /// [`OnDiscard`](crate::OnDiscard) or [`OnRemove`](crate::OnRemove). If any is refused, none is added.
+    /// [`OnDiscard`](crate::OnDiscard), [`OnRemove`](crate::OnRemove), [`OnRelate`](crate::OnRelate) or
+    /// [`OnUnrelate`](crate::OnUnrelate). If any is refused, none is added.
     ///
     /// Observers of one kind run in the order added, from the root scope, and never on a restore or a load.
     /// Their commands join the back of the queue, and an error joins it as a failing command. A condition

@@ -3,13 +3,14 @@
 //! A queued spawn fills a handle that was reserved earlier, while a direct one takes a fresh handle,
 //! which is cheaper. So they enter the store differently, and share everything that follows.
 
+use crate::access::Trigger;
 use crate::entity::Entity;
 use crate::error::{CommandError, Error};
 use crate::scope::bounds::Bounds;
 use crate::scope::change::Change;
 use crate::scope::core::Core;
 use crate::store::{Bundle, CheckedBundle, Store};
-use crate::template::Template;
+use crate::template::{Spawned, Template};
 
 /// Spawns a bundle on a reserved handle, as a child of the scope's entity.
 #[derive(Debug)]
@@ -84,7 +85,8 @@ impl Change for SpawnTemplate {
 }
 
 impl Core {
-    /// Hooks and observers run once the whole tree is in place, for parents before their children.
+    /// Hooks and observers run once the whole tree is in place, for parents before their children, and then
+    /// for the edges.
     #[track_caller]
     pub(in crate::scope) fn spawn_template(
         &mut self,
@@ -92,9 +94,10 @@ impl Core {
         template: &Template,
         reserved: Option<Entity>,
     ) -> Entity {
-        let entities = template.spawn_into(&mut self.store, reserved);
+        let Spawned { entities, edges } = template.spawn_into(&mut self.store, reserved);
         self.after_spawn(bounds, entities[0]);
         entities[1..].iter().for_each(|&entity| self.after_spawn(Bounds::ROOT, entity));
+        edges.into_iter().for_each(|(relation, ends)| self.observe_edge(Trigger::Relate, relation, ends));
         entities[0]
     }
 

@@ -78,7 +78,7 @@ impl<F: QueryFilter + 'static> Change for DespawnAll<F> {
 }
 
 fn can_despawn_at_once(core: &Core, tables: &[TableId]) -> bool {
-    let Store { hierarchy, components, sets, .. } = &core.store;
+    let Store { hierarchy, relations, components, sets, .. } = &core.store;
     let tables = || tables.iter().map(|&id| &core.store.tables[id]);
     let entities = || tables().flat_map(|table| table.rows.entities());
     let is_lost = |id: ComponentId| match components[id].set.map(|set| &sets[set]) {
@@ -87,6 +87,7 @@ fn can_despawn_at_once(core: &Core, tables: &[TableId]) -> bool {
     };
     !core.watched_losses().any(is_lost)
         && (hierarchy.links.len() == 0 || !entities().any(|entity| hierarchy.is_linked(entity.index())))
+        && (relations.all.len() == 0 || !entities().any(|&entity| relations.touch(entity)))
 }
 
 pub(crate) struct InsertAll<F, B>(pub(crate) Matches<F>, pub(crate) B);

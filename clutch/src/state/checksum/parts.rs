@@ -21,6 +21,7 @@ pub(crate) enum PartKind {
     Events = 3,
     Changes = 4,
     Locals = 5,
+    Relation = 6,
 }
 
 pub(crate) struct Part {
@@ -55,6 +56,7 @@ impl fmt::Display for Part {
             PartKind::Resource => "resource",
             PartKind::Events => "unread events",
             PartKind::Changes => "unread changes of",
+            PartKind::Relation => "relation",
             PartKind::Locals => "locals of system",
         };
         write!(f, "{what} `{}`", self.name)

@@ -5,6 +5,7 @@ mod clock;
 mod components;
 mod events;
 mod hierarchy;
+mod relations;
 mod resources;
 mod sessions;
 mod setup;
@@ -113,6 +114,7 @@ kinds! {
     allocator: allocator::AllocatorImage,
     components: components::ComponentsImage,
     hierarchy: hierarchy::HierarchyImage,
+    relations: relations::RelationsImage,
     resources: resources::ResourcesImage,
     events: events::EventsImage,
     systems: systems::SystemsImage,

@@ -46,6 +46,8 @@ pub(crate) struct Body<'a> {
     pub(crate) tables: Vec<Table<'a>>,
     #[serde(borrow)]
     pub(crate) hierarchy: Families<'a>,
+    #[serde(borrow, default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) relations: Vec<Relation<'a>>,
     #[serde(borrow)]
     pub(crate) resources: Vec<(Name, Values<'a>)>,
     /// For each tracked resource: its place in `resources`, and when it was changed.
@@ -118,6 +120,14 @@ records! {
         sizes: Vec<u32>,
         /// The children of each parent in turn, in link order.
         children: Handles<'a>,
+    }
+
+    /// Every edge of one relation, in an order in which they could have been made.
+    struct Relation {
+        name: Name,
+        values: Values<'a>,
+        sources: Handles<'a>,
+        targets: Handles<'a>,
     }
 
     struct Channel {

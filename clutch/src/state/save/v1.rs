@@ -82,6 +82,7 @@ pub(super) fn parse(bytes: &[u8]) -> Verdict<Body<'_>> {
     let mut upgrade = Upgrade::default();
     let (components, tables) = upgrade.components(&old)?;
     Ok(Body {
+        relations: Vec::new(),
         resource_ticks: Vec::new(),
         rules: Rules::V1,
         tick: old.tick,

@@ -128,11 +128,22 @@ impl Column {
     /// Appends to a column that stands alone.
     #[inline]
     pub(crate) fn push<T: 'static>(&mut self, value: T) {
+        self.make_room_at_end();
+        self.values.push(value);
+    }
+
+    /// The same, with the last value of `source`.
+    pub(crate) fn push_last_of(&mut self, source: &mut Blob) {
+        self.make_room_at_end();
+        source.move_tail(source.len() - 1, &mut self.values);
+    }
+
+    #[inline]
+    fn make_room_at_end(&mut self) {
         let row = self.len();
         if row == self.values.capacity() {
             self.grow_to((2 * row).max(1));
         }
-        self.values.push(value);
         self.versions.mark(row);
     }
 

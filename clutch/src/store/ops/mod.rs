@@ -7,6 +7,7 @@ mod columns;
 mod despawn;
 mod directory;
 mod erased;
+mod indexes;
 #[cfg(feature = "save")]
 mod named;
 mod register;

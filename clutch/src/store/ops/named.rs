@@ -18,6 +18,7 @@ impl Store {
                 let keys = self.channels.iter().map(|(_, channel)| channel.key);
                 self.only(name, keys.filter(|key| !key.removals).map(|key| key.subject))
             }
+            DataKind::Relation => self.only(name, self.relations.all.iter().map(|set| set.values.ty())),
             DataKind::Input => self.only(name, self.inputs.iter().copied()),
         }
     }

@@ -58,6 +58,7 @@ impl Store {
         self.setup.rename(ty, type_name, name);
         self.names.rename(ty, name);
         self.tables.resort(&self.names);
+        self.relations.resort(&self.names);
     }
 
     /// # Panics

@@ -21,6 +21,8 @@ impl Store {
         self.tables.shrink_to_fit();
         self.sets.ids().for_each(|id| self.sets.unlogged_mut(id).shrink_to_fit());
         self.hierarchy.links.shrink_to_fit();
+        self.relations.shrink_to_fit();
+        self.drop_indexes();
         self.channels.shrink_to_fit();
         self.pending_drops = PendingDrops::default();
     }

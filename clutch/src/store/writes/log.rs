@@ -127,6 +127,11 @@ impl WriteLog {
         })
     }
 
+    /// The entries that were written since the last seal, in rising order.
+    pub(crate) fn flagged(&self) -> impl Iterator<Item = usize> {
+        (0..self.flags.len()).filter(|&entry| self.flags[entry].load(Relaxed) != 0)
+    }
+
     /// How many entries there is room for.
     pub(crate) fn covered(&self) -> usize {
         self.flags.len()

@@ -1,0 +1,162 @@
+//! The entities of an indexed component, by its value.
+//!
+//! An index is a cache. It keeps a copy of the rows as it last saw them, and compares that with the blocks
+//! that were written since. So no way of writing needs to know of it.
+
+use std::any::Any;
+use std::collections::{BTreeMap, BTreeSet, btree_map};
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::registry::Registered;
+use super::sparse::SparseSet;
+use super::tables::Tables;
+use crate::component::Indexed;
+use crate::entity::Entity;
+use crate::store::ids::{Id, SetId};
+use crate::store::lists::{Column, Rows};
+use crate::store::writes::{Logged, NEVER, Stamp, WriteLog};
+
+/// Where the values of one component are.
+#[derive(Clone, Copy)]
+pub(crate) struct IndexSource<'a> {
+    pub(crate) component: Registered,
+    pub(crate) tables: &'a Tables,
+    pub(crate) sets: &'a Logged<SetId, SparseSet>,
+}
+
+/// An [`Index`] whose type has been erased.
+pub(crate) trait AnyIndex: Any + Send + Sync {
+    /// Catches up with the seal `now`. With none, it catches up with the values that were written in
+    /// place since the seal that it last saw.
+    fn refresh(&mut self, source: IndexSource<'_>, now: Option<Stamp>);
+}
+
+/// The index of one component. The lock lets a system that has written the component refresh it.
+pub(crate) struct IndexCell {
+    pub(crate) component: Registered,
+    pub(crate) index: Mutex<Box<dyn AnyIndex>>,
+    pub(crate) new: NewIndex,
+}
+
+/// Makes an empty index of one type.
+#[derive(Clone, Copy)]
+pub(crate) struct NewIndex(pub(crate) fn() -> Box<dyn AnyIndex>);
+
+impl NewIndex {
+    pub(crate) const fn of<C: Indexed>() -> Self {
+        Self(|| Box::new(Index::<C>::default()))
+    }
+}
+
+impl dyn AnyIndex {
+    #[inline]
+    pub(crate) fn typed<C: Indexed>(&self) -> &Index<C> {
+        <dyn Any>::downcast_ref(self).expect("an index is of its own component")
+    }
+}
+
+/// The entities that have one value. Most values have one.
+pub(crate) struct Holders {
+    /// It has the lowest slot.
+    first: Entity,
+    others: BTreeSet<Entity>,
+}
+
+impl Holders {
+    #[inline]
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> + Clone {
+        std::iter::once(self.first).chain(self.others.iter().copied())
+    }
+}
+
+pub(crate) struct Index<C> {
+    pub(crate) by_value: BTreeMap<C, Holders>,
+    /// The rows of each table, or of the one sparse set, as `by_value` has them.
+    copies: Vec<Vec<(Entity, C)>>,
+    /// Scratch: the rows of `copies` that are not in `by_value` yet.
+    new: Vec<(usize, usize)>,
+    /// It is `NEVER` during a refresh, so that the next starts afresh if a `Clone` or an `Ord` panics.
+    seen: Stamp,
+}
+
+impl<C> Default for Index<C> {
+    fn default() -> Self {
+        Self { by_value: BTreeMap::new(), copies: Vec::new(), new: Vec::new(), seen: NEVER }
+    }
+}
+
+impl<C: Indexed> AnyIndex for Index<C> {
+    fn refresh(&mut self, IndexSource { component, tables, sets }: IndexSource<'_>, now: Option<Stamp>) {
+        let seen = std::mem::replace(&mut self.seen, NEVER);
+        if seen == NEVER {
+            *self = Self::default();
+        }
+        let written = |log: &WriteLog, visit: &mut dyn FnMut(usize)| match now {
+            None if seen != NEVER => log.flagged().for_each(visit),
+            _ => log.since(seen, log.covered()).for_each(visit),
+        };
+        let mut compare = |list: usize, rows: &Rows, column: &Column| {
+            self.copies.resize_with(self.copies.len().max(list + 1), Vec::new);
+            let (versions, values) = (column.versions(), column.values().as_slice());
+            written(versions.log(), &mut |block| {
+                self.compare(list, versions.rows_of(block, rows.len()), rows.entities(), values);
+            });
+            for (entity, value) in self.copies[list].drain(rows.len()..) {
+                forget(&mut self.by_value, entity, &value);
+            }
+        };
+        match component.set {
+            Some(set) => compare(0, &sets[set].rows, sets[set].column()),
+            None => written(tables.all.log(), &mut |id| {
+                let table = &tables[Id::new(id)];
+                table.column(component.id).into_iter().for_each(|column| compare(id, &table.rows, column));
+            }),
+        }
+        // An entity that has moved is in two rows meanwhile, so all the old entries had to go first.
+        for (list, row) in self.new.drain(..) {
+            let (entity, value) = &self.copies[list][row];
+            match self.by_value.entry(value.clone()) {
+                btree_map::Entry::Vacant(entry) => {
+                    _ = entry.insert(Holders { first: *entity, others: BTreeSet::new() })
+                }
+                btree_map::Entry::Occupied(entry) => {
+                    let Holders { first, others } = entry.into_mut();
+                    others.insert(std::mem::replace(first, *entity.min(first)).max(*entity));
+                }
+            }
+        }
+        self.seen = now.unwrap_or(seen);
+    }
+}
+
+impl<C: Indexed> Index<C> {
+    /// Brings some rows of a copy up to date. They begin within it, or just past its end.
+    fn compare(&mut self, list: usize, rows: Range<usize>, entities: &[Entity], values: &[C]) {
+        let copy = &mut self.copies[list];
+        let mut current = rows.clone().zip(entities[rows.clone()].iter().zip(&values[rows.clone()]));
+        for (old, (row, (&entity, value))) in copy.iter_mut().skip(rows.start).zip(&mut current) {
+            if old.0 != entity || old.1 != *value {
+                forget(&mut self.by_value, old.0, &old.1);
+                *old = (entity, value.clone());
+                self.new.push((list, row));
+            }
+        }
+        for (row, (&entity, value)) in current {
+            copy.push((entity, value.clone()));
+            self.new.push((list, row));
+        }
+    }
+}
+
+fn forget<C: Ord>(by_value: &mut BTreeMap<C, Holders>, entity: Entity, value: &C) {
+    let Some(Holders { first, others }) = by_value.get_mut(value) else { return };
+    if *first != entity {
+        others.remove(&entity);
+    } else if let Some(next) = others.pop_first() {
+        *first = next;
+    } else {
+        by_value.remove(value);
+    }
+}

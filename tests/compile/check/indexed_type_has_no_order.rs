@@ -1,0 +1,7 @@
+use clutch::prelude::*;
+
+#[derive(Component, Clone)]
+#[component(indexed)]
+struct Tile(f32);
+
+fn main() {}

@@ -1,0 +1,9 @@
+use clutch::prelude::*;
+
+#[derive(Component)]
+struct Likes;
+
+#[system]
+fn step(_likes: Relations<Likes>) {}
+
+fn main() {}

@@ -1,0 +1,7 @@
+use clutch::prelude::*;
+
+#[derive(Relation)]
+#[relation(symmetric, acyclic)]
+struct Allied;
+
+fn main() {}
