@@ -129,3 +129,62 @@ fn a_diff_encodes_only_the_blocks_that_are_not_shared() {
     // On each side, the one block is encoded whole and then value by value.
     assert!(visited.cloned == 0 && visited.encoded < 5 * BLOCK, "{visited:?}");
 }
+
+#[derive(Relation, Clone, serde::Serialize)]
+struct Weighed(Counted);
+
+#[test]
+fn one_edge_costs_its_blocks_and_not_the_relation() {
+    let mut world = one_thread();
+    let entities = world.spawn_batch([(); 100 * BLOCK]);
+    entities.iter().for_each(|&entity| world.relate(entity, Weighed(Counted(0)), entities[0]).unwrap());
+    let mut snapshot = world.snapshot().unwrap();
+    world.checksum().unwrap();
+    let mut next = entities[1000..].iter();
+    let mut change = |world: &mut World| {
+        let source = *next.next().unwrap();
+        let value = world.unrelate::<Weighed>(source, entities[0]).unwrap().unwrap();
+        world.relate(source, value, entities[1]).unwrap();
+    };
+    let (visited, memory) = measure(|| frame(&mut world, &mut snapshot, &mut change));
+    // The last edge moves into the row of the one that goes, so two blocks are written. Each value is
+    // digested alone, and so is encoded twice more to learn its width.
+    assert!(visited.cloned <= 4 * BLOCK && visited.encoded <= 6 * BLOCK, "{visited:?}");
+    assert!(memory.held < 200_000, "{memory:?}");
+}
+
+#[test]
+fn the_memory_of_a_relation_does_not_go_with_the_highest_handle() {
+    let cost = |entities: usize| {
+        let mut world = one_thread();
+        let entities = world.spawn_batch(vec![(); entities]);
+        let relate = |ends: &[Entity]| world.relate(ends[0], Weighed(Counted(0)), ends[1]).unwrap();
+        measure(|| entities.rchunks(entities.len() / 10).for_each(relate)).1.held
+    };
+    assert_eq!(cost(1_000_000), cost(100));
+}
+
+#[test]
+fn an_index_looks_only_at_the_blocks_that_were_written() {
+    thread_local!(static COMPARISONS: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+    #[derive(Component, Clone, Eq, PartialOrd, Ord)]
+    #[component(indexed)]
+    struct Key(u32);
+    impl PartialEq for Key {
+        fn eq(&self, other: &Self) -> bool {
+            COMPARISONS.set(COMPARISONS.get() + 1);
+            self.0 == other.0
+        }
+    }
+    let mut world = one_thread();
+    let entities = world.spawn_batch((0..100 * BLOCK as u32).map(Key));
+    let comparisons = |world: &mut World| {
+        COMPARISONS.set(0);
+        (world.lookup::<Key>().first(&Key(u32::MAX)), COMPARISONS.get())
+    };
+    comparisons(&mut world);
+    assert_eq!(comparisons(&mut world), (None, 0));
+    world.get_mut::<Key>(entities[1000]).unwrap().0 = u32::MAX;
+    let (found, count) = comparisons(&mut world);
+    assert!(found == Some(entities[1000]) && (1..=2 * BLOCK).contains(&count), "{count}");
+}

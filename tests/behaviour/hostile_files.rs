@@ -216,3 +216,33 @@ fn a_slot_whose_generations_run_out_is_retired() {
     world.restore(&start).unwrap();
     assert_eq!(world.spawn(()), last);
 }
+
+#[test]
+fn a_save_whose_edges_dangle_or_break_their_options_is_refused() {
+    #[derive(Relation, Clone, Serialize, Deserialize)]
+    #[relation(exclusive, acyclic)]
+    struct Serves;
+    #[derive(Relation, Clone, Serialize, Deserialize)]
+    #[relation(symmetric)]
+    struct Trades;
+
+    let mut world = World::new();
+    let [a, b, c] = [0, 1, 2].map(|number| world.spawn(A(number)));
+    for (source, target) in [(a, b), (b, c)] {
+        world.relate(source, Serves, target).and_then(|()| world.relate(source, Trades, target)).unwrap();
+    }
+    let (save, before) = (saved(&mut world), world.checksum().unwrap());
+    for (path, ends, cause) in [
+        ("0.3", &[(1, 1), (9, 1)][..], "9v1"),
+        ("0.3", &[(1, 1), (2, 2)], "2v2"),
+        ("0.2", &[(0, 1)], "disagree"),
+        ("0.2", &[(0, 1), (0, 1)], "is `exclusive`, but has the edges 0v1 to 1v1 and 0v1 to 2v1"),
+        ("0.3", &[(1, 1), (0, 1)], "is `acyclic`"),
+        ("0.3", &[(1, 1), (1, 1)], "is `acyclic`"),
+        ("1.3", &[(1, 1), (0, 1)], "between 1v1 and 0v1 twice"),
+    ] {
+        let file = edit(&save, 2, vec![(&format!("1.relations.{path}"), handles(ends))]);
+        assert_refused(world.load(&file[..]), &[cause]);
+        assert_eq!(world.checksum().unwrap(), before);
+    }
+}

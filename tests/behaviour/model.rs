@@ -142,7 +142,11 @@ fn run_with_fault(seed: u64, fault: u64) -> bool {
             // A removed value or a template is dropped by the caller, once the change has queued what it does.
             let op = Op::draw(&mut dice, &driver.model, 6);
             waiting = !driver.model.queue.is_empty()
-                || matches!(op, Op::Direct(_, Change::Remove(..) | Change::Family(..)) | Op::Duplicate(..));
+                || matches!(
+                    op,
+                    Op::Direct(_, Change::Remove(..) | Change::Unrelate(..) | Change::Family(..))
+                        | Op::Duplicate(..)
+                );
             driver.step(op);
         }
     });

@@ -13,6 +13,7 @@ pages! {
     systems "docs/systems.md"
     commands "docs/commands.md"
     composing "docs/composing.md"
+    relations "docs/relations.md"
     rollback "docs/rollback.md"
     servers "docs/servers.md"
 }

@@ -7,6 +7,7 @@ use twox_hash::XxHash3_64;
 
 use super::game::{Kind, Mood};
 use super::plain::{Model, Reader};
+use super::ties::Tie;
 
 /// The bytes that go into a `Hash64`.
 #[derive(Clone, Debug, Default)]
@@ -49,6 +50,11 @@ fn name(kind: Kind) -> String {
     format!("{kind:?}")
 }
 
+/// The lists that each entity has in a relation: its targets (0), and its sources (1) where those differ.
+fn sides(tie: Tie) -> impl Iterator<Item = (Tie, usize)> {
+    (0..if tie.is_symmetric() { 1 } else { 2 }).map(move |side| (tie, side))
+}
+
 /// The digest of `game::hasher`.
 pub fn world_hash(model: &Model, ignore_handles: bool) -> u64 {
     let components = |entity: Entity| {
@@ -57,6 +63,19 @@ pub fn world_hash(model: &Model, ignore_handles: bool) -> u64 {
             words([seed, if ignore_handles { 0 } else { entity.to_bits() }]).raw(&number.to_le_bytes()).hash()
         }))
     };
+    let mut edges = BTreeMap::<Entity, u64>::new();
+    for (tie, side) in Tie::ALL.into_iter().flat_map(sides) {
+        let seed = words([5]).text(&format!("{tie:?}")).hash();
+        for (owner, list) in model.lists(tie, side) {
+            let terms = (0..).zip(list).map(|(place, (far, number))| {
+                let [far, owner] =
+                    if ignore_handles { [components(far), 0] } else { [far, owner].map(Entity::to_bits) };
+                words([seed, side as u64, place, far, owner]).raw(&number.to_le_bytes()).hash()
+            });
+            edges.insert(owner, sum(terms.chain(edges.get(&owner).copied())));
+        }
+    }
+    let components = |entity| sum([components(entity), edges.get(&entity).copied().unwrap_or(0)]);
     fn shape(model: &Model, entity: Entity, components: &dyn Fn(Entity) -> u64) -> u64 {
         words([1, components(entity)])
             .words(model.records[&entity].children.iter().map(|&child| shape(model, child, components)))
@@ -135,6 +154,10 @@ pub fn checksum(model: &Model) -> u64 {
     }
     parts.add(2, "Mood", words([list(&numbers([model.mood as u32]))]));
     parts.add(5, "scrap", key("OnDiscard<Armor>", "scrap").words([list(&numbers([model.scrapped]))]));
+    parts.add(5, "meet", key("OnRelate<Knows>", "meet").words([list(&numbers([model.met]))]));
+    for tie in Tie::ALL.into_iter().filter(|&tie| !model.edges(tie).is_empty()) {
+        parts.add(6, &format!("{tie:?}"), relation(model, tie));
+    }
     let option =
         |mood: Option<Mood>| mood.map_or(vec![0], |mood| [&[1][..], &(mood as u32).to_le_bytes()].concat());
     let progress = [model.entered, model.entered.is_none().then_some(Mood::Calm)].map(option).concat();
@@ -160,6 +183,22 @@ fn hierarchy(model: &Model) -> u64 {
         }
     }
     words(pages.into_iter().flat_map(|(page, links)| [page.into(), run(&numbers(links.concat()))])).hash()
+}
+
+fn relation(model: &Model, tie: Tie) -> Stream {
+    let edges = model.edges(tie).iter().map(|edge| {
+        let [a, b] = edge.ends;
+        let ends = if tie.is_symmetric() && a.index() > b.index() { [b, a] } else { [a, b] };
+        let value = run(&numbers((tie != Tie::Bound).then_some(edge.number)));
+        words(ends.map(Entity::to_bits)).words([value]).hash()
+    });
+    let order = sides(tie).flat_map(|(_, side)| {
+        model.lists(tie, side).into_iter().map(move |(owner, list)| {
+            let name = u64::from(owner.index()) * 2 + side as u64;
+            sum(list.windows(2).map(|pair| words([name, pair[0].0.to_bits(), pair[1].0.to_bits()]).hash()))
+        })
+    });
+    words([edges.len() as u64, sum(edges), sum(order)])
 }
 
 fn key(stage: &str, system: &str) -> Stream {

@@ -7,6 +7,7 @@ use super::digests;
 use super::game::*;
 use super::ops::{Change, Loop, Op, SLOTS};
 use super::plain::Model;
+use super::ties::*;
 use crate::token::Token;
 
 /// A snapshot, with the model as it was then.
@@ -127,6 +128,20 @@ impl Driver {
                 self.apply();
                 assert_eq!(self.world.run_stage("feed").is_ok(), self.model.feed());
             }
+            Op::Reweigh(scope, tie, ends @ [source, target], number) => {
+                let Some(mut view) = scope_of(world, scope) else { return };
+                let written = with_tie!(tie, R => {
+                    view.relations_mut::<R>().get_mut(source, target).map(|value| *value = R::new(number))
+                });
+                let is_seen = ends.iter().all(|&end| model.contains(scope, end));
+                assert_eq!(written.is_some(), is_seen && model.set_edge(tie, ends, number));
+            }
+            Op::Fan(tie, hub, count, inward) => {
+                for other in model.query(None, &[]).into_iter().take(count) {
+                    let ends = if inward { [other, hub] } else { [hub, other] };
+                    self.direct(None, Change::Relate(tie, ends, other.index()));
+                }
+            }
             Op::Shrink => world.shrink_to_fit(),
             Op::SaveAndLoad => {
                 self.apply();
@@ -192,6 +207,15 @@ impl Driver {
             Change::Despawn(entity) => view.despawn(entity).is_ok(),
             Change::Link(child, parent) => view.link(child, parent).is_ok(),
             Change::Unlink(child) => view.unlink(child).is_ok(),
+            Change::Relate(tie, [source, target], number) => {
+                with_tie!(tie, R => view.relate(source, R::new(number), target)).is_ok()
+            }
+            Change::Unrelate(tie, ends @ [source, target]) => {
+                let removed = with_tie!(tie, R => {
+                    view.unrelate::<R>(source, target).map(|value| value.map(|value| value.number()))
+                });
+                removed.inspect(|&number| assert_eq!(number, self.model.edge(tie, ends))).is_ok()
+            }
             Change::Send(number) => {
                 view.send(Ping(number));
                 true
@@ -265,6 +289,12 @@ impl Driver {
             }
             Change::RemoveBundle(entity, shape) => {
                 Some(with_bundle!(shape, make => queue_removal(&commands, entity, make)))
+            }
+            Change::Relate(tie, [source, target], number) => {
+                Some(with_tie!(tie, R => commands.relate(source, R::new(number), target)))
+            }
+            Change::Unrelate(tie, [source, target]) => {
+                Some(with_tie!(tie, R => commands.unrelate::<R>(source, target)))
             }
             Change::Despawn(entity) if checked => Some(commands.despawn(entity)),
             Change::Link(child, parent) if checked => Some(commands.link(child, parent)),

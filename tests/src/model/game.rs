@@ -4,6 +4,7 @@ use clutch::conditions::{every, in_state, not};
 use clutch::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::ties::*;
 use crate::token::{Token, fault_point};
 
 /// The component types, in the order of their stable names.
@@ -11,11 +12,11 @@ use crate::token::{Token, fault_point};
 pub enum Kind {
     /// In tables, tracked, with a destructor, a hook and an observer.
     Armor,
-    /// In tables, plain data.
+    /// In tables, plain data, indexed.
     Bulk,
     /// Sparse, tracked, with a destructor and a hook.
     Curse,
-    /// Sparse, plain data.
+    /// Sparse, plain data, indexed.
     Dazed,
     /// In tables, zero-sized. Its value is always 0.
     Empty,
@@ -40,15 +41,16 @@ impl Kind {
 #[component(tracked)]
 pub struct Armor(pub u32, Token);
 
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
+#[derive(Component, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[component(indexed)]
 pub struct Bulk(pub u32);
 
 #[derive(Component, Clone, Serialize, Deserialize)]
 #[component(sparse, tracked)]
 pub struct Curse(pub u32, Token);
 
-#[derive(Component, Clone, Copy, Serialize, Deserialize)]
-#[component(sparse)]
+#[derive(Component, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[component(sparse, indexed)]
 pub struct Dazed(pub u32);
 
 #[derive(Component, Clone, Copy, Serialize, Deserialize)]
@@ -187,7 +189,7 @@ macro_rules! with_filter {
     };
 }
 
-pub(super) use {with_bundle, with_filter, with_kind};
+pub(super) use {numbered, with_bundle, with_filter, with_kind};
 
 /// A parent and a child of one shape. The parent's first bundle is replaced.
 #[allow(clippy::unit_arg, reason = "one of the bundles is empty")]
@@ -312,6 +314,9 @@ pub fn new_world() -> World {
     for kind in Kind::ALL {
         with_kind!(kind, C => world.register_component::<C>());
     }
+    for tie in Tie::ALL {
+        with_tie!(tie, R => world.register_relation::<R>());
+    }
     world.on_add::<Armor>(|scope, entity| {
         scope.queue().send(Ping(scope.get::<Armor>(entity).expect("it was just added").0));
         fault_point();
@@ -320,7 +325,7 @@ pub fn new_world() -> World {
         scope.queue().insert(entity, Dazed(scope.get::<Curse>(entity).expect("it is still there").0));
         fault_point();
     });
-    world.add_observer((earn, scrap)).expect("valid observers");
+    world.add_observer((earn, scrap, meet, forget, part)).expect("valid observers");
     world.add_state(Mood::Calm);
     let schedules = [
         Schedule::new("observe", observe),
@@ -342,6 +347,9 @@ pub fn hasher(ignore_handles: bool) -> WorldHasher {
     let mut hasher = WorldHasher::new();
     for kind in Kind::ALL {
         with_kind!(kind, C => hasher.register::<C>(|value, hash| hash.u32(value.number())));
+    }
+    for tie in Tie::ALL {
+        with_tie!(tie, R => hasher.register_relation::<R>(|value, hash| hash.u32(value.number())));
     }
     hasher.register_resource::<Gold>(|gold, hash| hash.u32(gold.0)).register_hierarchy();
     if ignore_handles {

@@ -5,9 +5,11 @@
 mod compare;
 pub mod digests;
 mod driver;
+mod edges;
 mod game;
 mod ops;
 mod plain;
+mod ties;
 
 pub use driver::{Checkpoint, Driver};
 pub use game::{Sprite, hasher, new_world};

@@ -4,6 +4,7 @@ use clutch::Entity;
 
 use super::game::{FILTERS, Kind, Mood, SHAPES};
 use super::plain::Model;
+use super::ties::Tie;
 
 /// How many snapshots are kept at once.
 pub(super) const SLOTS: usize = 4;
@@ -54,6 +55,17 @@ impl Dice<'_> {
         };
         if pool.is_empty() { any } else { pool[self.below(pool.len())] }
     }
+
+    /// A relation and two ends. With a chance of one in `odds`, they are those of an edge, either way round.
+    fn edge(&mut self, model: &Model, near: Option<Entity>, odds: usize) -> (Tie, [Entity; 2]) {
+        let tie = Tie::ALL[self.below(6)];
+        let mut ends = match model.edges(tie) {
+            edges @ [_, ..] if self.below(odds) == 0 => edges[self.below(edges.len())].ends,
+            _ => [self.entity(model, near), self.entity(model, near)],
+        };
+        ends.rotate_left(usize::from(self.below(4) == 0));
+        (tie, ends)
+    }
 }
 
 /// Something that can be done at once or be queued. A bundle is a shape and a number.
@@ -78,6 +90,8 @@ pub enum Change {
     RemoveAll(usize, Kind),
     /// The template that `family` makes, on a reserved handle if one is given.
     Family(Option<Entity>, usize, u32),
+    Relate(Tie, [Entity; 2], u32),
+    Unrelate(Tie, [Entity; 2]),
 }
 
 /// A way to add one to components through a query.
@@ -130,13 +144,17 @@ pub enum Op {
     SetMood(Mood),
     Feed,
     Shrink,
+    /// Writes the value of an edge in place.
+    Reweigh(Option<Entity>, Tie, [Entity; 2], u32),
+    /// Relates an entity to the first so many in query order, or those to it if the flag is set.
+    Fan(Tie, Entity, usize, bool),
 }
 
 impl Op {
     /// Draws an operation. Batches have up to `batch` entities.
     pub fn draw(dice: &mut Dice<'_>, model: &Model, batch: usize) -> Self {
         let scope = (dice.below(3) == 0).then(|| dice.entity(model, None));
-        match dice.below(50) {
+        match dice.below(62) {
             0..12 => Self::Direct(scope, Change::draw(dice, model, scope)),
             12..19 => Self::Queue(scope, Change::draw(dice, model, scope)),
             19..22 => Self::Push(scope, Change::draw(dice, model, scope)),
@@ -160,6 +178,18 @@ impl Op {
             47 => Self::Feed,
             48 => Self::Shrink,
             49 => Self::Tick(0, 1),
+            50..56 => Self::Direct(scope, Change::draw_of_edge(dice, model, scope)),
+            56..59 => Self::Queue(scope, Change::draw_of_edge(dice, model, scope)),
+            59 => {
+                let (tie, ends) = dice.edge(model, scope, 1);
+                Self::Reweigh(scope, tie, ends, dice.number())
+            }
+            60 | 61 => {
+                let (tie, [hub, _]) = dice.edge(model, None, 2);
+                // One that cascades would soon leave nothing alive.
+                let most = if tie.cascades() { 4 } else { 2 * batch };
+                Self::Fan(tie, hub, dice.below(most), dice.below(2) == 0)
+            }
             _ => Self::SaveAndLoad,
         }
     }
@@ -191,6 +221,12 @@ impl Change {
             26 => Self::Family(None, shape, number),
             _ => Self::SetBulk(entity, number),
         }
+    }
+
+    fn draw_of_edge(dice: &mut Dice<'_>, model: &Model, scope: Option<Entity>) -> Self {
+        let removes = dice.below(3) == 0;
+        let (tie, ends) = dice.edge(model, scope, if removes { 1 } else { 5 });
+        if removes { Self::Unrelate(tie, ends) } else { Self::Relate(tie, ends, dice.number()) }
     }
 }
 

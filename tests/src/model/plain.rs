@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use clutch::{Entity, SessionId};
 
+use super::edges::Edge;
 use super::game::{FILTERS, Kind, Mood, REQUIRED, Report, SHAPES};
 use super::ops::{Change, Loop};
+use super::ties::Tie;
 
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -41,6 +43,8 @@ pub struct Model {
     pub records: BTreeMap<Entity, Record>,
     pub tables: BTreeMap<Vec<Kind>, Vec<Entity>>,
     pub sets: BTreeMap<Kind, Vec<Entity>>,
+    /// Those of each of `Tie::ALL`.
+    pub edges: [Vec<Edge>; 6],
     pub gold: Option<u32>,
     pub queue: VecDeque<(Option<Entity>, Change)>,
     /// The one in `Update`, and the one in `"observe"`.
@@ -54,6 +58,8 @@ pub struct Model {
     pub entered: Option<Mood>,
     /// The `Local` of `scrap`.
     pub scrapped: u32,
+    /// The `Local` of `meet`.
+    pub met: u32,
     /// Whether `earn` has yet to see a change of the gold.
     pub gold_is_news: bool,
 }
@@ -128,11 +134,12 @@ impl Model {
             | Change::InsertIfNew(_, shape, _)
             | Change::InsertAll(_, shape, _) => count(&mut SHAPES[shape].iter()),
             Change::Family(_, shape, _) => 3 * count(&mut SHAPES[shape].iter()),
-            Change::SetGold(Some(_)) | Change::SetBulk(..) => 1,
+            Change::SetGold(Some(_)) | Change::SetBulk(..) | Change::Relate(Tie::Knows, ..) => 1,
             _ => 0,
         });
         count(&mut self.records.values().flat_map(|record| record.values.keys()))
             + self.gold.iter().count()
+            + self.edges(Tie::Knows).len()
             + queued.sum::<usize>()
     }
 
@@ -213,6 +220,7 @@ impl Model {
             copies.insert(old, new);
             assert_eq!(self.spawn(new, parent, record.values.into_iter().collect()), Ok(()));
         }
+        self.copy_edges(&copies);
     }
 
     /// The entities that pass one of `FILTERS`, in query order.
@@ -248,11 +256,28 @@ impl Model {
         self.table(entity).push(entity);
     }
 
-    fn despawn(&mut self, entity: Entity) {
-        self.records[&entity].children.clone().into_iter().for_each(|child| self.despawn(child));
+    fn despawn(&mut self, scope: Option<Entity>, entity: Entity) {
+        let mut doomed = VecDeque::new();
+        self.despawn_subtree(entity, &mut doomed);
+        while let Some(source) = doomed.pop_front() {
+            if self.contains(scope, source) && scope != Some(source) {
+                self.despawn_subtree(source, &mut doomed);
+            } else if self.records.contains_key(&source) {
+                self.queue.push_back((None, Change::Despawn(source)));
+            }
+        }
+    }
+
+    fn despawn_subtree(&mut self, entity: Entity, doomed: &mut VecDeque<Entity>) {
+        self.records[&entity]
+            .children
+            .clone()
+            .into_iter()
+            .for_each(|child| self.despawn_subtree(child, doomed));
         self.set_parent(entity, None);
         swap_remove(self.table(entity), entity);
         Kind::ALL.into_iter().for_each(|kind| self.strip(entity, kind));
+        self.isolate(entity, doomed);
         self.records.remove(&entity);
         self.free(entity);
     }
@@ -264,7 +289,7 @@ impl Model {
         parent.into_iter().for_each(|parent| self.record(parent).children.push(child));
     }
 
-    fn reach(&self, scope: Option<Entity>, entity: Entity) -> Result<(), Outcome> {
+    pub(super) fn reach(&self, scope: Option<Entity>, entity: Entity) -> Result<(), Outcome> {
         match self.contains(scope, entity) {
             true => Ok(()),
             false if self.reserved.contains(&entity) => Err(Outcome::Refused),
@@ -283,6 +308,7 @@ impl Model {
             | Change::Despawn(entity) => owns(entity),
             Change::Link(child, parent) => scope != Some(child) && owns(child) && owns(parent),
             Change::Unlink(child) => scope != Some(child) && owns(child),
+            Change::Relate(_, ends, _) | Change::Unrelate(_, ends) => ends.into_iter().all(owns),
             Change::SetGold(_) => scope.is_none(),
             _ => true,
         }
@@ -331,7 +357,11 @@ impl Model {
             }
             Change::Trigger(_) => {}
             Change::Remove(entity, kind) => self.reach(scope, entity).map(|()| self.remove(entity, kind))?,
-            Change::Despawn(entity) => self.reach(scope, entity).map(|()| self.despawn(entity))?,
+            Change::Despawn(entity) => self.reach(scope, entity).map(|()| self.despawn(scope, entity))?,
+            Change::Relate(tie, ends, number) => {
+                self.reach_both(scope, ends).and_then(|()| self.relate(tie, ends, number))?
+            }
+            Change::Unrelate(tie, ends) => self.reach_both(scope, ends).map(|()| self.unrelate(tie, ends))?,
             Change::Link(child, parent) => {
                 if self.reach(scope, parent) == Err(Outcome::Gone) {
                     return Err(Outcome::Gone);
