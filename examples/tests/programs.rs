@@ -84,6 +84,19 @@ fn the_arena_ends_alike_on_any_threads_and_instructions() {
     assert_ne!(state(&battle("--seed 2", "2")), state(&expected));
 }
 
+#[test]
+fn bots_win_the_dungeon_under_the_sync_test_and_their_tape_replays() {
+    let tape = format!("dungeon-{}.tape", std::process::id());
+    let game = |options: &str| output(&mut example("dungeon", &format!("--headless --floors 1 {options}")));
+    let played = game(&format!("--sync-test --record {tape}"));
+    assert!(played.starts_with("won"), "{played}");
+    assert_eq!(state(&game("")), state(&played));
+    assert_ne!(state(&game("--seed 2")), state(&played));
+    assert_eq!(state(&output(&mut example("dungeon", &format!("replay {tape}")))), state(&played));
+    assert!(error(&mut example("dungeon", &format!("--record {tape}"))).contains("exists"));
+    std::fs::remove_file(Path::new(env!("CARGO_TARGET_TMPDIR")).join(tape)).unwrap();
+}
+
 /// A process that does not outlive its test.
 struct Running(Child);
 

@@ -1,6 +1,7 @@
 //! What the test suites, the fuzzers, the soak and the cross-platform check share.
 
 pub mod counting;
+pub mod dungeon;
 pub mod files;
 #[cfg(feature = "model")]
 pub mod fuzzing;

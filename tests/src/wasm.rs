@@ -8,7 +8,7 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use crate::{joining, scenario, siege};
+use crate::{dungeon, joining, scenario, siege};
 
 thread_local!(static BYTES: RefCell<VecDeque<u8>> = RefCell::default());
 
@@ -37,6 +37,11 @@ extern "C" fn play() -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn siege() -> usize {
     run(|save| siege::play(Some(save).filter(|save| !save.is_empty())))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn dungeon() -> usize {
+    run(|tape| dungeon::play(Some(tape).filter(|tape| !tape.is_empty())))
 }
 
 #[unsafe(no_mangle)]

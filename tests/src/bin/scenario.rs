@@ -2,17 +2,22 @@
 
 use std::{env, fs};
 
-use clutch_tests::{joining, scenario, siege};
+use clutch_tests::{dungeon, joining, scenario, siege};
 
-const USAGE: &str = "usage: scenario (play | siege) SAVE_TO [LOAD_FROM] | host WRITE_TO | follow READ_FROM";
+const USAGE: &str =
+    "usage: scenario (play | siege | dungeon) SAVE_TO [LOAD_FROM] | host WRITE_TO | follow READ_FROM";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = Vec::from_iter(env::args().skip(1));
     let report = match &Vec::from_iter(arguments.iter().map(String::as_str))[..] {
-        [game @ ("play" | "siege"), save_to, load_from @ ..] => {
+        [game @ ("play" | "siege" | "dungeon"), save_to, load_from @ ..] => {
             let start = load_from.first().map(fs::read).transpose()?;
-            let (report, save) =
-                if *game == "play" { scenario::play } else { siege::play }(start.as_deref())?;
+            let play = match *game {
+                "play" => scenario::play,
+                "siege" => siege::play,
+                _ => dungeon::play,
+            };
+            let (report, save) = play(start.as_deref())?;
             fs::write(save_to, save)?;
             report
         }
