@@ -4,6 +4,7 @@ mod composing;
 mod footprint;
 mod idle;
 mod inbox;
+mod relations;
 mod rollback;
 mod saves;
 mod scaling;
@@ -20,6 +21,7 @@ pub fn against_peers() -> Vec<Row> {
         shapes::rows(),
         systems::rows(),
         composing::rows(),
+        relations::rows(),
         state::rows(),
         rollback::rows(),
         footprint::rows(),
