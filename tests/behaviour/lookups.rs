@@ -124,3 +124,36 @@ fn an_observer_finds_the_entity_that_it_is_told_of() {
     [1, 2, 1].into_iter().for_each(|number| _ = world.spawn(Cell(number)));
     assert_eq!(take_log(&mut world), "1 1 2");
 }
+
+#[test]
+fn a_system_that_writes_a_component_has_one_lookup_of_it_at_most() {
+    #[system]
+    fn twice(_: ParamSet<(Query<&mut Cell>, (Lookup<Cell>, ParamSet<(Lookup<Cell>,)>))>) {}
+    #[system]
+    fn only_reads(_: Lookup<Cell>, _: Lookup<Cell>) {}
+    let mut world = world_with([Schedule::new(Update, only_reads)]);
+    assert_refused(world.add_schedule(Schedule::new(Update, twice)), &["Cell", "more than one `Lookup`"]);
+}
+
+#[test]
+fn an_index_goes_by_the_order_of_its_type_where_equality_disagrees() {
+    #[derive(Component, Clone, PartialEq)]
+    #[component(indexed)]
+    struct Depth(f32);
+    impl Eq for Depth {}
+    impl Ord for Depth {
+        fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+            self.0.total_cmp(&other.0)
+        }
+    }
+    impl PartialOrd for Depth {
+        fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+            Some(self.cmp(other))
+        }
+    }
+    let mut world = World::new();
+    let entity = world.spawn(Depth(0.0));
+    assert_eq!(world.lookup::<Depth>().first(&Depth(0.0)), Some(entity));
+    world.get_mut::<Depth>(entity).unwrap().0 = -0.0;
+    assert_eq!(world.lookup::<Depth>().first(&Depth(0.0)), None);
+}

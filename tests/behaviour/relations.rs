@@ -51,7 +51,10 @@ fn link_order_is_what_it_was_after_a_rollback_and_a_load() {
     world.unrelate::<Likes>(b, hub).and_then(|_| world.relate(b, Likes(1), hub)).unwrap();
     assert_eq!(sources(&world), [c, a, b]);
     assert_ne!(world.checksum().unwrap(), checksum);
-    assert_says(snapshot.diff(&world.snapshot().unwrap()), &["Likes sources", "before 2v1"]);
+    assert_says(
+        snapshot.diff(&world.snapshot().unwrap()),
+        &["link order of the Likes sources", "before 2v1"],
+    );
 
     world.restore(&snapshot).unwrap();
     let mut loaded = World::new();
@@ -126,7 +129,11 @@ fn what_a_cascade_reaches_outside_its_scope_is_queued() {
 fn observers_see_a_replacement_as_a_removal_and_then_a_new_edge() {
     #[system]
     fn made(edge: OnRelate<Hunts>, hunts: Relations<Hunts>, log: &mut Log) {
-        log.add(("+", edge.target().index(), hunts.get(edge.source(), edge.target()).unwrap().0));
+        log.add((
+            if edge.is_new() { "+" } else { "=" },
+            edge.target().index(),
+            hunts.get(edge.source(), edge.target()).unwrap().0,
+        ));
     }
     #[system]
     fn lost(edge: OnUnrelate<Hunts>, hunts: Relations<Hunts>, log: &mut Log) {
@@ -139,7 +146,7 @@ fn observers_see_a_replacement_as_a_removal_and_then_a_new_edge() {
         world.relate(wolf, Hunts(number), prey).unwrap();
     }
     world.despawn_all::<With<A>>();
-    assert_eq!(take_log(&mut world), "(+, 1, 10) (+, 1, 11) (-, 1, 11) (+, 2, 12) (-, 2, 12)");
+    assert_eq!(take_log(&mut world), "(+, 1, 10) (=, 1, 11) (-, 1, 11) (+, 2, 12) (-, 2, 12)");
 }
 
 #[test]
@@ -181,13 +188,63 @@ fn a_system_writes_values_in_place_and_a_rollback_undoes_it() {
         for entity in &all {
             allies.targets(entity).for_each(|ally| allies.get_mut(entity, ally).unwrap().0 += 1);
         }
+        allies.for_each(|(_, ally, _)| ally.0 += 100);
     }
     let mut world = world_with([Schedule::new(Update, warm)]);
     let [a, b] = entities(&mut world);
     world.relate(b, Allied(0), a).unwrap();
     let mut test = SyncTest::new(2);
     (0..4).for_each(|_| test.tick(&mut world, &TickInput::new()).unwrap());
-    assert_eq!(Vec::from_iter(world.relations::<Allied>().iter()), [(a, &Allied(8), b)]);
+    assert_eq!(Vec::from_iter(world.relations::<Allied>().iter()), [(a, &Allied(408), b)]);
+}
+
+#[test]
+fn a_transient_system_cannot_change_an_edge() {
+    #[system]
+    fn write(_: RelationsMut<Likes>) {}
+    #[system]
+    fn queue(all: Query<Entity>, commands: Commands) {
+        all.iter().for_each(|entity| _ = commands.relate(entity, Likes(0), entity));
+    }
+    let mut world = world_with([Schedule::new("draw", queue).transient()]);
+    world.spawn(());
+    assert_refused(
+        world.add_schedule(Schedule::new("draw", write).transient()),
+        &["Likes", "take `Relations`"],
+    );
+    assert_refused(world.run_stage("draw"), &["`relate`", "transient"]);
+    assert!(world.relations::<Likes>().is_empty());
+}
+
+#[test]
+fn an_observer_that_panics_leaves_no_value_waiting_to_be_dropped() {
+    #[derive(Relation)]
+    struct Holds(#[expect(dead_code, reason = "it is there to be counted")] std::sync::Arc<()>);
+    #[system]
+    fn second_panics(edge: OnUnrelate<Holds>) {
+        assert_eq!(edge.target().index(), 1);
+    }
+    let (mut world, count) = (World::new(), std::sync::Arc::new(()));
+    world.add_observer(second_panics).unwrap();
+    let [a, b, c] = entities(&mut world);
+    [b, c].into_iter().for_each(|target| world.relate(a, Holds(count.clone()), target).unwrap());
+    panic_of(|| world.despawn(a));
+    assert_eq!((world.relations::<Holds>().len(), std::sync::Arc::strong_count(&count)), (1, 2));
+}
+
+#[test]
+fn a_hasher_covers_the_values_of_edges_once_it_is_told_to() {
+    let mut hasher = WorldHasher::new();
+    let digests = |hasher: &WorldHasher| {
+        [1, 2].map(|number| {
+            let mut world = World::new();
+            let [a, b] = entities(&mut world);
+            world.relate(a, Likes(number), b).unwrap();
+            hasher.hash(&world)
+        })
+    };
+    let (without, with) = (digests(&hasher), digests(hasher.register_hashed_relation::<Likes>()));
+    assert!(without[0] == without[1] && with[0] != with[1]);
 }
 
 /// These would not end if they took quadratic time, and would overflow the stack if they recursed.

@@ -207,6 +207,13 @@ impl<'w, R: Relation> RelationsMut<'w, R> {
         self.values.get_mut(row)
     }
 
+    /// Calls `visit` with each edge, in the order of [`iter`](Self::iter). Each counts as written.
+    pub fn for_each(&mut self, mut visit: impl FnMut((Entity, &mut R, Entity))) {
+        for [source, target] in self.edges.all() {
+            visit((source, self.get_mut(source, target).expect("the edge was just listed"), target));
+        }
+    }
+
     /// See [`Relations::targets`]. Values can be changed while it is in use.
     #[inline]
     pub fn targets(&self, source: Entity) -> impl Iterator<Item = Entity> + Clone + use<'w, R> {

@@ -90,7 +90,7 @@ impl Sequence {
             let is_written =
                 |ty| earlier.iter().any(|system| system.definition().access().writes_component(ty));
             !self.systems[position - 1].holds_back()
-                && !self.systems[position].definition().access().looks_up(is_written)
+                && self.systems[position].definition().access().lookups(is_written) == 0
         };
         let joined = self.segments.pop_if(|last| {
             last.transient == transient

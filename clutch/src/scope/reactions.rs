@@ -66,10 +66,16 @@ impl Core {
         self.observe_type(Trigger::Event, TypeId::of::<E>(), event);
     }
 
-    /// Reacts to an edge that has just been related, or is about to go.
+    /// Reacts to an edge that has just been made, or whose value has been replaced.
     #[inline]
-    pub(super) fn observe_edge(&mut self, trigger: Trigger, relation: TypeId, ends: [Entity; 2]) {
-        self.observe_type(trigger, relation, &ends);
+    pub(super) fn related(&mut self, relation: TypeId, ends: [Entity; 2], is_new: bool) {
+        self.observe_type(Trigger::Relate, relation, &(ends, is_new));
+    }
+
+    /// Reacts to an edge that is about to go.
+    #[inline]
+    pub(super) fn unrelating(&mut self, relation: TypeId, ends: [Entity; 2]) {
+        self.observe_type(Trigger::Unrelate, relation, &(ends, false));
     }
 
     #[inline]

@@ -158,6 +158,11 @@ impl WorldHasher {
         self
     }
 
+    /// Like [`register_relation`](Self::register_relation), through the type's own `Hash`.
+    pub fn register_hashed_relation<R: Relation + Hash>(&mut self) -> &mut Self {
+        self.register_relation::<R>(R::hash)
+    }
+
     /// Folds each entity's children, in link order.
     pub fn register_hierarchy(&mut self) -> &mut Self {
         self.hierarchy = true;

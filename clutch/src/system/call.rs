@@ -185,7 +185,7 @@ impl Valid {
         let has_single = definition.access().has_single();
         Prepared {
             has_single,
-            has_lookup: definition.access().looks_up(|_| true),
+            has_lookup: definition.access().lookups(|_| true) > 0,
             keeps_books: has_single || !state.watches.is_empty() || !state.locals.is_empty(),
             definition,
             kind,

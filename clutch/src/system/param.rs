@@ -484,7 +484,8 @@ param!([C: Indexed] Lookup<'_, C> => Lookup<'w, C>, Access::Index(C::INFO.erased
         store.refresh_index_in_place(id);
     }
     // SAFETY: an index changes only under an exclusive borrow of the store, or just above. There the system
-    // writes `C`, so no other has a `Lookup` of it, and its `ParamSet` has taken back any that it had lent.
+    // writes `C`, so no other has a `Lookup` of it. `validate` allows it only this one, which conflicts with the
+    // writer unless a `ParamSet` lends both, and that has taken back what it lent before.
     Lookup::new(unsafe { &*store.indexes[id.index()].index.data_ptr() }.typed())
 });
 

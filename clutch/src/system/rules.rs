@@ -56,6 +56,13 @@ pub(super) fn validate(
                  as `&` or `&mut`, or {transient_home}"
             ))
         }
+        // Taking either would change the index while the other borrows it.
+        (_, Access::Index(ty, _)) if access.lookups(|other| other == ty.id) > 1 && access.writes_component(ty.id) => {
+            refuse(format!("it writes `{ty:?}`, and has more than one `Lookup` of it; keep one, which can be copied"))
+        }
+        (_, Access::Relation { ty, write: true }) if kind == SystemKind::Transient => refuse(format!(
+            "it is {as_transient} but writes the relation `{ty:?}`, which is simulation state; take `Relations`"
+        )),
         _ => {}
     });
     access.for_each_use(&mut |ty, how| match (kind, how) {
@@ -99,11 +106,13 @@ impl Access {
         writes
     }
 
-    /// Whether `test` holds for the component of any `Lookup` in it.
-    pub(crate) fn looks_up(&self, test: impl Fn(TypeId) -> bool) -> bool {
-        let mut found = false;
-        self.for_each_leaf(&mut |leaf| found |= matches!(leaf, Access::Index(ty, _) if test(ty.id)));
-        found
+    /// How many `Lookup`s it has of components that pass `test`.
+    pub(crate) fn lookups(&self, test: impl Fn(TypeId) -> bool) -> usize {
+        let mut count = 0;
+        self.for_each_leaf(&mut |leaf| {
+            count += usize::from(matches!(leaf, Access::Index(ty, _) if test(ty.id)))
+        });
+        count
     }
 
     /// Whether a query in it writes the component `ty`.

@@ -83,31 +83,36 @@ component_triggers! {
 macro_rules! edge_triggers {
     ($($(#[$doc:meta])* $name:ident,)*) => {$(
         $(#[$doc])*
-        pub struct $name<R>([Entity; 2], PhantomData<fn() -> R>);
+        pub struct $name<R> {
+            ends: [Entity; 2],
+            #[allow(dead_code, reason = "an edge that goes is never new")]
+            is_new: bool,
+            relation: PhantomData<fn() -> R>,
+        }
 
         impl<R> $name<R> {
             #[inline]
-            pub(super) fn new(ends: [Entity; 2]) -> Self {
-                Self(ends, PhantomData)
+            pub(super) fn new((ends, is_new): ([Entity; 2], bool)) -> Self {
+                Self { ends, is_new, relation: PhantomData }
             }
 
             /// The source of the edge, which is alive. In a symmetric relation, it is the end that was named
             /// first, or that is being despawned or given a new partner.
             #[inline]
             pub fn source(&self) -> Entity {
-                self.0[0]
+                self.ends[0]
             }
 
             /// The target of the edge, which is alive.
             #[inline]
             pub fn target(&self) -> Entity {
-                self.0[1]
+                self.ends[1]
             }
         }
 
         impl<R> fmt::Debug for $name<R> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                write!(f, "{}<{}>({}, {})", stringify!($name), std::any::type_name::<R>(), self.0[0], self.0[1])
+                write!(f, "{}<{}>({}, {})", stringify!($name), std::any::type_name::<R>(), self.ends[0], self.ends[1])
             }
         }
     )*};
@@ -119,4 +124,13 @@ edge_triggers! {
     /// Makes a system an observer that runs just before an edge of `R` goes, by `unrelate`, a despawn or an
     /// `exclusive` replacement, while its value can still be read.
     OnUnrelate,
+}
+
+impl<R> OnRelate<R> {
+    /// Whether the edge has just been made. If not, only its value was replaced. Each new edge is later met by
+    /// one [`OnUnrelate`].
+    #[inline]
+    pub fn is_new(&self) -> bool {
+        self.is_new
+    }
 }

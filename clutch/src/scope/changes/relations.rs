@@ -4,7 +4,6 @@ use std::any::{TypeId, type_name};
 use std::collections::VecDeque;
 use std::marker::PhantomData;
 
-use crate::access::Trigger;
 use crate::component::Relation;
 use crate::entity::Entity;
 use crate::error::{Error, RelationError};
@@ -34,7 +33,8 @@ impl<R: Relation> Change for Relate<R> {
         reach::<R>(ends, &core.store, bounds)?;
         let id = core.store.relations.id(ty, &core.store.names);
         let set = &mut core.store.relations.all[id];
-        if let Some(row) = set.graph.find(ends) {
+        let old = set.graph.find(ends);
+        if let Some(row) = old {
             *set.values.get_mut(row, NEVER).expect("an edge has a value") = value;
         } else if ty.relation.acyclic && set.graph.would_cycle(ends) {
             return Err(RelationError { relation: type_name::<R>(), ends, unreachable: None });
@@ -45,9 +45,8 @@ impl<R: Relation> Change for Relate<R> {
                 core.discard_edge(id, rival);
             }
             core.store.relations.all[id].insert(ends, value);
-            core.guarded(|core| core.store.pending_drops.drop_all());
         }
-        core.observe_edge(Trigger::Relate, ty.id, ends);
+        core.related(ty.id, ends, old.is_none());
         Ok(())
     }
 }
@@ -77,7 +76,7 @@ impl<R: Relation> Change for Unrelate<R> {
         else {
             return Ok(None);
         };
-        core.observe_edge(Trigger::Unrelate, ty, ends);
+        core.unrelating(ty, ends);
         Ok(core.store.relations.all[id].take(row))
     }
 }
@@ -107,13 +106,14 @@ impl<T> Outcome for Result<T, RelationError> {
 }
 
 impl Core {
-    /// Removes an edge once its observers have run, and leaves its value in the pending drops.
+    /// Removes an edge once its observers have run, and drops its value.
     #[inline]
     fn discard_edge(&mut self, id: RelationId, ends: [Entity; 2]) {
-        self.observe_edge(Trigger::Unrelate, self.store.relations.all[id].values.ty().id, ends);
+        self.unrelating(self.store.relations.all[id].values.ty().id, ends);
         let set = &mut self.store.relations.all[id];
         let row = set.graph.find(ends).expect("observers change no edge");
         set.discard(row, &mut self.store.pending_drops);
+        self.guarded(|core| core.store.pending_drops.drop_all());
     }
 
     /// Removes every edge of an entity that is about to be despawned: by the name of the relation, those to its

@@ -3,7 +3,6 @@
 //! A queued spawn fills a handle that was reserved earlier, while a direct one takes a fresh handle,
 //! which is cheaper. So they enter the store differently, and share everything that follows.
 
-use crate::access::Trigger;
 use crate::entity::Entity;
 use crate::error::{CommandError, Error};
 use crate::scope::bounds::Bounds;
@@ -97,7 +96,7 @@ impl Core {
         let Spawned { entities, edges } = template.spawn_into(&mut self.store, reserved);
         self.after_spawn(bounds, entities[0]);
         entities[1..].iter().for_each(|&entity| self.after_spawn(Bounds::ROOT, entity));
-        edges.into_iter().for_each(|(relation, ends)| self.observe_edge(Trigger::Relate, relation, ends));
+        edges.into_iter().for_each(|(relation, ends)| self.related(relation, ends, true));
         entities[0]
     }
 

@@ -137,7 +137,8 @@ impl<C: Indexed> Index<C> {
         let copy = &mut self.copies[list];
         let mut current = rows.clone().zip(entities[rows.clone()].iter().zip(&values[rows.clone()]));
         for (old, (row, (&entity, value))) in copy.iter_mut().skip(rows.start).zip(&mut current) {
-            if old.0 != entity || old.1 != *value {
+            // `Ord` alone decides, as in the map. The `==` of a wrapped float may not agree with it.
+            if old.0 != entity || old.1.cmp(value).is_ne() {
                 forget(&mut self.by_value, old.0, &old.1);
                 *old = (entity, value.clone());
                 self.new.push((list, row));

@@ -77,6 +77,7 @@ impl RelationSets {
 
     #[cold]
     fn register(&mut self, ty: &'static TypeInfo, names: &Names) -> RelationId {
+        assert!(!ty.transient && !ty.tracked, "implement `Relation` for `{ty:?}` with its derive");
         let id = self.all.push(RelationSet { graph: Graph::new(ty.relation), values: Column::new(ty) });
         self.by_type.insert(ty.id, id);
         self.by_name.push(id);

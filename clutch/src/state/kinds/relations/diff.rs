@@ -48,7 +48,9 @@ fn compare_order(name: &str, records: [&Record; 2], comparison: &mut Comparison<
     for ((owner, side, item), before) in paired(sides) {
         if let [Some(a), Some(b)] = before {
             let list = if side == Side::Targets { "targets" } else { "sources" };
-            let what = format_args!("the {name} {list} of the entity in slot {owner}, the one before {item}");
+            let what = format_args!(
+                "link order of the {name} {list} of the entity in slot {owner}, the one before {item}"
+            );
             comparison.compare(Section::RowOrder, what, [a, b]);
         }
     }
