@@ -4,7 +4,8 @@
 //! that were written since. So no way of writing needs to know of it.
 
 use std::any::Any;
-use std::collections::{BTreeMap, BTreeSet, btree_map};
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use parking_lot::Mutex;
@@ -61,13 +62,14 @@ impl dyn AnyIndex {
 pub(crate) struct Holders {
     /// It has the lowest slot.
     first: Entity,
-    others: BTreeSet<Entity>,
+    #[expect(clippy::box_collection, reason = "it halves the size of an entry")]
+    others: Option<Box<BTreeSet<Entity>>>,
 }
 
 impl Holders {
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> + Clone {
-        std::iter::once(self.first).chain(self.others.iter().copied())
+        std::iter::once(self.first).chain(self.others.iter().flat_map(|others| others.iter().copied()))
     }
 }
 
@@ -75,15 +77,16 @@ pub(crate) struct Index<C> {
     pub(crate) by_value: BTreeMap<C, Holders>,
     /// The rows of each table, or of the one sparse set, as `by_value` has them.
     copies: Vec<Vec<(Entity, C)>>,
-    /// Scratch: the rows of `copies` that are not in `by_value` yet.
-    new: Vec<(usize, usize)>,
+    /// Scratch: the rows that have left `copies` and those that have come, which `by_value` has yet to follow.
+    gone: Vec<(Entity, C)>,
+    new: Vec<(Entity, C)>,
     /// It is `NEVER` during a refresh, so that the next starts afresh if a `Clone` or an `Ord` panics.
     seen: Stamp,
 }
 
 impl<C> Default for Index<C> {
     fn default() -> Self {
-        Self { by_value: BTreeMap::new(), copies: Vec::new(), new: Vec::new(), seen: NEVER }
+        Self { by_value: BTreeMap::new(), copies: Vec::new(), gone: Vec::new(), new: Vec::new(), seen: NEVER }
     }
 }
 
@@ -103,9 +106,7 @@ impl<C: Indexed> AnyIndex for Index<C> {
             written(versions.log(), &mut |block| {
                 self.compare(list, versions.rows_of(block, rows.len()), rows.entities(), values);
             });
-            for (entity, value) in self.copies[list].drain(rows.len()..) {
-                forget(&mut self.by_value, entity, &value);
-            }
+            self.gone.extend(self.copies[list].drain(rows.len()..));
         };
         match component.set {
             Some(set) => compare(0, &sets[set].rows, sets[set].column()),
@@ -114,19 +115,13 @@ impl<C: Indexed> AnyIndex for Index<C> {
                 table.column(component.id).into_iter().for_each(|column| compare(id, &table.rows, column));
             }),
         }
-        // An entity that has moved is in two rows meanwhile, so all the old entries had to go first.
-        for (list, row) in self.new.drain(..) {
-            let (entity, value) = &self.copies[list][row];
-            match self.by_value.entry(value.clone()) {
-                btree_map::Entry::Vacant(entry) => {
-                    _ = entry.insert(Holders { first: *entity, others: BTreeSet::new() })
-                }
-                btree_map::Entry::Occupied(entry) => {
-                    let Holders { first, others } = entry.into_mut();
-                    others.insert(std::mem::replace(first, *entity.min(first)).max(*entity));
-                }
-            }
-        }
+        // In order, each search mostly takes the same way down the tree as the one before.
+        [&mut self.gone, &mut self.new]
+            .into_iter()
+            .for_each(|rows| rows.sort_unstable_by(|a, b| a.1.cmp(&b.1)));
+        // An entity that has moved is in both lists, so all the old entries go first.
+        self.gone.drain(..).for_each(|(entity, value)| forget(self.by_value.entry(value), entity));
+        self.new.drain(..).for_each(|(entity, value)| file(self.by_value.entry(value), entity));
         self.seen = now.unwrap_or(seen);
     }
 }
@@ -135,29 +130,36 @@ impl<C: Indexed> Index<C> {
     /// Brings some rows of a copy up to date. They begin within it, or just past its end.
     fn compare(&mut self, list: usize, rows: Range<usize>, entities: &[Entity], values: &[C]) {
         let copy = &mut self.copies[list];
-        let mut current = rows.clone().zip(entities[rows.clone()].iter().zip(&values[rows.clone()]));
-        for (old, (row, (&entity, value))) in copy.iter_mut().skip(rows.start).zip(&mut current) {
+        let mut current = entities[rows.clone()].iter().zip(&values[rows.clone()]);
+        for (old, (&entity, value)) in copy.iter_mut().skip(rows.start).zip(&mut current) {
             // `Ord` alone decides, as in the map. The `==` of a wrapped float may not agree with it.
             if old.0 != entity || old.1.cmp(value).is_ne() {
-                forget(&mut self.by_value, old.0, &old.1);
-                *old = (entity, value.clone());
-                self.new.push((list, row));
+                self.gone.push(std::mem::replace(old, (entity, value.clone())));
+                self.new.push(old.clone());
             }
         }
-        for (row, (&entity, value)) in current {
+        for (&entity, value) in current {
             copy.push((entity, value.clone()));
-            self.new.push((list, row));
+            self.new.push((entity, value.clone()));
         }
     }
 }
 
-fn forget<C: Ord>(by_value: &mut BTreeMap<C, Holders>, entity: Entity, value: &C) {
-    let Some(Holders { first, others }) = by_value.get_mut(value) else { return };
+fn file<C: Ord>(entry: Entry<'_, C, Holders>, entity: Entity) {
+    let holders = entry.and_modify(|Holders { first, others }| {
+        others.get_or_insert_default().insert(std::mem::replace(first, entity.min(*first)).max(entity));
+    });
+    holders.or_insert(Holders { first: entity, others: None });
+}
+
+fn forget<C: Ord>(entry: Entry<'_, C, Holders>, entity: Entity) {
+    let Entry::Occupied(mut entry) = entry else { return };
+    let Holders { first, others } = entry.get_mut();
     if *first != entity {
-        others.remove(&entity);
-    } else if let Some(next) = others.pop_first() {
+        others.iter_mut().for_each(|others| _ = others.remove(&entity));
+    } else if let Some(next) = others.as_mut().and_then(|others| others.pop_first()) {
         *first = next;
     } else {
-        by_value.remove(value);
+        entry.remove();
     }
 }
