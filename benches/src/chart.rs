@@ -1,6 +1,6 @@
 //! The ratios as a bar chart.
 
-use crate::harness::Measured;
+use crate::report::Measured;
 
 const LABELS: f64 = 330.0;
 /// Pixels for a ratio of one.
@@ -9,9 +9,11 @@ const LONGEST: f64 = 1.6;
 const LINE: usize = 20;
 
 pub fn svg(rows: &[Measured]) -> String {
+    let rows =
+        Vec::from_iter(rows.iter().filter_map(|row| Some((row, row.ratio()?[1], row.rival.as_ref()?.name))));
     let (height, even) = (LINE * rows.len() + 50, LABELS + SCALE);
-    let bars = rows.iter().zip((36..).step_by(LINE)).map(|(row, y)| {
-        let (ratio, rival, name) = (row.ratio(), row.rival.0, row.name.replace('`', ""));
+    let bars = rows.iter().zip((36..).step_by(LINE)).map(|(&(row, ratio, rival), y)| {
+        let name = row.name.replace('`', "");
         let (width, target) = (ratio.min(LONGEST) * SCALE, LABELS + row.target * SCALE);
         let (colour, value) = (if ratio <= 1.0 { "#2a7ab0" } else { "#d9822b" }, (LABELS + width).max(target) + 6.0);
         format!(

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 macro_rules! components {
     ($($name:ident$(($field:ty))?),*) => {$(
-        #[derive(Clone, Copy, Default, Serialize, Deserialize)]
-        #[derive(clutch::Component, bevy_ecs::component::Component, shipyard::Component, flecs_ecs::macros::Component)]
+        #[derive(Clone, Copy, Default, Serialize, Deserialize, clutch::Component)]
+        #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, shipyard::Component, flecs_ecs::macros::Component))]
         pub struct $name$((pub $field))?;
     )*};
 }

@@ -1,10 +1,8 @@
-//! Interleaved sampling, and the rows of the table.
+//! Interleaved sampling, and the checks of what was computed.
 
-use std::fmt;
 use std::time::Instant;
 
-/// Under this gap between two times, the machine's noise decides.
-const TIE: f64 = 1.15;
+use crate::report::{Measured, Series};
 
 /// One measurement for each operation, and a checksum of what was computed.
 pub type Sample = (f64, u64);
@@ -21,6 +19,15 @@ pub fn contender<S: FnMut() -> Sample + 'static>(
 ) -> Contender {
     (name, Box::new(|| Box::new(build())))
 }
+
+/// A list of contenders. Those after the semicolon need the feature `peers`, and are left out without it.
+macro_rules! contenders {
+    ($($own:expr),+; $($peer:expr),+) => {
+        [$($own,)+ $(#[cfg(feature = "peers")] $peer,)+]
+    };
+}
+
+pub(crate) use contenders;
 
 /// The nanoseconds that `work` takes for each of its `operations`.
 #[inline(never)]
@@ -41,11 +48,12 @@ pub struct Row {
     pub name: &'static str,
     unit: &'static str,
     target: f64,
-    /// The first is clutch. Those whose names start with "plain" are shown, but are not peers.
+    /// The first is clutch. One named "plain" is shown, but is not a peer.
     contenders: Vec<Contender>,
-    /// The peer that the target names, where it is not the best one.
+    /// The peer that the row's name gives, where it is not the fastest one.
     against: Option<&'static str>,
     most_samples: usize,
+    note: Box<dyn FnOnce() -> String>,
 }
 
 impl Row {
@@ -57,6 +65,7 @@ impl Row {
             contenders: contenders.into_iter().collect(),
             against: None,
             most_samples: usize::MAX,
+            note: Box::new(String::new),
         }
     }
 
@@ -64,79 +73,48 @@ impl Row {
         Self { against: Some(peer), ..self }
     }
 
+    pub fn unit(self, unit: &'static str) -> Self {
+        Self { unit, ..self }
+    }
+
     /// For what is measured once, in another unit.
     pub fn once(self, unit: &'static str) -> Self {
         Self { unit, most_samples: 1, ..self }
     }
 
+    /// A remark that is written once the row has been measured.
+    pub fn note_with(self, note: impl FnOnce() -> String + 'static) -> Self {
+        Self { note: Box::new(note), ..self }
+    }
+
+    /// Samples each contender once a round. The first to run is another in each round.
+    ///
     /// # Panics
-    /// If the contenders compute different results.
-    pub fn measure(self, samples: usize, only: Option<&str>) -> Measured {
+    /// If a contender's result is wrong.
+    pub fn measure(self, rounds: usize, only: Option<&str>) -> Measured {
+        let Self { name: row, unit, target, against, .. } = self;
         let chosen = self.contenders.into_iter().filter(|(name, _)| only.is_none_or(|only| only == *name));
-        let mut contenders: Vec<_> = chosen.map(|(name, build)| (name, build(), Vec::new())).collect();
-        for _ in 0..samples.min(self.most_samples) {
+        let mut running: Vec<_> = chosen.map(|(name, build)| (Series::new(name), build())).collect();
+        let count = running.len();
+        for round in 0..rounds.min(self.most_samples) {
             let mut expected = None;
-            for (name, sample, values) in &mut contenders {
+            for turn in round..round + count {
+                let (Series { name, values }, sample) = &mut running[turn % count];
                 let (value, result) = sample();
                 assert_eq!(
                     result,
                     *expected.get_or_insert(result),
-                    "{name} computed something else in {:?}",
-                    self.name
+                    "{name} computed something else in {row:?}"
                 );
                 values.push(value);
             }
         }
-        let mut medians = contenders.into_iter().map(|(name, _, mut values)| {
-            values.sort_by(f64::total_cmp);
-            (name, values[values.len() / 2])
-        });
-        let clutch = medians.next().map_or(f64::NAN, |(_, median)| median);
-        let mut others: Vec<_> = medians.collect();
-        others.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let rival = others.iter().position(|(name, _)| {
-            self.against.map_or(!name.starts_with("plain"), |against| against == *name)
-        });
-        let rival = rival.map_or(("", f64::NAN), |at| others.remove(at));
-        Measured { name: self.name, unit: self.unit, target: self.target, clutch, rival, others }
-    }
-}
-
-pub struct Measured {
-    pub name: &'static str,
-    unit: &'static str,
-    pub target: f64,
-    clutch: f64,
-    pub rival: (&'static str, f64),
-    others: Vec<(&'static str, f64)>,
-}
-
-impl Measured {
-    pub fn ratio(&self) -> f64 {
-        self.clutch / self.rival.1
-    }
-}
-
-/// Three significant digits.
-fn short(value: f64) -> String {
-    format!("{value:.*}", [100.0, 10.0].iter().filter(|&&bound| value < bound).count())
-}
-
-impl fmt::Display for Measured {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, unit, target, rival: (rival, theirs), .. } = *self;
-        let verdict = match self.ratio() {
-            ratio if ratio <= target => "met",
-            ratio if ratio <= target * TIE => "within noise",
-            _ => "**missed**",
-        };
-        let others: Vec<_> =
-            self.others.iter().map(|&(name, value)| format!("{name} {}", short(value))).collect();
-        let (ours, theirs, ratio) = (short(self.clutch), short(theirs), self.ratio());
-        write!(
-            f,
-            "| {name} | {ours} {unit} | {theirs} {rival} | {ratio:.2} | {target:.2} | {verdict} | {} |",
-            others.join(", ")
-        )
+        let mut others: Vec<_> = running.into_iter().map(|(series, _)| series).collect();
+        others.sort_by(|a, b| a.median().total_cmp(&b.median()));
+        let mut take =
+            |wanted: &dyn Fn(&str) -> bool| others.extract_if(.., |other| wanted(other.name)).next();
+        let clutch = take(&|name| name == "clutch");
+        let rival = take(&|name| against.map_or(name != "plain", |peer| peer == name));
+        Measured { name: row, unit, target, clutch, rival, others, note: (self.note)() }
     }
 }

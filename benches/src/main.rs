@@ -4,6 +4,7 @@ mod chart;
 mod components;
 mod harness;
 mod libraries;
+mod report;
 mod rows;
 
 use std::path::PathBuf;
@@ -40,9 +41,7 @@ fn main() -> std::io::Result<()> {
     let wanted =
         |name: &str| options.filters.is_empty() || options.filters.iter().any(|filter| name.contains(filter));
     let run = |title: &str, rows: Vec<harness::Row>| {
-        println!(
-            "\n| {title} | clutch | Against | Ratio | Target | | Others |\n|---|--:|--:|--:|--:|---|---|"
-        );
+        println!("\n{}", report::heading(title));
         let measured = rows
             .into_iter()
             .filter(|row| wanted(row.name))

@@ -2,23 +2,15 @@
 //!
 //! Each method holds a whole loop, so that the traits cost nothing inside what is timed.
 
-mod bevy;
 mod clutch;
-mod flecs;
-mod hecs;
-mod legion;
+#[cfg(feature = "peers")]
+mod peers;
 mod plain;
-mod shipyard;
-mod sparsey;
 
-pub use self::bevy::Bevy;
 pub use self::clutch::Clutch;
-pub use self::flecs::Flecs;
-pub use self::hecs::Hecs;
-pub use self::legion::Legion;
+#[cfg(feature = "peers")]
+pub use self::peers::*;
 pub use self::plain::Plain;
-pub use self::shipyard::Shipyard;
-pub use self::sparsey::Sparsey;
 
 pub trait Library: 'static {
     const NAME: &'static str;

@@ -1,7 +1,7 @@
 //! Observers and required components, beside bevy_ecs's.
 
 use crate::components::{Health, Position, Velocity};
-use crate::harness::{Row, Sample, contender, time, time_warm};
+use crate::harness::{Row, Sample, contender, contenders, time, time_warm};
 
 const COUNT: usize = 10_000;
 
@@ -10,12 +10,12 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             "trigger an observer",
             0.50,
-            [contender("clutch", ours::trigger), contender("bevy", theirs::trigger)],
+            contenders![contender("clutch", ours::trigger); contender("bevy", theirs::trigger)],
         ),
         Row::new(
             "spawn with 3 required components",
             0.50,
-            [contender("clutch", || ours::spawn), contender("bevy", || theirs::spawn)],
+            contenders![contender("clutch", || ours::spawn); contender("bevy", || theirs::spawn)],
         ),
     ]
 }
@@ -59,6 +59,7 @@ mod ours {
     }
 }
 
+#[cfg(feature = "peers")]
 mod theirs {
     use bevy_ecs::prelude::*;
 

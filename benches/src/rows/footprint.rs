@@ -5,21 +5,21 @@ use std::process::Command;
 
 use clutch_tests::counting::measure;
 
-use crate::harness::{Contender, Row, contender, time};
+use crate::harness::{Contender, Row, contender, contenders, time};
 use crate::libraries::*;
 
 pub fn rows() -> Vec<Row> {
     let clutch = concat!("clutch = { path = '", env!("CARGO_MANIFEST_DIR"), "/../clutch' }");
     vec![
         // flecs allocates from C, out of the counter's sight.
-        Row::new("bytes per entity, 1M x 24 B", 1.00, [bytes::<Clutch>(), bytes::<Bevy>(), bytes::<Hecs>(), bytes::<Sparsey>(), bytes::<Shipyard>(), bytes::<Legion>()]).once("B"),
+        Row::new("bytes per entity, 1M x 24 B", 1.00, contenders![bytes::<Clutch>(); bytes::<Bevy>(), bytes::<Hecs>(), bytes::<Sparsey>(), bytes::<Shipyard>(), bytes::<Legion>()]).once("B"),
         Row::new(
-            "clean debug build of a first program",
+            "clean debug build of a first program, against bevy",
             0.50,
-            [
-                build("clutch", clutch, "#[derive(clutch::Component)] struct A; fn main() { clutch::World::new().spawn(A); }"),
+            contenders![
+                build("clutch", clutch, "#[derive(clutch::Component)] struct A; fn main() { clutch::World::new().spawn(A); }");
                 build("bevy", "bevy_ecs = '0.20'", "use bevy_ecs::prelude::*; #[derive(Component)] struct A; fn main() { World::new().spawn(A); }"),
-                build("hecs", "hecs = '0.11'", "struct A; fn main() { hecs::World::new().spawn((A,)); }"),
+                build("hecs", "hecs = '0.11'", "struct A; fn main() { hecs::World::new().spawn((A,)); }")
             ],
         )
         .against("bevy")

@@ -2,6 +2,7 @@
 
 mod composing;
 mod footprint;
+mod headline;
 mod idle;
 mod inbox;
 mod relations;
@@ -17,6 +18,7 @@ use crate::harness::Row;
 
 pub fn against_peers() -> Vec<Row> {
     [
+        vec![headline::row()],
         storage::rows(),
         shapes::rows(),
         systems::rows(),

@@ -7,7 +7,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::hint::black_box;
 
 use crate::components::Health;
-use crate::harness::{Contender, Row, Sample, contender, time, time_warm};
+use crate::harness::{Contender, Row, Sample, contender, contenders, time, time_warm};
 
 const SOURCES: usize = 10_000;
 const TARGETS: usize = 1_000;
@@ -84,20 +84,18 @@ fn despawn<G: Graph>() -> Contender {
 }
 
 pub fn rows() -> Vec<Row> {
-    macro_rules! contenders {
+    macro_rules! on_all {
         ($work:ident) => {
-            [
-                $work::<clutch::World>(),
-                $work::<bevy_ecs::world::World>(),
-                $work::<flecs::Pairs<false>>(),
-                $work::<flecs::Pairs<true>>(),
+            contenders![
+                $work::<clutch::World>();
+                $work::<bevy_ecs::world::World>(), $work::<flecs::Pairs<false>>(), $work::<flecs::Pairs<true>>()
             ]
         };
     }
     vec![
-        Row::new("relate + unrelate, 10k to 1k", 0.40, contenders!(relate_and_unrelate)),
-        Row::new("walk the sources", 1.00, contenders!(walk)),
-        Row::new("despawn what is related", 0.50, contenders!(despawn)),
+        Row::new("relate + unrelate, 10k to 1k", 0.40, on_all!(relate_and_unrelate)),
+        Row::new("walk the sources", 1.00, on_all!(walk)),
+        Row::new("despawn what is related", 0.50, on_all!(despawn)),
         Row::new(
             "`Lookup::first`, 100k with 1% changed, per entity",
             0.25,
@@ -154,6 +152,7 @@ mod ours {
     }
 }
 
+#[cfg(feature = "peers")]
 mod bevy {
     use bevy_ecs::prelude::*;
 
@@ -204,6 +203,7 @@ mod bevy {
     }
 }
 
+#[cfg(feature = "peers")]
 mod flecs {
     use flecs_ecs::prelude::*;
 

@@ -4,7 +4,7 @@
 use std::hint::black_box;
 
 use crate::components::*;
-use crate::harness::{Row, Sample, contender, time};
+use crate::harness::{Row, Sample, contender, contenders, time};
 
 const TICKS: usize = 8;
 
@@ -13,10 +13,7 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             name,
             0.20,
-            [
-                contender("clutch", move || ours::frame(units)),
-                contender("bevy by hand", move || theirs::frame(units)),
-            ],
+            contenders![contender("clutch", move || ours::frame(units)); contender("bevy by hand", move || theirs::frame(units))],
         )
     };
     vec![row("a rollback frame, 10k, per entity", 10_000), row("a rollback frame, 100k, per entity", 100_000)]
@@ -69,6 +66,7 @@ mod ours {
 
 /// A map for each component, keyed by an id that outlives respawning. The maps are reused and hash
 /// with bevy's own entity hasher.
+#[cfg(feature = "peers")]
 mod theirs {
     use bevy_ecs::component::Mutable;
     use bevy_ecs::entity::{EntityHashMap, EntityHashSet};

@@ -2,7 +2,7 @@
 //! benchmark. The target is only never to lose.
 
 use crate::components::*;
-use crate::harness::{Row, contender, time_warm};
+use crate::harness::{Row, contender, contenders, time_warm};
 
 const ROWS: usize = 10_000;
 
@@ -23,6 +23,7 @@ macro_rules! shape {
                 )
             }
         });
+        #[cfg(feature = "peers")]
         let hecs = contender("hecs", move || {
             let mut world = hecs::World::new();
             world.spawn_batch(rows());
@@ -32,7 +33,7 @@ macro_rules! shape {
                 (time, world.query_mut::<(&Matrix, &Position, &Health)>().into_iter().map(sum).sum())
             }
         });
-        Row::new($name, 1.00, [clutch, hecs])
+        Row::new($name, 1.00, contenders![clutch; hecs])
     }};
 }
 

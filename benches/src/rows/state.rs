@@ -6,8 +6,8 @@ use std::hint::black_box;
 use clutch::prelude::{Snapshot, World, WorldHasher};
 
 use crate::components::*;
-use crate::harness::{Contender, Row, contender, time};
-use crate::libraries::{Bevy, Clutch, Hecs, Library};
+use crate::harness::{Contender, Row, contender, contenders, time};
+use crate::libraries::{Clutch, Library};
 
 const ROWS: usize = 100_000;
 const REPEATS: usize = 10;
@@ -59,73 +59,6 @@ const SNAPSHOT: fn(&mut Clutch, &mut Snapshot) = |clutch, snapshot| clutch.0.sna
 const RESTORE: fn(&mut Clutch, &mut Snapshot) = |clutch, snapshot| clutch.0.restore(snapshot).unwrap();
 const CHECKSUM: fn(&mut Clutch, &mut Snapshot) = |clutch, _| _ = black_box(clutch.0.checksum().unwrap());
 
-fn hecs<S: Default>() -> (Hecs, S) {
-    let mut hecs = Hecs::new();
-    hecs.world.spawn_batch(units());
-    (hecs, S::default())
-}
-
-type Columns = (Vec<u32>, Vec<Position>, Vec<Velocity>, Vec<Health>);
-
-fn copy_columns(hecs: &mut Hecs, copy: &mut Columns) {
-    let _ = (copy.0.clear(), copy.1.clear(), copy.2.clear(), copy.3.clear());
-    for table in hecs.world.archetypes().filter(|table| !table.is_empty()) {
-        copy.0.extend_from_slice(table.ids());
-        copy.1.extend_from_slice(&table.get::<&Position>().unwrap());
-        copy.2.extend_from_slice(&table.get::<&Velocity>().unwrap());
-        copy.3.extend_from_slice(&table.get::<&Health>().unwrap());
-    }
-}
-
-type Values = Vec<(bevy_ecs::entity::Entity, (Position, Velocity, Health))>;
-
-fn bevy() -> (Bevy, Values) {
-    let mut bevy = Bevy::new();
-    let values = bevy.world.spawn_batch(units()).zip(units()).collect();
-    (bevy, values)
-}
-
-fn write_back(bevy: &mut Bevy, values: &mut Values) {
-    let mut state = bevy.world.query::<(&mut Position, &mut Velocity, &mut Health)>();
-    let mut query = state.query_mut(&mut bevy.world);
-    for &(entity, values) in &*values {
-        let (mut position, mut velocity, mut health) = query.get_mut(entity).unwrap();
-        (*position, *velocity, *health) = values;
-    }
-}
-
-fn words(position: &Position, velocity: &Velocity, health: &Health) -> [u32; 7] {
-    let ([a, b, c], [d, e, f]) = (position.0.map(f32::to_bits), velocity.0.map(f32::to_bits));
-    [a, b, c, d, e, f, health.0]
-}
-
-fn sort_and_fnv(hecs: &mut Hecs, rows: &mut Vec<(u64, [u32; 7])>) {
-    let query = hecs.world.query_mut::<(hecs::Entity, &Position, &Velocity, &Health)>();
-    rows.clear();
-    rows.extend(query.into_iter().map(|(entity, position, velocity, health)| {
-        (entity.to_bits().get(), words(position, velocity, health))
-    }));
-    rows.sort_unstable_by_key(|row| row.0);
-    let fold = |hash, bytes: &[u8]| {
-        bytes.iter().fold(hash, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
-    };
-    let row = |hash, (id, words): &(u64, [u32; 7])| {
-        words.iter().fold(fold(hash, &id.to_le_bytes()), |hash, word| fold(hash, &word.to_le_bytes()))
-    };
-    black_box(rows.iter().fold(0xcbf2_9ce4_8422_2325, row));
-}
-
-fn xxh3_by_hand(hecs: &mut Hecs, bytes: &mut Vec<[[u8; 4]; 7]>) {
-    let query = hecs.world.query_mut::<(&Position, &Velocity, &Health)>();
-    bytes.clear();
-    bytes.extend(
-        query
-            .into_iter()
-            .map(|(position, velocity, health)| words(position, velocity, health).map(u32::to_le_bytes)),
-    );
-    black_box(twox_hash::XxHash3_64::oneshot(bytes.as_flattened().as_flattened()));
-}
-
 fn hash(clutch: &mut Clutch, _: &mut Snapshot) {
     let mut hasher = WorldHasher::new();
     hasher.register::<Position>(|position, hash| position.0.into_iter().for_each(|axis| hash.f32(axis)));
@@ -139,24 +72,24 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             "`snapshot_into`, positions written",
             0.60,
-            [moved(SNAPSHOT), after_writes("hecs by hand", hecs, Hecs::for_each, copy_columns)],
+            contenders![moved(SNAPSHOT); after_writes("hecs by hand", by_hand::hecs, Library::for_each, by_hand::copy_columns)],
         ),
         Row::new(
             "`restore`, the same",
             0.20,
-            [moved(RESTORE), after_writes("bevy by hand", bevy, Bevy::for_each, write_back)],
+            contenders![moved(RESTORE); after_writes("bevy by hand", by_hand::bevy, Library::for_each, by_hand::write_back)],
         ),
         Row::new(
             "`WorldHasher::hash`",
             0.15,
-            [moved(hash), after_writes("sort and FNV-1a", hecs, Hecs::for_each, sort_and_fnv)],
+            contenders![moved(hash); after_writes("sort and FNV-1a", by_hand::hecs, Library::for_each, by_hand::sort_and_fnv)],
         ),
         Row::new(
             "`checksum`, every column written",
             1.50,
-            [
-                after_writes("clutch", ours, touch(ROWS), CHECKSUM),
-                after_writes("hecs by hand", hecs, |_| (), xxh3_by_hand),
+            contenders![
+                after_writes("clutch", ours, touch(ROWS), CHECKSUM);
+                after_writes("hecs by hand", by_hand::hecs, |_| (), by_hand::xxh3_by_hand)
             ],
         ),
     ]
@@ -179,4 +112,77 @@ pub fn incremental_rows() -> Vec<Row> {
         )
     };
     rows.map(row).into()
+}
+
+#[cfg(feature = "peers")]
+mod by_hand {
+    use super::*;
+    use crate::libraries::{Bevy, Hecs};
+
+    pub fn hecs<S: Default>() -> (Hecs, S) {
+        let mut hecs = Hecs::new();
+        hecs.world.spawn_batch(units());
+        (hecs, S::default())
+    }
+
+    type Columns = (Vec<u32>, Vec<Position>, Vec<Velocity>, Vec<Health>);
+
+    pub fn copy_columns(hecs: &mut Hecs, copy: &mut Columns) {
+        let _ = (copy.0.clear(), copy.1.clear(), copy.2.clear(), copy.3.clear());
+        for table in hecs.world.archetypes().filter(|table| !table.is_empty()) {
+            copy.0.extend_from_slice(table.ids());
+            copy.1.extend_from_slice(&table.get::<&Position>().unwrap());
+            copy.2.extend_from_slice(&table.get::<&Velocity>().unwrap());
+            copy.3.extend_from_slice(&table.get::<&Health>().unwrap());
+        }
+    }
+
+    type Values = Vec<(bevy_ecs::entity::Entity, (Position, Velocity, Health))>;
+
+    pub fn bevy() -> (Bevy, Values) {
+        let mut bevy = Bevy::new();
+        let values = bevy.world.spawn_batch(units()).zip(units()).collect();
+        (bevy, values)
+    }
+
+    pub fn write_back(bevy: &mut Bevy, values: &mut Values) {
+        let mut state = bevy.world.query::<(&mut Position, &mut Velocity, &mut Health)>();
+        let mut query = state.query_mut(&mut bevy.world);
+        for &(entity, values) in &*values {
+            let (mut position, mut velocity, mut health) = query.get_mut(entity).unwrap();
+            (*position, *velocity, *health) = values;
+        }
+    }
+
+    fn words(position: &Position, velocity: &Velocity, health: &Health) -> [u32; 7] {
+        let ([a, b, c], [d, e, f]) = (position.0.map(f32::to_bits), velocity.0.map(f32::to_bits));
+        [a, b, c, d, e, f, health.0]
+    }
+
+    pub fn sort_and_fnv(hecs: &mut Hecs, rows: &mut Vec<(u64, [u32; 7])>) {
+        let query = hecs.world.query_mut::<(hecs::Entity, &Position, &Velocity, &Health)>();
+        rows.clear();
+        rows.extend(query.into_iter().map(|(entity, position, velocity, health)| {
+            (entity.to_bits().get(), words(position, velocity, health))
+        }));
+        rows.sort_unstable_by_key(|row| row.0);
+        let fold = |hash, bytes: &[u8]| {
+            bytes.iter().fold(hash, |hash: u64, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+        };
+        let row = |hash, (id, words): &(u64, [u32; 7])| {
+            words.iter().fold(fold(hash, &id.to_le_bytes()), |hash, word| fold(hash, &word.to_le_bytes()))
+        };
+        black_box(rows.iter().fold(0xcbf2_9ce4_8422_2325, row));
+    }
+
+    pub fn xxh3_by_hand(hecs: &mut Hecs, bytes: &mut Vec<[[u8; 4]; 7]>) {
+        let query = hecs.world.query_mut::<(&Position, &Velocity, &Health)>();
+        bytes.clear();
+        bytes.extend(
+            query
+                .into_iter()
+                .map(|(position, velocity, health)| words(position, velocity, health).map(u32::to_le_bytes)),
+        );
+        black_box(twox_hash::XxHash3_64::oneshot(bytes.as_flattened().as_flattened()));
+    }
 }

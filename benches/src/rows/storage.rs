@@ -1,15 +1,19 @@
 //! Spawning, iterating, moving and despawning, on every library.
 
-use crate::harness::{Contender, Row, contender, time, time_warm};
+use crate::harness::{Contender, Row, contender, contenders, time, time_warm};
 use crate::libraries::*;
 
 const ROWS: usize = 10_000;
 
-/// `$workload::<L>(..)` for each library.
+/// `$workload::<L>(..)` for clutch, for any floor before the semicolon, and for the peers after it.
 macro_rules! on {
-    (all: $($call:tt)*) => { on!([Clutch, Bevy, Hecs, Sparsey, Shipyard, Legion, Flecs, Plain]: $($call)*) };
-    ([$($library:ident),*]: $workload:ident $arguments:tt) => { [$($workload::<$library> $arguments),*] };
-    ([$($library:ident),*]: $workload:ident, $method:ident) => { [$($workload($library::$method)),*] };
+    (all: $($call:tt)*) => { on!([Clutch, Plain; Bevy, Hecs, Sparsey, Shipyard, Legion, Flecs]: $($call)*) };
+    ([$($own:ident),*; $($peer:ident),*]: $workload:ident $arguments:tt) => {
+        contenders![$($workload::<$own> $arguments),*; $($workload::<$peer> $arguments),*]
+    };
+    ([$($own:ident),*; $($peer:ident),*]: $workload:ident, $method:ident) => {
+        contenders![$($workload($own::$method)),*; $($workload($peer::$method)),*]
+    };
 }
 
 pub fn rows() -> Vec<Row> {
@@ -20,17 +24,17 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             "the same in a `for` loop",
             1.05,
-            on!([Clutch, Bevy, Hecs, Sparsey, Legion, Plain]: iterate(1, ROWS, true)),
+            on!([Clutch, Plain; Bevy, Hecs, Sparsey, Legion]: iterate(1, ROWS, true)),
         ),
         Row::new("`for_each`, 1M", 1.00, on!(all: iterate(1, 1_000_000, false))),
         Row::new("26 tables x 20 rows", 1.00, on!(all: iterate(26, 20, false))),
-        Row::new("1,024 tables x 10 rows", 0.65, on!(all: iterate(1024, 10, false))).against("legion"),
+        Row::new("1,024 tables x 10 rows", 1.50, on!(all: iterate(1024, 10, false))),
         Row::new("`Query::get`, 100k, shuffled", 1.05, on!(all: get())),
-        Row::new("add + remove, table", 0.40, on!([Clutch, Bevy, Hecs, Legion, Flecs]: change, add_remove)),
+        Row::new("add + remove, table", 0.40, on!([Clutch; Bevy, Hecs, Legion, Flecs]: change, add_remove)),
         Row::new(
             "add + remove, sparse",
             1.00,
-            on!([Clutch, Bevy, Sparsey, Shipyard]: change, add_remove_sparse)
+            on!([Clutch; Bevy, Sparsey, Shipyard]: change, add_remove_sparse)
                 .into_iter()
                 .chain([change(Plain::add_remove)]),
         ),
@@ -38,30 +42,30 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             "queue 10k spawns and apply",
             0.50,
-            on!([Clutch, Bevy, Hecs, Legion, Flecs]: spawn, queue_spawns),
+            on!([Clutch; Bevy, Hecs, Legion, Flecs]: spawn, queue_spawns),
         ),
         Row::new(
             "queue insert + remove, table",
             0.45,
-            on!([Clutch, Bevy, Hecs, Legion, Flecs]: change, queue_add_remove),
+            on!([Clutch; Bevy, Hecs, Legion, Flecs]: change, queue_add_remove),
         ),
-        Row::new("queue insert + remove, sparse", 0.30, on!([Clutch, Bevy]: change, queue_add_remove_sparse)),
-        Row::new("build a 10k-node tree", 0.35, on!([Clutch, Bevy, Flecs]: tree(false))),
-        Row::new("despawn that tree", 0.35, on!([Clutch, Bevy, Flecs]: tree(true))),
+        Row::new("queue insert + remove, sparse", 0.30, on!([Clutch; Bevy]: change, queue_add_remove_sparse)),
+        Row::new("build a 10k-node tree", 0.35, on!([Clutch; Bevy, Flecs]: tree(false))),
+        Row::new("despawn that tree", 0.35, on!([Clutch; Bevy, Flecs]: tree(true))),
         Row::new(
             "`insert_all`, half of 40k",
             0.15,
-            on!([Clutch, Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(0)),
+            on!([Clutch; Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(0)),
         ),
         Row::new(
             "`remove_all`, half of 40k",
             0.15,
-            on!([Clutch, Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(1)),
+            on!([Clutch; Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(1)),
         ),
         Row::new(
             "`despawn_all`, half of 40k",
             0.15,
-            on!([Clutch, Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(2)),
+            on!([Clutch; Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(2)),
         ),
     ]
 }

@@ -1,6 +1,6 @@
 //! The cost of running a system, and of finding what has changed.
 
-use crate::harness::{Row, contender, time, time_warm};
+use crate::harness::{Row, contender, contenders, time, time_warm};
 
 const SYSTEMS: usize = 100;
 const ROWS: usize = 1_000_000;
@@ -11,12 +11,12 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             "100 near-empty systems, per system",
             0.35,
-            [contender("clutch", || ours::systems(SYSTEMS)), contender("bevy", theirs::systems)],
+            contenders![contender("clutch", || ours::systems(SYSTEMS)); contender("bevy", theirs::systems)],
         ),
         Row::new(
             "visit 1,000 changed of 1M, per pass",
             0.05,
-            [contender("clutch", ours::changed), contender("bevy", theirs::changed)],
+            contenders![contender("clutch", ours::changed); contender("bevy", theirs::changed)],
         ),
     ]
 }
@@ -67,6 +67,7 @@ pub mod ours {
     }
 }
 
+#[cfg(feature = "peers")]
 mod theirs {
     use bevy_ecs::prelude::*;
 

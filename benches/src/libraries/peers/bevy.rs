@@ -1,8 +1,8 @@
 use bevy_ecs::prelude::*;
 use bevy_ecs::world::CommandQueue;
 
-use super::{Bulk, Library, Queue, SparseQueue, SparseStorage, Tree};
 use crate::components::*;
+use crate::libraries::{Bulk, Library, Queue, SparseQueue, SparseStorage, Tree};
 
 #[derive(Component, Default)]
 #[component(storage = "SparseSet")]

@@ -1,7 +1,7 @@
 use sparsey::{Entity, World};
 
-use super::{Bulk, Library, SparseStorage};
 use crate::components::*;
+use crate::libraries::{Bulk, Library, SparseStorage};
 
 pub struct Sparsey(World);
 

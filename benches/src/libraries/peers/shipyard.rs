@@ -1,7 +1,7 @@
 use shipyard::{EntitiesView, EntityId, Get, IntoIter, Remove, View, ViewMut, World};
 
-use super::{Bulk, Library, SparseStorage};
 use crate::components::*;
+use crate::libraries::{Bulk, Library, SparseStorage};
 
 pub struct Shipyard(World);
 

@@ -1,7 +1,7 @@
 use hecs::{CommandBuffer, Entity, PreparedQuery, World};
 
-use super::{Bulk, Library, Queue};
 use crate::components::*;
+use crate::libraries::{Bulk, Library, Queue};
 
 pub struct Hecs {
     pub world: World,

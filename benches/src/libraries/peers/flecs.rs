@@ -1,7 +1,7 @@
 use flecs_ecs::prelude::*;
 
-use super::{Bulk, Library, Queue, Tree};
 use crate::components::*;
+use crate::libraries::{Bulk, Library, Queue, Tree};
 
 pub struct Flecs {
     // The queries must go before their world.

@@ -1,8 +1,8 @@
 use legion::systems::CommandBuffer;
 use legion::{Entity, EntityStore, IntoQuery, Query, Resources, World};
 
-use super::{Library, Queue};
 use crate::components::*;
+use crate::libraries::{Library, Queue};
 
 pub struct Legion {
     world: World,
