@@ -5,7 +5,10 @@ use serde::{Deserialize, Serialize};
 macro_rules! components {
     ($($name:ident$(($field:ty))?),*) => {$(
         #[derive(Clone, Copy, Default, Serialize, Deserialize, clutch::Component)]
-        #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, shipyard::Component, flecs_ecs::macros::Component))]
+        #[cfg_attr(
+            feature = "peers",
+            derive(bevy_ecs::component::Component, shipyard::Component, flecs_ecs::macros::Component)
+        )]
         pub struct $name$((pub $field))?;
     )*};
 }
@@ -16,15 +19,19 @@ components!(
     Rotation([f32; 3]),
     Matrix([f32; 16]),
     Health(u32),
-    Extra(u32)
+    Extra(u32),
+    Flags([u8; 3]),
+    Stats([u16; 11]),
+    Bones([u64; 5])
 );
-components!(T0, T1, T2, T3, T4, T5, T6, T7, T8, T9, T10, T11, T12, T13);
+components!(T0, T1, T2, T3, T4, T5, T6, T7, T8, T9, T10, T11, T12, T13, T14, T15);
 
 /// Evaluates `$body` with `$tag` as each tag whose bit is set in `$mask`, so that each mask has a
 /// table of its own.
 macro_rules! for_each_tag {
     ($mask:expr, $tag:ident => $body:expr) => {
-        for_each_tag!($mask, $tag => $body; T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11 T12 12 T13 13)
+        for_each_tag!($mask, $tag => $body;
+            T0 0 T1 1 T2 2 T3 3 T4 4 T5 5 T6 6 T7 7 T8 8 T9 9 T10 10 T11 11 T12 12 T13 13 T14 14 T15 15)
     };
     ($mask:expr, $tag:ident => $body:expr; $($name:ident $bit:literal)*) => {$(
         if $mask & 1 << $bit != 0 {
@@ -36,7 +43,32 @@ macro_rules! for_each_tag {
 
 pub(crate) use for_each_tag;
 
-pub type Four = (Matrix, Position, Rotation, Velocity);
+/// Which four components an entity has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Sizes {
+    /// 64, 12, 12 and 12 bytes.
+    Usual,
+    /// 3, 12, 22 and 40 bytes.
+    Odd,
+}
+
+/// Evaluates `$body` with `$four` as the function that makes components of these sizes.
+macro_rules! with_sizes {
+    ($sizes:expr, $four:ident => $body:expr) => {
+        match $sizes {
+            Sizes::Usual => {
+                let $four = usual;
+                $body
+            }
+            Sizes::Odd => {
+                let $four = odd;
+                $body
+            }
+        }
+    };
+}
+
+pub(crate) use with_sizes;
 
 #[inline]
 pub fn pair(number: usize) -> (Position, Velocity) {
@@ -44,9 +76,14 @@ pub fn pair(number: usize) -> (Position, Velocity) {
 }
 
 #[inline]
-pub fn four(number: usize) -> Four {
+pub fn usual(number: usize) -> (Matrix, Position, Rotation, Velocity) {
     let (position, velocity) = pair(number);
     (Matrix([1.0; 16]), position, Rotation([0.0; 3]), velocity)
+}
+
+#[inline]
+pub fn odd(number: usize) -> (Flags, Position, Stats, Bones) {
+    (Flags([number as u8; 3]), pair(number).0, Stats([7; 11]), Bones([number as u64; 5]))
 }
 
 #[inline(always)]

@@ -4,7 +4,10 @@ use std::time::Instant;
 
 use crate::report::{Measured, Series};
 
-/// One measurement for each operation, and a checksum of what was computed.
+/// Whether everyone is built with AVX2, as by `-C target-cpu=native`. If not, only clutch finds it at run time.
+pub const AVX2: bool = cfg!(target_feature = "avx2");
+
+/// One measurement, and a result that tells what the work did. Doing nothing must give zero.
 pub type Sample = (f64, u64);
 
 /// Takes one sample. All the contenders of a row are called equally often, so their state may move on.
@@ -22,8 +25,8 @@ pub fn contender<S: FnMut() -> Sample + 'static>(
 
 /// A list of contenders. Those after the semicolon need the feature `peers`, and are left out without it.
 macro_rules! contenders {
-    ($($own:expr),+; $($peer:expr),+) => {
-        [$($own,)+ $(#[cfg(feature = "peers")] $peer,)+]
+    ($($own:expr),*; $($peer:expr),+) => {
+        [$($own,)* $(#[cfg(feature = "peers")] $peer,)+]
     };
 }
 
@@ -44,6 +47,14 @@ pub fn time_warm(operations: usize, mut work: impl FnMut()) -> f64 {
     time(operations * repeats, || (0..repeats).for_each(|_| std::hint::black_box(&mut work)()))
 }
 
+/// What the results of a round must be, beside not zero.
+#[derive(Clone, Copy)]
+enum Check {
+    Alike,
+    Exactly(u64),
+    Apart,
+}
+
 pub struct Row {
     pub name: &'static str,
     unit: &'static str,
@@ -53,6 +64,7 @@ pub struct Row {
     /// The peer that the row's name gives, where it is not the fastest one.
     against: Option<&'static str>,
     most_samples: usize,
+    check: Check,
     note: Box<dyn FnOnce() -> String>,
 }
 
@@ -65,6 +77,7 @@ impl Row {
             contenders: contenders.into_iter().collect(),
             against: None,
             most_samples: usize::MAX,
+            check: Check::Alike,
             note: Box::new(String::new),
         }
     }
@@ -82,7 +95,20 @@ impl Row {
         Self { unit, most_samples: 1, ..self }
     }
 
-    /// A remark that is written once the row has been measured.
+    pub fn expect(self, result: u64) -> Self {
+        Self { check: Check::Exactly(result), ..self }
+    }
+
+    /// For contenders whose results differ by design.
+    pub fn apart(self) -> Self {
+        Self { check: Check::Apart, ..self }
+    }
+
+    pub fn note(self, note: &'static str) -> Self {
+        self.note_with(|| note.into())
+    }
+
+    /// A note that is written once the row has been measured.
     pub fn note_with(self, note: impl FnOnce() -> String + 'static) -> Self {
         Self { note: Box::new(note), ..self }
     }
@@ -97,15 +123,17 @@ impl Row {
         let mut running: Vec<_> = chosen.map(|(name, build)| (Series::new(name), build())).collect();
         let count = running.len();
         for round in 0..rounds.min(self.most_samples) {
-            let mut expected = None;
+            let mut first = None;
             for turn in round..round + count {
                 let (Series { name, values }, sample) = &mut running[turn % count];
                 let (value, result) = sample();
-                assert_eq!(
-                    result,
-                    *expected.get_or_insert(result),
-                    "{name} computed something else in {row:?}"
-                );
+                let expected = match self.check {
+                    Check::Alike => *first.get_or_insert(result),
+                    Check::Exactly(expected) => expected,
+                    Check::Apart => result,
+                };
+                assert_ne!(result, 0, "{name} did nothing in {row:?}");
+                assert_eq!(result, expected, "{name} computed something else in {row:?}");
                 values.push(value);
             }
         }

@@ -1,4 +1,8 @@
 //! clutch beside its peers and plain vectors: `cargo run --release -p clutch-benches`.
+//!
+//! - `--no-default-features` leaves the peers out, for a quick build to profile.
+//! - `RUSTFLAGS="-C target-cpu=native"`, with the filter `for_each`, gives the peers the instructions
+//!   that clutch otherwise finds at run time.
 
 mod chart;
 mod components;
@@ -48,6 +52,10 @@ fn main() -> std::io::Result<()> {
             .map(|row| row.measure(options.samples.into(), options.only.as_deref()));
         measured.inspect(|measured| println!("{measured}")).collect::<Vec<_>>()
     };
+    match harness::AVX2 {
+        true => println!("Everyone is built with AVX2."),
+        false => println!("Built without AVX2. clutch's `for_each` uses it where it finds it at run time."),
+    }
     let against_peers = run("Against the peers", rows::against_peers());
     run("Against itself", rows::against_itself());
     options.chart.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&against_peers)))

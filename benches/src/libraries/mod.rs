@@ -11,6 +11,7 @@ pub use self::clutch::Clutch;
 #[cfg(feature = "peers")]
 pub use self::peers::*;
 pub use self::plain::Plain;
+use crate::components::Sizes;
 
 pub trait Library: 'static {
     const NAME: &'static str;
@@ -26,12 +27,20 @@ pub trait Library: 'static {
         Self::new()
     }
 
-    /// Spawns `four(0)` to `four(count - 1)` in one batch.
-    fn spawn_batch(&mut self, count: usize);
+    /// Spawns entities of four components, numbered from 0 to `count - 1`, in one batch.
+    fn spawn_batch(&mut self, sizes: Sizes, count: usize);
     /// The same, one at a time.
-    fn spawn_each(&mut self, count: usize);
-    /// Spawns `pair(number)` with the tags of `mask`.
-    fn spawn_tagged(&mut self, number: usize, mask: usize) -> Self::Id;
+    fn spawn_each(&mut self, sizes: Sizes, count: usize);
+    /// Spawns one of those.
+    fn spawn_four(&mut self, sizes: Sizes, number: usize) -> Self::Id;
+    fn spawn_pair(&mut self, number: usize) -> Self::Id;
+    /// Gives an entity the tags of `mask`.
+    fn tag(&mut self, id: Self::Id, mask: usize);
+    fn spawn_tagged(&mut self, number: usize, mask: usize) -> Self::Id {
+        let id = self.spawn_pair(number);
+        self.tag(id, mask);
+        id
+    }
     /// Advances every position, with the library's own loop.
     fn for_each(&mut self);
     /// The same, in a `for` loop where the library has one.
@@ -40,40 +49,52 @@ pub trait Library: 'static {
     }
     /// The sum of the `bits` of these entities' positions.
     fn get(&mut self, ids: &[Self::Id]) -> u64;
+    /// The same, asking the world each time, with no query or view kept.
+    fn world_get(&mut self, ids: &[Self::Id]) -> u64 {
+        self.get(ids)
+    }
     fn despawn(&mut self, ids: &[Self::Id]);
-    /// Adds a component to each entity, then removes it from each.
-    fn add_remove(&mut self, ids: &[Self::Id]);
+    /// Gives each entity an `Extra`, one at a time.
+    fn add(&mut self, ids: &[Self::Id]);
+    fn remove(&mut self, ids: &[Self::Id]);
+    /// How many entities have an `Extra`, in either storage.
+    fn extras(&mut self) -> usize;
     /// The sum of the `bits` of every position.
     fn checksum(&mut self) -> u64;
-}
 
-/// Changes to the entities that have `T0`. A library that has no such call is given their ids for nothing.
-pub trait Bulk: Library {
-    fn insert_all(&mut self, ids: &[Self::Id]);
-    fn remove_all(&mut self, ids: &[Self::Id]);
+    // These change the entities that have `T0`. A library with no such call is given their ids for nothing.
+    fn insert_all(&mut self, ids: &[Self::Id]) {
+        self.add(ids);
+    }
+    fn remove_all(&mut self, ids: &[Self::Id]) {
+        self.remove(ids);
+    }
     fn despawn_all(&mut self, ids: &[Self::Id]) {
         self.despawn(ids);
     }
-    /// How many entities have an `Extra`.
-    fn extras(&mut self) -> usize;
 }
 
 /// A library that can keep a component outside its tables.
 pub trait SparseStorage: Library {
-    fn add_remove_sparse(&mut self, ids: &[Self::Id]) {
-        self.add_remove(ids);
+    fn add_sparse(&mut self, ids: &[Self::Id]) {
+        self.add(ids);
+    }
+    fn remove_sparse(&mut self, ids: &[Self::Id]) {
+        self.remove(ids);
     }
 }
 
 /// A library with a command queue. Each method queues and then applies.
 pub trait Queue: Library {
-    fn queue_spawns(&mut self, count: usize);
-    fn queue_add_remove(&mut self, ids: &[Self::Id]);
+    fn queue_spawns(&mut self, sizes: Sizes, count: usize);
+    fn queue_add(&mut self, ids: &[Self::Id]);
+    fn queue_remove(&mut self, ids: &[Self::Id]);
 }
 
 /// A library with both.
 pub trait SparseQueue: Queue {
-    fn queue_add_remove_sparse(&mut self, ids: &[Self::Id]);
+    fn queue_add_sparse(&mut self, ids: &[Self::Id]);
+    fn queue_remove_sparse(&mut self, ids: &[Self::Id]);
 }
 
 /// A library with a hierarchy.

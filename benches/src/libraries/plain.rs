@@ -1,11 +1,12 @@
-use super::Library;
+use super::{Library, SparseStorage};
 use crate::components::*;
 
-/// The same work on bare vectors, with no tables and no generations: a floor, not a peer.
+/// The same work on bare vectors, with no tables and no generations: a floor, not a peer. It has
+/// columns only for the usual sizes.
 #[derive(Default)]
 pub struct Plain {
     columns: (Vec<Matrix>, Vec<Position>, Vec<Rotation>, Vec<Velocity>),
-    extras: Vec<(u32, Extra)>,
+    extras: Vec<Option<Extra>>,
     /// The row of each id, and the id of each row.
     rows: Vec<u32>,
     ids: Vec<u32>,
@@ -19,16 +20,28 @@ impl Library for Plain {
         Self::default()
     }
 
-    fn spawn_batch(&mut self, count: usize) {
-        self.columns.extend((0..count).map(four));
+    fn spawn_batch(&mut self, sizes: Sizes, count: usize) {
+        assert_eq!(sizes, Sizes::Usual);
+        self.columns.extend((0..count).map(usual));
     }
 
-    fn spawn_each(&mut self, count: usize) {
+    fn spawn_each(&mut self, sizes: Sizes, count: usize) {
+        assert_eq!(sizes, Sizes::Usual);
         let (a, b, c, d) = &mut self.columns;
-        (0..count).map(four).for_each(|row| _ = (a.push(row.0), b.push(row.1), c.push(row.2), d.push(row.3)));
+        (0..count)
+            .map(usual)
+            .for_each(|row| _ = (a.push(row.0), b.push(row.1), c.push(row.2), d.push(row.3)));
     }
 
-    fn spawn_tagged(&mut self, number: usize, _: usize) -> u32 {
+    fn spawn_four(&mut self, sizes: Sizes, number: usize) -> u32 {
+        assert_eq!(sizes, Sizes::Usual);
+        let (matrix, _, rotation, _) = usual(number);
+        self.columns.0.push(matrix);
+        self.columns.2.push(rotation);
+        self.spawn_pair(number)
+    }
+
+    fn spawn_pair(&mut self, number: usize) -> u32 {
         let ((position, velocity), id) = (pair(number), self.rows.len() as u32);
         self.rows.push(self.ids.len() as u32);
         self.ids.push(id);
@@ -36,6 +49,8 @@ impl Library for Plain {
         self.columns.3.push(velocity);
         id
     }
+
+    fn tag(&mut self, _: u32, _: usize) {}
 
     fn for_each(&mut self) {
         self.columns
@@ -53,17 +68,28 @@ impl Library for Plain {
         for &id in ids {
             let row = self.rows[id as usize] as usize;
             self.rows[self.ids[self.ids.len() - 1] as usize] = row as u32;
-            let _ =
-                (self.ids.swap_remove(row), self.columns.1.swap_remove(row), self.columns.3.swap_remove(row));
+            let (a, b, c, d) = &mut self.columns;
+            self.ids.swap_remove(row);
+            let _ = (a.swap_remove(row), b.swap_remove(row), c.swap_remove(row), d.swap_remove(row));
         }
     }
 
-    fn add_remove(&mut self, ids: &[u32]) {
-        ids.iter().for_each(|&id| self.extras.push((id, Extra(0))));
-        ids.iter().for_each(|_| _ = std::hint::black_box(self.extras.swap_remove(0)));
+    fn add(&mut self, ids: &[u32]) {
+        self.extras.resize(self.rows.len(), None);
+        ids.iter().for_each(|&id| self.extras[id as usize] = Some(Extra(0)));
+    }
+
+    fn remove(&mut self, ids: &[u32]) {
+        ids.iter().for_each(|&id| self.extras[id as usize] = None);
+    }
+
+    fn extras(&mut self) -> usize {
+        self.extras.iter().flatten().count()
     }
 
     fn checksum(&mut self) -> u64 {
         self.columns.1.iter().map(bits).sum()
     }
 }
+
+impl SparseStorage for Plain {}

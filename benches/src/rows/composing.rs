@@ -3,7 +3,7 @@
 use crate::components::{Health, Position, Velocity};
 use crate::harness::{Row, Sample, contender, contenders, time, time_warm};
 
-const COUNT: usize = 10_000;
+const COUNT: usize = 10_357;
 
 pub fn rows() -> Vec<Row> {
     vec![

@@ -9,21 +9,31 @@ use crate::harness::{Contender, Row, contender, contenders, time};
 use crate::libraries::*;
 
 pub fn rows() -> Vec<Row> {
+    let bytes = contenders![
+        bytes::<Clutch>();
+        bytes::<Bevy>(), bytes::<Hecs>(), bytes::<Sparsey>(), bytes::<Shipyard>(), bytes::<Legion>()
+    ];
     let clutch = concat!("clutch = { path = '", env!("CARGO_MANIFEST_DIR"), "/../clutch' }");
+    let builds = contenders![
+        build(
+            "clutch",
+            clutch,
+            "#[derive(clutch::Component)] struct A; fn main() { clutch::World::new().spawn(A); }"
+        );
+        build(
+            "bevy",
+            "bevy_ecs = '0.20'",
+            "use bevy_ecs::prelude::*; #[derive(Component)] struct A; fn main() { World::new().spawn(A); }"
+        ),
+        build("hecs", "hecs = '0.11'", "struct A; fn main() { hecs::World::new().spawn((A,)); }")
+    ];
     vec![
-        // flecs allocates from C, out of the counter's sight.
-        Row::new("bytes per entity, 1M x 24 B", 1.00, contenders![bytes::<Clutch>(); bytes::<Bevy>(), bytes::<Hecs>(), bytes::<Sparsey>(), bytes::<Shipyard>(), bytes::<Legion>()]).once("B"),
-        Row::new(
-            "clean debug build of a first program, against bevy",
-            0.50,
-            contenders![
-                build("clutch", clutch, "#[derive(clutch::Component)] struct A; fn main() { clutch::World::new().spawn(A); }");
-                build("bevy", "bevy_ecs = '0.20'", "use bevy_ecs::prelude::*; #[derive(Component)] struct A; fn main() { World::new().spawn(A); }"),
-                build("hecs", "hecs = '0.11'", "struct A; fn main() { hecs::World::new().spawn((A,)); }")
-            ],
-        )
-        .against("bevy")
-        .once("s"),
+        Row::new("bytes per entity, 1M x 24 B", 1.00, bytes)
+            .once("B")
+            .note("flecs allocates from C, out of the counter's sight."),
+        Row::new("clean debug build of a first program, against bevy", 0.50, builds)
+            .against("bevy")
+            .once("s"),
     ]
 }
 
@@ -34,7 +44,7 @@ fn bytes<L: Library>() -> Contender {
         || {
             let (mut library, usage) = measure(|| {
                 let mut library = L::new();
-                (0..ROWS).for_each(|number| _ = library.spawn_tagged(number, 0));
+                (0..ROWS).for_each(|number| _ = library.spawn_pair(number));
                 library
             });
             (usage.held as f64 / ROWS as f64, library.checksum())
@@ -69,8 +79,10 @@ fn build(name: &'static str, dependency: &'static str, program: &'static str) ->
             };
             cargo("fetch");
             let nanoseconds = time(1, || cargo("build"));
+            let built =
+                folder.join("target/debug/first").with_extension(std::env::consts::EXE_EXTENSION).exists();
             fs::remove_dir_all(&folder).unwrap();
-            (nanoseconds / 1e9, 0)
+            (nanoseconds / 1e9, built.into())
         }
     })
 }

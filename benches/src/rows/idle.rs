@@ -7,7 +7,7 @@ use clutch_tests::counting::measure;
 use clutch_tests::idle::{Bystander, spawn_in_tables};
 use serde::Serialize;
 
-use crate::harness::{Contender, Row, contender, time};
+use crate::harness::{Contender, Row, Sample, contender, time};
 
 const MILLION: u32 = 1_000_000;
 
@@ -51,7 +51,7 @@ fn one_thread() -> World {
 }
 
 /// The time of a snapshot, a restore and a checksum together, each after `change`.
-fn frame(world: &mut World, snapshot: &mut Snapshot, change: impl Fn(&mut World)) -> f64 {
+fn frame(world: &mut World, snapshot: &mut Snapshot, change: impl Fn(&mut World)) -> Sample {
     const REPEATS: usize = 10;
     let mut once = || {
         change(world);
@@ -62,7 +62,18 @@ fn frame(world: &mut World, snapshot: &mut Snapshot, change: impl Fn(&mut World)
         taking + restoring + time(REPEATS, || _ = black_box(world.checksum().unwrap()))
     };
     once();
-    (0..REPEATS).map(|_| once()).sum()
+    ((0..REPEATS).map(|_| once()).sum(), rolls_back(world, snapshot).into())
+}
+
+/// Whether the checksum sees one write, and a restore undoes it.
+fn rolls_back(world: &mut World, snapshot: &mut Snapshot) -> bool {
+    let entity = world.query::<(Entity, &Health)>().iter().next().unwrap().0;
+    world.snapshot_into(snapshot).unwrap();
+    let before = world.checksum().unwrap();
+    world.get_mut::<Health>(entity).unwrap().0 += 1;
+    let written = world.checksum().unwrap();
+    world.restore(snapshot).unwrap();
+    written != before && world.checksum().unwrap() == before
 }
 
 fn total_health(world: &World) -> u64 {
@@ -99,7 +110,7 @@ fn tables(name: &'static str, written: bool) -> Contender {
                 world.query_mut::<&mut Health>().for_each(|health| _ = black_box(health));
             }
         };
-        move || (frame(&mut world, &mut snapshot, change), world.checksum().unwrap())
+        move || frame(&mut world, &mut snapshot, change)
     })
 }
 
@@ -121,7 +132,7 @@ fn beside(name: &'static str, bystander: Option<Bystander>) -> Contender {
         };
         // This fills the backlog of a reader that sits out.
         (0..7000).for_each(|_| change(&mut world));
-        move || (frame(&mut world, &mut snapshot, change), world.get::<Health>(written).unwrap().0.into())
+        move || frame(&mut world, &mut snapshot, change)
     })
 }
 

@@ -9,8 +9,8 @@ use std::hint::black_box;
 use crate::components::Health;
 use crate::harness::{Contender, Row, Sample, contender, contenders, time, time_warm};
 
-const SOURCES: usize = 10_000;
-const TARGETS: usize = 1_000;
+const SOURCES: usize = 10_357;
+const TARGETS: usize = 1_013;
 
 trait Graph: 'static {
     const NAME: &'static str;
@@ -58,7 +58,7 @@ fn relate_and_unrelate<G: Graph>() -> Contender {
             let Scene { graph, pairs, .. } = &mut scene;
             let unrelating =
                 time(SOURCES, || pairs.iter().for_each(|&(source, target)| graph.unrelate(source, target)));
-            (relating + unrelating, made << 32 | scene.walk())
+            (relating + unrelating, made - scene.walk())
         }
     })
 }
@@ -93,9 +93,9 @@ pub fn rows() -> Vec<Row> {
         };
     }
     vec![
-        Row::new("relate + unrelate, 10k to 1k", 0.40, on_all!(relate_and_unrelate)),
-        Row::new("walk the sources", 1.00, on_all!(walk)),
-        Row::new("despawn what is related", 0.50, on_all!(despawn)),
+        Row::new("relate + unrelate, 10k to 1k", 0.40, on_all!(relate_and_unrelate)).expect(SOURCES as u64),
+        Row::new("walk the sources", 1.00, on_all!(walk)).expect(SOURCES as u64),
+        Row::new("despawn what is related", 0.50, on_all!(despawn)).expect(SOURCES as u64),
         Row::new(
             "`Lookup::first`, 100k with 1% changed, per entity",
             0.25,
@@ -268,7 +268,7 @@ mod keys {
 
     use super::*;
 
-    const COUNT: usize = 100_000;
+    const COUNT: usize = 101_149;
     const TICKS: usize = 10;
 
     #[derive(Component, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -13,7 +13,10 @@ pub fn rows() -> Vec<Row> {
         Row::new(
             name,
             0.20,
-            contenders![contender("clutch", move || ours::frame(units)); contender("bevy by hand", move || theirs::frame(units))],
+            contenders![
+                contender("clutch", move || ours::frame(units));
+                contender("bevy by hand", move || theirs::frame(units))
+            ],
         )
     };
     vec![row("a rollback frame, 10k, per entity", 10_000), row("a rollback frame, 100k, per entity", 100_000)]
@@ -25,6 +28,11 @@ fn unit(number: usize) -> (Position, Velocity, Health) {
 
 fn expires(health: &Health, tick: u64) -> bool {
     health.0 % 100 == (tick % 100) as u32
+}
+
+/// How far the positions are from where they began.
+fn progress<'a>(units: usize, positions: impl Iterator<Item = &'a Position>) -> u64 {
+    positions.map(bits).sum::<u64>() - (0..units).map(|number| bits(&unit(number).0)).sum::<u64>()
 }
 
 mod ours {
@@ -59,7 +67,7 @@ mod ours {
                 }
             });
             ring.rotate_left(1);
-            (time, world.query::<&Position>().iter().map(bits).sum())
+            (time, progress(units, world.query::<&Position>().iter()))
         }
     }
 }
@@ -161,7 +169,7 @@ mod theirs {
                 }
             });
             ring.rotate_left(1);
-            (time, world.query::<&Position>().iter(&world).map(bits).sum())
+            (time, progress(units, world.query::<&Position>().iter(&world)))
         }
     }
 }

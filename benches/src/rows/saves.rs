@@ -11,22 +11,30 @@ const ROWS: usize = 1_000_000;
 type Columns = (Vec<Entity>, Vec<Position>, Vec<Velocity>);
 
 pub fn rows() -> Vec<Row> {
-    let size = |name, file: fn() -> Vec<u8>| contender(name, move || move || (megabytes(file().len()), 0));
-    let ours = || saved(&mut bodies(ROWS).0);
+    let size = |name, file: fn() -> Vec<u8>, check: fn(Vec<u8>) -> u64| {
+        contender(name, move || {
+            move || {
+                let file = file();
+                (megabytes(file.len()), check(file))
+            }
+        })
+    };
+    let ours = |name| size(name, || saved(&mut bodies(ROWS).0), sum_of_save);
+    let allowed = contender("allowed", || || (1.0, sum_of_columns(&bodies(1000).1)));
     vec![
         Row::new("`save` of 1M, per entity", 3.00, [save(), encode()]),
         Row::new("`load` of 1M, per entity", 3.00, [load(), decode()]),
         Row::new(
             "the size of that save",
             1.30,
-            [size("clutch", ours), size("postcard", || encoded(&bodies(ROWS).1))],
+            [ours("clutch"), size("postcard", || encoded(&bodies(ROWS).1), sum_of_encoded)],
         )
         .once("MB"),
-        Row::new("memory to write that save", 1.20, [memory(), size("the file", ours)]).once("MB"),
+        Row::new("memory to write that save", 1.20, [memory(), ours("the file")]).once("MB"),
         Row::new(
             "a save of 1,000 after a spike of 5M",
             1.00,
-            [size("clutch", after_spike), contender("allowed", || || (1.0, 0))],
+            [size("clutch", after_spike, sum_of_save), allowed],
         )
         .once("MB"),
     ]
@@ -71,6 +79,14 @@ fn sum_of_columns(columns: &Columns) -> u64 {
     columns.1.iter().map(bits).sum()
 }
 
+fn sum_of_save(file: Vec<u8>) -> u64 {
+    sum_of_world(&loaded(&file))
+}
+
+fn sum_of_encoded(file: Vec<u8>) -> u64 {
+    sum_of_columns(&postcard::from_bytes(&file).unwrap())
+}
+
 /// Times `work` on what `build` gives, and then checks what it made.
 fn timed<S: 'static, T: 'static>(
     name: &'static str,
@@ -93,12 +109,11 @@ fn save() -> Contender {
         world.query_mut::<&mut Position>().for_each(|_| ());
         saved(world)
     };
-    timed("clutch", || bodies(ROWS).0, work, |file| sum_of_world(&loaded(&file)))
+    timed("clutch", || bodies(ROWS).0, work, sum_of_save)
 }
 
 fn encode() -> Contender {
-    let check = |file: Vec<u8>| sum_of_columns(&postcard::from_bytes(&file).unwrap());
-    timed("postcard", || bodies(ROWS).1, |columns| encoded(columns), check)
+    timed("postcard", || bodies(ROWS).1, |columns| encoded(columns), sum_of_encoded)
 }
 
 fn load() -> Contender {
@@ -113,7 +128,12 @@ fn decode() -> Contender {
 fn memory() -> Contender {
     contender("clutch", || {
         let mut world = bodies(ROWS).0;
-        move || (megabytes(measure(|| world.save(std::io::sink()).unwrap()).1.peak as usize), 0)
+        move || {
+            // The room for the file is not counted.
+            let mut file = Vec::with_capacity(64 * ROWS);
+            let ((), usage) = measure(|| world.save(&mut file).unwrap());
+            (megabytes(usage.peak as usize), sum_of_save(file))
+        }
     })
 }
 

@@ -6,6 +6,7 @@ use clutch::prelude::*;
 use clutch_tests::counting::measure;
 
 use super::inbox::{Fire, sessions};
+use super::state::{CHECKSUM, Kept, SNAPSHOT, Step};
 use super::systems::ours::systems;
 use crate::components::*;
 use crate::harness::{Contender, Row, Sample, contender, time, time_warm};
@@ -20,10 +21,8 @@ pub fn rows() -> Vec<Row> {
         threads("two heavy independent systems", || {
             (spin_positions::<false>, spin_velocities).into_systems()
         }),
-        pooled("`checksum` of 1M, on the pool", |world, _| _ = black_box(world.checksum().unwrap())),
-        pooled("`snapshot_into` of 1M, on the pool", |world, snapshot| {
-            world.snapshot_into(snapshot).unwrap()
-        }),
+        pooled("`checksum` of 1M, on the pool", CHECKSUM),
+        pooled("`snapshot_into` of 1M, on the pool", SNAPSHOT),
         Row::new(
             "a 100-entity scope in a world of 1M",
             2.0,
@@ -44,14 +43,21 @@ pub fn rows() -> Vec<Row> {
 }
 
 /// Compares total times, from a sampler that gives the time for each of `size` things.
-fn tenfold<S: FnMut() -> Sample + 'static>(name: &'static str, size: usize, build: fn(usize) -> S) -> Row {
+pub fn tenfold<S: FnMut() -> Sample + 'static>(
+    name: &'static str,
+    size: usize,
+    build: fn(usize) -> S,
+) -> Row {
     let total = |name, size: usize| {
         contender(name, move || {
             let mut sample = build(size);
-            move || (sample().0 * size as f64, 0)
+            move || {
+                let (each, result) = sample();
+                (each * size as f64, result)
+            }
         })
     };
-    Row::new(name, 15.0, [total("clutch", 10 * size), total("a tenth", size)])
+    Row::new(name, 15.0, [total("clutch", 10 * size), total("a tenth", size)]).apart()
 }
 
 fn spin(value: &mut f32) {
@@ -78,20 +84,25 @@ fn heavy(name: &'static str, parallel: bool, systems: fn() -> Systems) -> Conten
         clutch.0.set_parallel(parallel);
         clutch.0.spawn_batch((0..ROWS).map(pair));
         clutch.0.add_schedule(Schedule::new(Update, systems())).unwrap();
-        move || (time(ROWS, || clutch.0.run_stage(Update).unwrap()), clutch.checksum())
+        let untouched = clutch.checksum();
+        move || {
+            (time(ROWS, || clutch.0.run_stage(Update).unwrap()), clutch.checksum().wrapping_sub(untouched))
+        }
     })
 }
 
-fn pooled(name: &'static str, work: fn(&mut World, &mut Snapshot)) -> Row {
+fn pooled(name: &'static str, step: &'static Step<Clutch, Kept>) -> Row {
     const ROWS: usize = 1_000_000;
     let on = |name, parallel| {
         contender(name, move || {
-            let (mut clutch, mut snapshot) = (Clutch::new(), Snapshot::default());
+            let (mut clutch, mut kept, mut last) = (Clutch::new(), Kept::default(), 0);
             clutch.0.set_parallel(parallel);
             clutch.0.spawn_batch((0..ROWS).map(pair));
             move || {
                 clutch.for_each();
-                (time(ROWS, || work(&mut clutch.0, &mut snapshot)), clutch.checksum())
+                let taken = time(ROWS, || (step.run)(&mut clutch, &mut kept));
+                let seen = (step.observe)(&mut clutch, &kept);
+                (taken, seen.wrapping_sub(std::mem::replace(&mut last, seen)))
             }
         })
     };
@@ -123,7 +134,8 @@ fn emptied(name: &'static str, tables: usize) -> Contender {
         let passing: Vec<_> = (1..=tables).map(|mask| clutch.spawn_tagged(0, mask)).collect();
         clutch.for_each();
         clutch.despawn(&passing);
-        move || (time_warm(ROWS, || clutch.for_each()), clutch.checksum())
+        let untouched = clutch.checksum();
+        move || (time_warm(ROWS, || clutch.for_each()), clutch.checksum() - untouched)
     })
 }
 
@@ -135,9 +147,12 @@ fn entities(count: usize) -> impl FnMut() -> Sample {
         ids.windows(2).for_each(|pair| world.link(pair[1], pair[0]).unwrap());
         let snapshot = world.snapshot().unwrap();
         world.despawn(ids[0]).unwrap();
+        let left = world.len();
         black_box(world.restore(&snapshot).and_then(|()| world.checksum()).unwrap());
+        (world.len() - left) as u64
     };
-    move || (time_warm(count, cycle), 0)
+    let mut restored = 0;
+    move || (time_warm(count, || restored = cycle()), restored)
 }
 
 /// Records, reads and verifies.
@@ -149,8 +164,10 @@ fn tape(ticks: usize) -> impl FnMut() -> Sample {
         let mut recorder = Recorder::new(Vec::new(), &mut world).unwrap();
         (0..ticks).for_each(|_| recorder.tick(&mut world, &input).unwrap());
         Tape::read(&recorder.finish().unwrap()[..]).unwrap().verify(&mut world).unwrap();
+        world.current_tick()
     };
-    move || (time(ticks, cycle), 0)
+    let mut reached = 0;
+    move || (time(ticks, || reached = cycle()), reached)
 }
 
 fn allocations(name: &'static str, warm_up: usize) -> Contender {
@@ -169,8 +186,12 @@ fn allocations(name: &'static str, warm_up: usize) -> Contender {
             session.send(Fire(1)).unwrap();
             inbox.drain(&mut input);
             world.tick(&input).unwrap();
+            world.events::<Fire>().count() as u64
         };
-        (0..warm_up).for_each(|_| tick());
-        move || (measure(&mut tick).1.calls as f64, 0)
+        (0..warm_up).for_each(|_| _ = tick());
+        move || {
+            let (fired, usage) = measure(&mut tick);
+            (usage.calls as f64, fired)
+        }
     })
 }

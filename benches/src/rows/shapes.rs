@@ -2,39 +2,67 @@
 //! benchmark. The target is only never to lose.
 
 use crate::components::*;
-use crate::harness::{Row, contender, contenders, time_warm};
+use crate::harness::{Row, Sample, contender, contenders, time_warm};
 
-const ROWS: usize = 10_000;
+const ROWS: usize = 9_871;
 
-/// A row that runs one closure body over one query, on clutch and on hecs.
+/// A row that runs one closure over the pairs that `$make` gives, on each library that keeps them side
+/// by side. `$bits` reads the component that is written.
 macro_rules! shape {
-    ($name:literal, $query:ty, |$item:pat_param| $body:expr) => {{
-        let rows = || (0..ROWS).map(four).map(|(a, b, c, d)| (a, b, c, d, Health(1), Extra(2)));
-        let sum = |(matrix, position, health): (&Matrix, &Position, &Health)| {
-            bits(position) + u64::from(matrix.0[5].to_bits() ^ health.0)
-        };
-        let clutch = contender("clutch", move || {
-            let mut world = clutch::World::new();
-            world.spawn_batch(rows());
-            move || {
-                (
-                    time_warm(ROWS, || world.query_mut::<$query>().for_each(|$item| $body)),
-                    world.query::<(&Matrix, &Position, &Health)>().iter().map(sum).sum(),
-                )
-            }
-        });
-        #[cfg(feature = "peers")]
-        let hecs = contender("hecs", move || {
-            let mut world = hecs::World::new();
-            world.spawn_batch(rows());
-            move || {
-                let time =
-                    time_warm(ROWS, || world.query_mut::<$query>().into_iter().for_each(|$item| $body));
-                (time, world.query_mut::<(&Matrix, &Position, &Health)>().into_iter().map(sum).sum())
-            }
-        });
-        Row::new($name, 1.00, contenders![clutch; hecs])
+    ($name:literal, $make:expr, $bits:expr, |$a:ident: $A:ty, $b:ident: $B:ty| $body:expr) => {{
+        let pairs = || (0..ROWS).map($make);
+        let untouched: u64 = pairs().map(|pair| $bits(&pair.0)).sum();
+        let contenders = contenders![
+            contender("clutch", move || {
+                let mut world = clutch::World::new();
+                world.spawn_batch(pairs());
+                sampler(world, untouched,
+                    |world| world.query_mut::<(&mut $A, &$B)>().for_each(|($a, $b)| $body),
+                    |world| world.query::<&$A>().iter().map($bits).sum())
+            });
+            contender("hecs", move || {
+                let mut world = hecs::World::new();
+                world.spawn_batch(pairs());
+                sampler(world, untouched,
+                    |world| world.query_mut::<(&mut $A, &$B)>().into_iter().for_each(|($a, $b)| $body),
+                    |world| world.query_mut::<&$A>().into_iter().map($bits).sum())
+            }),
+            contender("bevy", move || {
+                let mut world = bevy_ecs::world::World::new();
+                world.spawn_batch(pairs());
+                let mut query = world.query::<(&mut $A, &$B)>();
+                sampler(world, untouched,
+                    move |world| for (mut written, read) in query.contiguous_iter_mut(world).unwrap() {
+                        written.iter_mut().zip(read).for_each(|($a, $b)| $body);
+                    },
+                    |world| world.query::<&$A>().iter(world).map($bits).sum())
+            }),
+            contender("sparsey", move || {
+                let mut world = sparsey::World::builder().add_group::<($A, $B)>().build();
+                world.extend(pairs());
+                sampler(world, untouched,
+                    |world| world.for_each::<(&mut $A, &$B)>(|($a, $b)| $body),
+                    |world| world.query_all::<&$A>().iter().map($bits).sum())
+            }),
+            contender("legion", move || {
+                let (mut world, mut query) = (legion::World::default(), legion::Query::<(&mut $A, &$B)>::new());
+                world.extend(pairs());
+                sampler(world, untouched,
+                    move |world| query.for_each_mut(world, |($a, $b)| $body),
+                    |world| legion::Query::<&$A>::new().iter(world).map($bits).sum())
+            })
+        ];
+        Row::new($name, 1.00, contenders)
     }};
+}
+
+fn sampler<W>(
+    mut world: W,
+    untouched: u64,
+    mut pass: impl FnMut(&mut W),
+    sum: fn(&mut W) -> u64,
+) -> impl FnMut() -> Sample {
+    move || (time_warm(ROWS, || pass(&mut world)), sum(&mut world).wrapping_sub(untouched))
 }
 
 #[inline(always)]
@@ -50,29 +78,36 @@ fn steer(position: &mut [f32; 3], velocity: &[f32; 3]) {
 
 pub fn rows() -> Vec<Row> {
     vec![
-        shape!("`for_each`, 4-byte integers", (&mut Health, &Extra), |(health, extra)| health.0 =
-            health.0.wrapping_mul(extra.0) ^ 5),
-        shape!("`for_each`, 64-byte matrices", (&mut Matrix, &Velocity), |(matrix, velocity)| matrix
-            .0
-            .iter_mut()
-            .for_each(|cell| *cell += velocity.0[0])),
-        shape!("`for_each`, a root and three divisions", (&mut Position, &Velocity), |(
-            position,
-            velocity,
-        )| steer(
-            &mut position.0,
-            &velocity.0
-        )),
-        shape!("`for_each`, a closure six times that size", (&mut Position, &Velocity), |(
-            position,
-            velocity,
-        )| {
-            macro_rules! six_times {
-                ($step:expr) => {
-                    [$step, $step, $step, $step, $step, $step]
-                };
+        shape!(
+            "`for_each`, 4-byte integers",
+            |number| (Health(number as u32), Extra(0x9e37_79b1)),
+            |health: &Health| u64::from(health.0),
+            |health: Health, extra: Extra| health.0 = health.0.wrapping_mul(extra.0) ^ 5
+        ),
+        shape!(
+            "`for_each`, 64-byte matrices",
+            |number| (usual(number).0, usual(number).3),
+            |matrix: &Matrix| u64::from(matrix.0[5].to_bits()),
+            |matrix: Matrix, velocity: Velocity| matrix.0.iter_mut().for_each(|cell| *cell += velocity.0[0])
+        ),
+        shape!(
+            "`for_each`, a root and three divisions",
+            pair,
+            bits,
+            |position: Position, velocity: Velocity| { steer(&mut position.0, &velocity.0) }
+        ),
+        shape!(
+            "`for_each`, a closure six times that size",
+            pair,
+            bits,
+            |position: Position, velocity: Velocity| {
+                macro_rules! six_times {
+                    ($step:expr) => {
+                        [$step, $step, $step, $step, $step, $step]
+                    };
+                }
+                six_times!(steer(&mut position.0, &velocity.0));
             }
-            six_times!(steer(&mut position.0, &velocity.0));
-        }),
+        ),
     ]
 }

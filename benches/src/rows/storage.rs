@@ -1,145 +1,185 @@
 //! Spawning, iterating, moving and despawning, on every library.
 
-use crate::harness::{Contender, Row, contender, contenders, time, time_warm};
+use crate::components::Sizes::{self, Odd, Usual};
+use crate::harness::{AVX2, Contender, Row, contender, contenders, time, time_warm};
 use crate::libraries::*;
 
-const ROWS: usize = 10_000;
+// No count is round, so that nothing can be fitted to one.
+const ROWS: usize = 10_357;
+const LOOKED_UP: usize = 101_149;
+const MANY: usize = 1_013_077;
 
-/// `$workload::<L>(..)` for clutch, for any floor before the semicolon, and for the peers after it.
+/// `$call` with `$each` as clutch, as any floor before the semicolon, and as the peers after it.
 macro_rules! on {
-    (all: $($call:tt)*) => { on!([Clutch, Plain; Bevy, Hecs, Sparsey, Shipyard, Legion, Flecs]: $($call)*) };
-    ([$($own:ident),*; $($peer:ident),*]: $workload:ident $arguments:tt) => {
-        contenders![$($workload::<$own> $arguments),*; $($workload::<$peer> $arguments),*]
-    };
-    ([$($own:ident),*; $($peer:ident),*]: $workload:ident, $method:ident) => {
-        contenders![$($workload($own::$method)),*; $($workload($peer::$method)),*]
+    (all, $($call:tt)*) => { on!([Clutch, Plain; Bevy, Hecs, Sparsey, Shipyard, Legion, Flecs], $($call)*) };
+    (libraries, $($call:tt)*) => { on!([Clutch; Bevy, Hecs, Sparsey, Shipyard, Legion, Flecs], $($call)*) };
+    (tables, $($call:tt)*) => { on!([Clutch; Bevy, Hecs, Legion, Flecs], $($call)*) };
+    ([$($own:ident),*; $($peer:ident),*], $each:ident => $call:expr) => {
+        contenders![$({ type $each = $own; $call }),*; $({ type $each = $peer; $call }),*]
     };
 }
 
 pub fn rows() -> Vec<Row> {
+    [spawning(), reading(), changing(), in_bulk()].into_iter().flatten().collect()
+}
+
+fn spawning() -> Vec<Row> {
+    let batch = |name, sizes| {
+        let by_columns = contenders![
+            ;
+            spawn("hecs from columns", Hecs::spawn_columns, sizes),
+            spawn("legion from columns", Legion::spawn_columns, sizes)
+        ];
+        let floor = (sizes == Usual).then(|| spawn("plain", Plain::spawn_batch, sizes));
+        let by_rows = on!(libraries, L => spawn(L::NAME, L::spawn_batch, sizes));
+        Row::new(name, 0.30, by_rows.into_iter().chain(by_columns).chain(floor))
+            .note("Those from columns, and flecs, fill whole columns first. That is timed too.")
+    };
     vec![
-        Row::new("`spawn_batch`, 10k x 4 components", 0.30, on!(all: spawn, spawn_batch)),
-        Row::new("`spawn`, one at a time", 0.45, on!(all: spawn, spawn_each)),
-        Row::new("`for_each`, `pos += vel`, 10k", 0.50, on!(all: iterate(1, ROWS, false))),
-        Row::new(
-            "the same in a `for` loop",
-            1.05,
-            on!([Clutch, Plain; Bevy, Hecs, Sparsey, Legion]: iterate(1, ROWS, true)),
-        ),
-        Row::new("`for_each`, 1M", 1.00, on!(all: iterate(1, 1_000_000, false))),
-        Row::new("26 tables x 20 rows", 1.00, on!(all: iterate(26, 20, false))),
-        Row::new("1,024 tables x 10 rows", 1.50, on!(all: iterate(1024, 10, false))),
-        Row::new("`Query::get`, 100k, shuffled", 1.05, on!(all: get())),
-        Row::new("add + remove, table", 0.40, on!([Clutch; Bevy, Hecs, Legion, Flecs]: change, add_remove)),
-        Row::new(
-            "add + remove, sparse",
-            1.00,
-            on!([Clutch; Bevy, Sparsey, Shipyard]: change, add_remove_sparse)
-                .into_iter()
-                .chain([change(Plain::add_remove)]),
-        ),
-        Row::new("`despawn`, 10k", 0.80, on!(all: despawn())),
+        batch("`spawn_batch`, 10k x 4 components", Usual),
+        batch("`spawn_batch`, odd sizes", Odd),
+        Row::new("`spawn`, one at a time", 0.45, on!(all, L => spawn(L::NAME, L::spawn_each, Usual))),
+        Row::new("`spawn`, odd sizes", 0.45, on!(libraries, L => spawn(L::NAME, L::spawn_each, Odd))),
         Row::new(
             "queue 10k spawns and apply",
             0.50,
-            on!([Clutch; Bevy, Hecs, Legion, Flecs]: spawn, queue_spawns),
+            on!(tables, L => spawn(L::NAME, L::queue_spawns, Usual)),
         ),
-        Row::new(
-            "queue insert + remove, table",
-            0.45,
-            on!([Clutch; Bevy, Hecs, Legion, Flecs]: change, queue_add_remove),
-        ),
-        Row::new("queue insert + remove, sparse", 0.30, on!([Clutch; Bevy]: change, queue_add_remove_sparse)),
-        Row::new("build a 10k-node tree", 0.35, on!([Clutch; Bevy, Flecs]: tree(false))),
-        Row::new("despawn that tree", 0.35, on!([Clutch; Bevy, Flecs]: tree(true))),
-        Row::new(
-            "`insert_all`, half of 40k",
-            0.15,
-            on!([Clutch; Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(0)),
-        ),
-        Row::new(
-            "`remove_all`, half of 40k",
-            0.15,
-            on!([Clutch; Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(1)),
-        ),
-        Row::new(
-            "`despawn_all`, half of 40k",
-            0.15,
-            on!([Clutch; Bevy, Hecs, Sparsey, Shipyard, Flecs]: bulk(2)),
-        ),
+        Row::new("`despawn`, 10k, shuffled", 0.80, on!(all, L => despawn::<L>(Usual))),
+        Row::new("`despawn`, odd sizes", 0.80, on!(libraries, L => despawn::<L>(Odd))),
+        Row::new("build a 10k-node tree", 0.35, on!([Clutch; Bevy, Flecs], L => tree::<L>(false))),
+        Row::new("despawn that tree", 0.35, on!([Clutch; Bevy, Flecs], L => tree::<L>(true))),
     ]
 }
 
-fn populate<L: Library>(library: &mut L, tables: usize, rows: usize) -> Vec<L::Id> {
+fn reading() -> Vec<Row> {
+    let for_each = |tables, rows| on!(all, L => iterate(L::for_each, tables, rows));
+    let for_loop = on!([Clutch, Plain; Bevy, Hecs, Sparsey, Legion], L => iterate(L::for_loop, 1, ROWS));
+    vec![
+        Row::new("`for_each`, `pos += vel`, 10k", if AVX2 { 1.00 } else { 0.50 }, for_each(1, ROWS)),
+        Row::new("the same in a `for` loop", 1.05, for_loop),
+        Row::new("`for_each`, 1M", 1.00, for_each(1, MANY)),
+        Row::new("26 tables x 20 rows", 1.00, for_each(26, 20)),
+        Row::new("1,024 tables x 10 rows", 1.50, for_each(1024, 10)),
+        Row::new("`Query::get`, 100k, shuffled", 1.00, on!(all, L => get(L::get))),
+        Row::new("`World::get`, the same", 1.00, on!(all, L => get(L::world_get))),
+    ]
+}
+
+fn changing() -> Vec<Row> {
+    let table = |sizes| on!(tables, L => change(L::add, L::remove, sizes));
+    let sparse =
+        on!([Clutch, Plain; Bevy, Sparsey, Shipyard], L => change(L::add_sparse, L::remove_sparse, Usual));
+    let queued = on!(tables, L => change(L::queue_add, L::queue_remove, Usual));
+    let both = on!([Clutch; Bevy], L => change(L::queue_add_sparse, L::queue_remove_sparse, Usual));
+    vec![
+        Row::new("add + remove, table", 0.40, table(Usual)),
+        Row::new("add + remove, table, odd sizes", 0.40, table(Odd)),
+        Row::new("add + remove, sparse", 1.00, sparse),
+        Row::new("queue insert + remove, table", 0.45, queued),
+        Row::new("queue insert + remove, sparse", 0.30, both),
+    ]
+}
+
+fn in_bulk() -> Vec<Row> {
+    let row = |name, step| Row::new(name, 0.15, on!(libraries, L => bulk::<L>(step)));
+    vec![
+        row("`insert_all`, half of 40k", 0).note("sparsey and shipyard have no tables, and move no rows."),
+        row("`remove_all`, half of 40k", 1).note("flecs and shipyard clear the type, with no filter."),
+        row("`despawn_all`, half of 40k", 2),
+    ]
+}
+
+fn pairs<L: Library>(library: &mut L, tables: usize, rows: usize) -> Vec<L::Id> {
     (0..tables * rows).map(|number| library.spawn_tagged(number, number / rows)).collect()
 }
 
-fn spawn<L: Library>(spawn: fn(&mut L, usize)) -> Contender {
-    contender(L::NAME, move || {
+fn fours<L: Library>(library: &mut L, sizes: Sizes, count: usize) -> Vec<L::Id> {
+    (0..count).map(|number| library.spawn_four(sizes, number)).collect()
+}
+
+fn spawn<L: Library>(name: &'static str, spawn: fn(&mut L, Sizes, usize), sizes: Sizes) -> Contender {
+    contender(name, move || {
         move || {
             // The first world leaves the allocator as the second will need it.
-            spawn(&mut L::new(), ROWS);
+            spawn(&mut L::new(), sizes, ROWS);
             let mut library = L::new();
-            (time(ROWS, || spawn(&mut library, ROWS)), library.checksum())
+            (time(ROWS, || spawn(&mut library, sizes, ROWS)), library.checksum())
         }
     })
 }
 
-fn iterate<L: Library>(tables: usize, rows: usize, in_a_loop: bool) -> Contender {
+fn iterate<L: Library>(pass: fn(&mut L), tables: usize, rows: usize) -> Contender {
     contender(L::NAME, move || {
         let mut library = L::for_iteration();
-        populate(&mut library, tables, rows);
-        let pass = if in_a_loop { L::for_loop } else { L::for_each };
-        move || (time_warm(tables * rows, || pass(&mut library)), library.checksum())
+        pairs(&mut library, tables, rows);
+        let untouched = library.checksum();
+        move || (time_warm(tables * rows, || pass(&mut library)), library.checksum().wrapping_sub(untouched))
     })
 }
 
-fn get<L: Library>() -> Contender {
-    contender(L::NAME, || {
-        let (mut library, mut sum) = (L::new(), 0);
-        let mut ids = populate(&mut library, 1, 100_000);
-        fastrand::Rng::with_seed(1).shuffle(&mut ids);
-        move || (time_warm(ids.len(), || sum = library.get(&ids)), sum)
-    })
-}
-
-fn change<L: Library>(change: fn(&mut L, &[L::Id])) -> Contender {
+fn get<L: Library>(get: fn(&mut L, &[L::Id]) -> u64) -> Contender {
     contender(L::NAME, move || {
-        let mut library = L::new();
-        let ids = populate(&mut library, 1, ROWS);
+        let (mut library, mut sum) = (L::new(), 0);
+        let mut ids = pairs(&mut library, 1, LOOKED_UP);
+        fastrand::Rng::with_seed(1).shuffle(&mut ids);
+        move || (time_warm(ids.len(), || sum = get(&mut library, &ids)), sum)
+    })
+}
+
+type Change<L> = fn(&mut L, &[<L as Library>::Id]);
+
+/// Each half goes in a new order.
+fn change<L: Library>(add: Change<L>, remove: Change<L>, sizes: Sizes) -> Contender {
+    contender(L::NAME, move || {
+        let (mut library, mut rng) = (L::new(), fastrand::Rng::with_seed(1));
+        let mut ids = fours(&mut library, sizes, ROWS);
         move || {
-            change(&mut library, &ids);
-            (time(ROWS, || change(&mut library, &ids)), library.checksum())
+            let mut half = |change: Change<L>, extras| {
+                rng.shuffle(&mut ids);
+                let taken = time(ROWS, || change(&mut library, &ids));
+                assert_eq!(library.extras(), extras, "{} has the wrong number of components", L::NAME);
+                taken
+            };
+            let [_, warm] = [(); 2].map(|()| half(add, ROWS) + half(remove, 0));
+            (warm, library.checksum())
         }
     })
 }
 
-fn despawn<L: Library>() -> Contender {
-    contender(L::NAME, || {
-        || {
+/// A tenth as many stay.
+fn despawn<L: Library>(sizes: Sizes) -> Contender {
+    contender(L::NAME, move || {
+        let mut rng = fastrand::Rng::with_seed(1);
+        move || {
             let mut library = L::new();
-            let ids = populate(&mut library, 1, ROWS + 1);
-            (time(ROWS, || library.despawn(&ids[..ROWS])), library.checksum())
+            let mut ids = fours(&mut library, sizes, ROWS + ROWS / 10);
+            rng.shuffle(&mut ids);
+            let untouched = library.checksum();
+            (time(ROWS, || library.despawn(&ids[..ROWS])), untouched - library.checksum())
         }
     })
 }
 
 /// Times one of three steps, in a world of four tables of which two match.
-fn bulk<L: Bulk>(step: usize) -> Contender {
+fn bulk<L: Library>(step: usize) -> Contender {
     contender(L::NAME, move || {
         move || {
             let mut library = L::new();
-            let ids = populate(&mut library, 4, ROWS);
-            let ids = ids.chunks(ROWS).skip(1).step_by(2).flatten().copied().collect::<Vec<_>>();
-            library.insert_all(&ids);
-            library.remove_all(&ids);
-            let mut result = 0;
-            let times = [L::insert_all, L::remove_all, L::despawn_all].map(|change| {
+            let all = fours(&mut library, Usual, 4 * ROWS);
+            all.iter().enumerate().for_each(|(number, &id)| library.tag(id, number / ROWS));
+            let mut ids = Vec::from_iter(all.chunks(ROWS).skip(1).step_by(2).flatten().copied());
+            let untouched = library.checksum();
+            let [insert, remove, despawn]: [(Change<L>, _); 3] =
+                [(L::insert_all, ids.len()), (L::remove_all, 0), (L::despawn_all, 0)];
+            let [_, _, times @ ..] = [insert, remove, insert, remove, despawn].map(|(change, extras)| {
+                // A loop is fastest from the last row back, since no other row then fills the gap.
+                ids.reverse();
                 let taken = time(ids.len(), || change(&mut library, &ids));
-                result = result * 3 + library.extras() as u64;
+                assert_eq!(library.extras(), extras, "{} has the wrong number of components", L::NAME);
                 taken
             });
-            (times[step], result + library.checksum())
+            (times[step], untouched - library.checksum())
         }
     })
 }
@@ -149,13 +189,14 @@ fn tree<L: Tree>(despawning: bool) -> Contender {
     contender(L::NAME, move || {
         move || {
             let (mut library, mut nodes) = (L::new(), Vec::with_capacity(ROWS));
-            nodes.push(library.spawn_tagged(0, 0));
+            nodes.push(library.spawn_pair(0));
             let building = time(ROWS, || {
                 (1..ROWS).for_each(|number| nodes.push(library.spawn_child(number, nodes[(number - 1) / 4])))
             });
             let built = library.checksum();
             let removing = time(ROWS, || library.despawn(&nodes[..1]));
-            (if despawning { removing } else { building }, built + library.checksum())
+            assert_eq!(library.checksum(), 0, "{} left part of the tree", L::NAME);
+            (if despawning { removing } else { building }, built)
         }
     })
 }

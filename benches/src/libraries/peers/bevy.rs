@@ -2,7 +2,7 @@ use bevy_ecs::prelude::*;
 use bevy_ecs::world::CommandQueue;
 
 use crate::components::*;
-use crate::libraries::{Bulk, Library, Queue, SparseQueue, SparseStorage, Tree};
+use crate::libraries::{Library, Queue, SparseQueue, SparseStorage, Tree};
 
 #[derive(Component, Default)]
 #[component(storage = "SparseSet")]
@@ -16,8 +16,11 @@ pub struct Bevy {
 }
 
 impl Bevy {
-    fn toggle<C: Component + Default>(&mut self, ids: &[Entity]) {
+    fn add_each<C: Component + Default>(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| _ = self.world.entity_mut(id).insert(C::default()));
+    }
+
+    fn remove_each<C: Component>(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| _ = self.world.entity_mut(id).remove::<C>());
     }
 
@@ -26,11 +29,12 @@ impl Bevy {
         self.queue.apply(&mut self.world);
     }
 
-    fn queue_toggle<C: Component + Default>(&mut self, ids: &[Entity]) {
-        self.queued(|mut commands| {
-            ids.iter().for_each(|&id| _ = commands.entity(id).insert(C::default()));
-            ids.iter().for_each(|&id| _ = commands.entity(id).remove::<C>());
-        });
+    fn queue_adds<C: Component + Default>(&mut self, ids: &[Entity]) {
+        self.queued(|mut commands| ids.iter().for_each(|&id| _ = commands.entity(id).insert(C::default())));
+    }
+
+    fn queue_removes<C: Component>(&mut self, ids: &[Entity]) {
+        self.queued(|mut commands| ids.iter().for_each(|&id| _ = commands.entity(id).remove::<C>()));
     }
 }
 
@@ -43,18 +47,24 @@ impl Library for Bevy {
         Self { moving: world.query(), positions: world.query(), queue: CommandQueue::default(), world }
     }
 
-    fn spawn_batch(&mut self, count: usize) {
-        self.world.spawn_batch((0..count).map(four));
+    fn spawn_batch(&mut self, sizes: Sizes, count: usize) {
+        with_sizes!(sizes, four => _ = self.world.spawn_batch((0..count).map(four)));
     }
 
-    fn spawn_each(&mut self, count: usize) {
-        (0..count).for_each(|number| _ = self.world.spawn(four(number)));
+    fn spawn_each(&mut self, sizes: Sizes, count: usize) {
+        with_sizes!(sizes, four => (0..count).for_each(|number| _ = self.world.spawn(four(number))));
     }
 
-    fn spawn_tagged(&mut self, number: usize, mask: usize) -> Entity {
-        let mut entity = self.world.spawn(pair(number));
-        for_each_tag!(mask, Tag => entity.insert(Tag));
-        entity.id()
+    fn spawn_four(&mut self, sizes: Sizes, number: usize) -> Entity {
+        with_sizes!(sizes, four => self.world.spawn(four(number)).id())
+    }
+
+    fn spawn_pair(&mut self, number: usize) -> Entity {
+        self.world.spawn(pair(number)).id()
+    }
+
+    fn tag(&mut self, id: Entity, mask: usize) {
+        for_each_tag!(mask, Tag => self.world.entity_mut(id).insert(Tag));
     }
 
     fn for_each(&mut self) {
@@ -74,12 +84,28 @@ impl Library for Bevy {
         ids.iter().map(|&id| bits(query.get(id).unwrap())).sum()
     }
 
+    fn world_get(&mut self, ids: &[Entity]) -> u64 {
+        ids.iter().map(|&id| bits(self.world.get(id).unwrap())).sum()
+    }
+
     fn despawn(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| assert!(self.world.despawn(id)));
     }
 
-    fn add_remove(&mut self, ids: &[Entity]) {
-        self.toggle::<Extra>(ids);
+    fn add(&mut self, ids: &[Entity]) {
+        self.add_each::<Extra>(ids);
+    }
+
+    fn remove(&mut self, ids: &[Entity]) {
+        self.remove_each::<Extra>(ids);
+    }
+
+    fn extras(&mut self) -> usize {
+        self.world.query_filtered::<(), Or<(With<Extra>, With<SparseExtra>)>>().iter(&self.world).count()
+    }
+
+    fn insert_all(&mut self, ids: &[Entity]) {
+        self.world.insert_batch(ids.iter().map(|&id| (id, Extra(0))));
     }
 
     fn checksum(&mut self) -> u64 {
@@ -88,43 +114,43 @@ impl Library for Bevy {
 }
 
 impl SparseStorage for Bevy {
-    fn add_remove_sparse(&mut self, ids: &[Entity]) {
-        self.toggle::<SparseExtra>(ids);
+    fn add_sparse(&mut self, ids: &[Entity]) {
+        self.add_each::<SparseExtra>(ids);
+    }
+
+    fn remove_sparse(&mut self, ids: &[Entity]) {
+        self.remove_each::<SparseExtra>(ids);
     }
 }
 
 impl Queue for Bevy {
-    fn queue_spawns(&mut self, count: usize) {
-        self.queued(|mut commands| (0..count).for_each(|number| _ = commands.spawn(pair(number))));
+    fn queue_spawns(&mut self, sizes: Sizes, count: usize) {
+        self.queued(|mut commands| {
+            with_sizes!(sizes, four => (0..count).for_each(|number| _ = commands.spawn(four(number))));
+        });
     }
 
-    fn queue_add_remove(&mut self, ids: &[Entity]) {
-        self.queue_toggle::<Extra>(ids);
+    fn queue_add(&mut self, ids: &[Entity]) {
+        self.queue_adds::<Extra>(ids);
+    }
+
+    fn queue_remove(&mut self, ids: &[Entity]) {
+        self.queue_removes::<Extra>(ids);
     }
 }
 
 impl SparseQueue for Bevy {
-    fn queue_add_remove_sparse(&mut self, ids: &[Entity]) {
-        self.queue_toggle::<SparseExtra>(ids);
+    fn queue_add_sparse(&mut self, ids: &[Entity]) {
+        self.queue_adds::<SparseExtra>(ids);
+    }
+
+    fn queue_remove_sparse(&mut self, ids: &[Entity]) {
+        self.queue_removes::<SparseExtra>(ids);
     }
 }
 
 impl Tree for Bevy {
     fn spawn_child(&mut self, number: usize, parent: Entity) -> Entity {
         self.world.spawn((pair(number), ChildOf(parent))).id()
-    }
-}
-
-impl Bulk for Bevy {
-    fn insert_all(&mut self, ids: &[Entity]) {
-        self.world.insert_batch(ids.iter().map(|&id| (id, Extra(0))));
-    }
-
-    fn remove_all(&mut self, ids: &[Entity]) {
-        ids.iter().for_each(|&id| _ = self.world.entity_mut(id).remove::<Extra>());
-    }
-
-    fn extras(&mut self) -> usize {
-        self.world.query::<&Extra>().iter(&self.world).count()
     }
 }

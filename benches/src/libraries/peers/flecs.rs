@@ -1,7 +1,7 @@
 use flecs_ecs::prelude::*;
 
 use crate::components::*;
-use crate::libraries::{Bulk, Library, Queue, Tree};
+use crate::libraries::{Library, Queue, Tree};
 
 pub struct Flecs {
     // The queries must go before their world.
@@ -20,20 +20,31 @@ impl Library for Flecs {
     }
 
     /// Its batches come only from ready-made columns, so making them is part of the work.
-    fn spawn_batch(&mut self, count: usize) {
-        let (a, b, c, d): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (0..count).map(four).collect();
-        self.world.entity_bulk(count as u32).set(&a).set(&b).set(&c).set(&d).build();
+    fn spawn_batch(&mut self, sizes: Sizes, count: usize) {
+        with_sizes!(sizes, four => {
+            let (a, b, c, d): (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (0..count).map(four).collect();
+            self.world.entity_bulk(count as u32).set(&a).set(&b).set(&c).set(&d).build();
+        });
     }
 
-    fn spawn_each(&mut self, count: usize) {
-        (0..count).map(four).for_each(|(a, b, c, d)| _ = self.world.entity().set(a).set(b).set(c).set(d));
+    fn spawn_each(&mut self, sizes: Sizes, count: usize) {
+        (0..count).for_each(|number| _ = self.spawn_four(sizes, number));
     }
 
-    fn spawn_tagged(&mut self, number: usize, mask: usize) -> Entity {
+    fn spawn_four(&mut self, sizes: Sizes, number: usize) -> Entity {
+        with_sizes!(sizes, four => {
+            let (a, b, c, d) = four(number);
+            self.world.entity().set(a).set(b).set(c).set(d).id()
+        })
+    }
+
+    fn spawn_pair(&mut self, number: usize) -> Entity {
         let (position, velocity) = pair(number);
-        let entity = self.world.entity().set(position).set(velocity);
-        for_each_tag!(mask, Tag => entity.add(Tag::id()));
-        entity.id()
+        self.world.entity().set(position).set(velocity).id()
+    }
+
+    fn tag(&mut self, id: Entity, mask: usize) {
+        for_each_tag!(mask, Tag => self.world.entity_from_id(id).add(Tag::id()));
     }
 
     fn for_each(&mut self) {
@@ -48,9 +59,24 @@ impl Library for Flecs {
         ids.iter().for_each(|&id| self.world.entity_from_id(id).destruct());
     }
 
-    fn add_remove(&mut self, ids: &[Entity]) {
+    fn add(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| _ = self.world.entity_from_id(id).set(Extra(0)));
+    }
+
+    fn remove(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| _ = self.world.entity_from_id(id).remove(Extra::id()));
+    }
+
+    fn extras(&mut self) -> usize {
+        self.world.count(Extra::id()) as usize
+    }
+
+    fn remove_all(&mut self, _: &[Entity]) {
+        self.world.remove_all(Extra::id());
+    }
+
+    fn despawn_all(&mut self, _: &[Entity]) {
+        self.world.delete_entities_with(T0::id());
     }
 
     fn checksum(&mut self) -> u64 {
@@ -61,15 +87,21 @@ impl Library for Flecs {
 }
 
 impl Queue for Flecs {
-    fn queue_spawns(&mut self, count: usize) {
+    fn queue_spawns(&mut self, sizes: Sizes, count: usize) {
         self.world.defer_begin();
-        (0..count).for_each(|number| _ = self.spawn_tagged(number, 0));
+        self.spawn_each(sizes, count);
         self.world.defer_end();
     }
 
-    fn queue_add_remove(&mut self, ids: &[Entity]) {
+    fn queue_add(&mut self, ids: &[Entity]) {
         self.world.defer_begin();
-        self.add_remove(ids);
+        self.add(ids);
+        self.world.defer_end();
+    }
+
+    fn queue_remove(&mut self, ids: &[Entity]) {
+        self.world.defer_begin();
+        self.remove(ids);
         self.world.defer_end();
     }
 }
@@ -78,23 +110,5 @@ impl Tree for Flecs {
     fn spawn_child(&mut self, number: usize, parent: Entity) -> Entity {
         let (position, velocity) = pair(number);
         self.world.entity().child_of(parent).set(position).set(velocity).id()
-    }
-}
-
-impl Bulk for Flecs {
-    fn insert_all(&mut self, ids: &[Entity]) {
-        ids.iter().for_each(|&id| _ = self.world.entity_from_id(id).set(Extra(0)));
-    }
-
-    fn remove_all(&mut self, ids: &[Entity]) {
-        ids.iter().for_each(|&id| _ = self.world.entity_from_id(id).remove(Extra::id()));
-    }
-
-    fn despawn_all(&mut self, _: &[Entity]) {
-        self.world.delete_entities_with(T0::id());
-    }
-
-    fn extras(&mut self) -> usize {
-        self.world.count(Extra::id()) as usize
     }
 }

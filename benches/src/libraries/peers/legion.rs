@@ -1,5 +1,5 @@
 use legion::systems::CommandBuffer;
-use legion::{Entity, EntityStore, IntoQuery, Query, Resources, World};
+use legion::{Entity, EntityStore, IntoQuery, IntoSoa, Query, Resources, World};
 
 use crate::components::*;
 use crate::libraries::{Library, Queue};
@@ -8,6 +8,16 @@ pub struct Legion {
     world: World,
     moving: Query<(&'static mut Position, &'static Velocity)>,
     queue: CommandBuffer,
+}
+
+impl Legion {
+    /// Like `spawn_batch`, by making a vector for each column first.
+    pub fn spawn_columns(&mut self, sizes: Sizes, count: usize) {
+        with_sizes!(sizes, four => {
+            let columns: (Vec<_>, Vec<_>, Vec<_>, Vec<_>) = (0..count).map(four).collect();
+            self.world.extend(columns.into_soa());
+        });
+    }
 }
 
 impl Library for Legion {
@@ -19,18 +29,24 @@ impl Library for Legion {
         Self { moving: Query::new(), queue: CommandBuffer::new(&world), world }
     }
 
-    fn spawn_batch(&mut self, count: usize) {
-        self.world.extend((0..count).map(four));
+    fn spawn_batch(&mut self, sizes: Sizes, count: usize) {
+        with_sizes!(sizes, four => self.world.extend((0..count).map(four)));
     }
 
-    fn spawn_each(&mut self, count: usize) {
-        (0..count).for_each(|number| _ = self.world.push(four(number)));
+    fn spawn_each(&mut self, sizes: Sizes, count: usize) {
+        with_sizes!(sizes, four => (0..count).for_each(|number| _ = self.world.push(four(number))));
     }
 
-    fn spawn_tagged(&mut self, number: usize, mask: usize) -> Entity {
-        let id = self.world.push(pair(number));
+    fn spawn_four(&mut self, sizes: Sizes, number: usize) -> Entity {
+        with_sizes!(sizes, four => self.world.push(four(number)))
+    }
+
+    fn spawn_pair(&mut self, number: usize) -> Entity {
+        self.world.push(pair(number))
+    }
+
+    fn tag(&mut self, id: Entity, mask: usize) {
         for_each_tag!(mask, Tag => self.world.entry(id).unwrap().add_component(Tag));
-        id
     }
 
     fn for_each(&mut self) {
@@ -51,9 +67,16 @@ impl Library for Legion {
         ids.iter().for_each(|&id| assert!(self.world.remove(id)));
     }
 
-    fn add_remove(&mut self, ids: &[Entity]) {
+    fn add(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| self.world.entry(id).unwrap().add_component(Extra(0)));
+    }
+
+    fn remove(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| self.world.entry(id).unwrap().remove_component::<Extra>());
+    }
+
+    fn extras(&mut self) -> usize {
+        <&Extra>::query().iter(&self.world).count()
     }
 
     fn checksum(&mut self) -> u64 {
@@ -62,13 +85,17 @@ impl Library for Legion {
 }
 
 impl Queue for Legion {
-    fn queue_spawns(&mut self, count: usize) {
-        (0..count).for_each(|number| _ = self.queue.push(pair(number)));
+    fn queue_spawns(&mut self, sizes: Sizes, count: usize) {
+        with_sizes!(sizes, four => (0..count).for_each(|number| _ = self.queue.push(four(number))));
         self.queue.flush(&mut self.world, &mut Resources::default());
     }
 
-    fn queue_add_remove(&mut self, ids: &[Entity]) {
+    fn queue_add(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| self.queue.add_component(id, Extra(0)));
+        self.queue.flush(&mut self.world, &mut Resources::default());
+    }
+
+    fn queue_remove(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| self.queue.remove_component::<Extra>(id));
         self.queue.flush(&mut self.world, &mut Resources::default());
     }

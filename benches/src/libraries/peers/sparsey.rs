@@ -1,7 +1,7 @@
 use sparsey::{Entity, World};
 
 use crate::components::*;
-use crate::libraries::{Bulk, Library, SparseStorage};
+use crate::libraries::{Library, SparseStorage};
 
 pub struct Sparsey(World);
 
@@ -11,8 +11,14 @@ impl Sparsey {
         Self(world)
     }
 
-    fn register_four(&mut self) {
-        let _ = (self.0.register::<Matrix>(), self.0.register::<Rotation>());
+    /// Each type that is registered makes a despawn slower, so the others are left out.
+    fn register(&mut self, sizes: Sizes) {
+        match sizes {
+            Sizes::Usual => _ = (self.0.register::<Matrix>(), self.0.register::<Rotation>()),
+            Sizes::Odd => {
+                _ = (self.0.register::<Flags>(), self.0.register::<Stats>(), self.0.register::<Bones>())
+            }
+        }
     }
 }
 
@@ -29,20 +35,27 @@ impl Library for Sparsey {
         Self::with(World::builder().add_group::<(Position, Velocity)>().build())
     }
 
-    fn spawn_batch(&mut self, count: usize) {
-        self.register_four();
-        self.0.extend((0..count).map(four));
+    fn spawn_batch(&mut self, sizes: Sizes, count: usize) {
+        self.register(sizes);
+        with_sizes!(sizes, four => self.0.extend((0..count).map(four)));
     }
 
-    fn spawn_each(&mut self, count: usize) {
-        self.register_four();
-        (0..count).for_each(|number| _ = self.0.create(four(number)));
+    fn spawn_each(&mut self, sizes: Sizes, count: usize) {
+        self.register(sizes);
+        with_sizes!(sizes, four => (0..count).for_each(|number| _ = self.0.create(four(number))));
     }
 
-    fn spawn_tagged(&mut self, number: usize, mask: usize) -> Entity {
-        let id = self.0.create(pair(number));
+    fn spawn_four(&mut self, sizes: Sizes, number: usize) -> Entity {
+        self.register(sizes);
+        with_sizes!(sizes, four => self.0.create(four(number)))
+    }
+
+    fn spawn_pair(&mut self, number: usize) -> Entity {
+        self.0.create(pair(number))
+    }
+
+    fn tag(&mut self, id: Entity, mask: usize) {
         for_each_tag!(mask, Tag => (self.0.register::<Tag>(), self.0.insert(id, (Tag,))));
-        id
     }
 
     fn for_each(&mut self) {
@@ -60,13 +73,24 @@ impl Library for Sparsey {
         ids.iter().map(|&id| bits(view.get(id).unwrap())).sum()
     }
 
+    fn world_get(&mut self, ids: &[Entity]) -> u64 {
+        ids.iter().map(|&id| bits(self.0.borrow::<Position>().get(id).unwrap())).sum()
+    }
+
     fn despawn(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| assert!(self.0.destroy(id)));
     }
 
-    fn add_remove(&mut self, ids: &[Entity]) {
+    fn add(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| assert!(self.0.insert(id, (Extra(0),))));
+    }
+
+    fn remove(&mut self, ids: &[Entity]) {
         ids.iter().for_each(|&id| self.0.delete::<(Extra,)>(id));
+    }
+
+    fn extras(&mut self) -> usize {
+        self.0.borrow::<Extra>().len()
     }
 
     fn checksum(&mut self) -> u64 {
@@ -75,17 +99,3 @@ impl Library for Sparsey {
 }
 
 impl SparseStorage for Sparsey {}
-
-impl Bulk for Sparsey {
-    fn insert_all(&mut self, ids: &[Entity]) {
-        ids.iter().for_each(|&id| assert!(self.0.insert(id, (Extra(0),))));
-    }
-
-    fn remove_all(&mut self, ids: &[Entity]) {
-        ids.iter().for_each(|&id| self.0.delete::<(Extra,)>(id));
-    }
-
-    fn extras(&mut self) -> usize {
-        self.0.borrow::<Extra>().len()
-    }
-}

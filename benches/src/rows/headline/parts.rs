@@ -1,6 +1,6 @@
 //! The game's 40 component types: a serial, 30 of plain numbers, 4 that own heap memory, and 5 tags.
 
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 
 use serde::Serialize;
 
@@ -62,7 +62,7 @@ macro_rules! numbers {
 struct Bytes<const SIZE: usize, const COUNT: usize>([[u8; SIZE]; COUNT]);
 
 impl<const SIZE: usize, const COUNT: usize> Hash for Bytes<SIZE, COUNT> {
-    fn hash<H: std::hash::Hasher>(&self, hasher: &mut H) {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
         hasher.write(self.0.as_flattened());
     }
 }
