@@ -1,5 +1,6 @@
 //! The workloads and their targets.
 
+mod cliffs;
 mod composing;
 mod footprint;
 mod headline;
@@ -34,7 +35,7 @@ pub fn against_peers() -> Vec<Row> {
 }
 
 pub fn against_itself() -> Vec<Row> {
-    [state::incremental_rows(), idle::rows(), saves::rows(), scaling::rows(), inbox::rows()]
+    [state::incremental_rows(), idle::rows(), saves::rows(), scaling::rows(), cliffs::rows(), inbox::rows()]
         .into_iter()
         .flatten()
         .collect()
