@@ -2,7 +2,6 @@
 
 use std::cell::RefCell;
 use std::fmt;
-use std::hint::black_box;
 use std::rc::Rc;
 
 use clutch::prelude::*;
@@ -109,6 +108,8 @@ fn replace(scope: &mut ScopeMut, old: Entity, heir: Serial) -> Result<(), clutch
 pub struct Clutch {
     world: World,
     ring: Vec<Snapshot>,
+    /// Those of the last frame, if there was one.
+    checksums: Option<[u64; TICKS]>,
     split: Rc<RefCell<Split>>,
 }
 
@@ -125,7 +126,7 @@ impl Clutch {
             world.add_schedule(Schedule::new(Update, system)).unwrap();
         }
         world.add_schedule(Schedule::new("draw", attach_sprites).transient()).unwrap();
-        Self { ring: vec![world.snapshot().unwrap(); TICKS + 1], world, split }
+        Self { ring: vec![world.snapshot().unwrap(); TICKS + 1], checksums: None, world, split }
     }
 }
 
@@ -133,17 +134,22 @@ impl Game for Clutch {
     fn frame(&mut self) {
         let (split, input) = (&mut *self.split.borrow_mut(), TickInput::new());
         let (oldest, later) = self.ring.split_first_mut().unwrap();
+        let mut checksums = [0; TICKS];
         let run_again = |world: &mut World| {
-            for snapshot in later {
+            for (snapshot, checksum) in later.iter_mut().zip(&mut checksums) {
                 split.ticks += time(1, || world.tick(&input).unwrap());
                 split.snapshots += time(1, || world.snapshot_into(snapshot).unwrap());
-                split.checksums += time(1, || _ = black_box(world.checksum().unwrap()));
+                split.checksums += time(1, || *checksum = world.checksum().unwrap());
             }
             Ok(())
         };
         split.resimulating += time(1, || self.world.resimulate(oldest, run_again).unwrap());
         split.sprites += time(1, || self.world.run_stage("draw").unwrap());
         self.ring.rotate_left(1);
+        if let Some(last) = self.checksums.replace(checksums) {
+            assert_ne!(checksums, last, "the checksums miss what the ticks do");
+            assert_eq!(checksums[..TICKS - 1], last[1..], "the same ticks gave other checksums");
+        }
     }
 
     fn digest(&mut self) -> u64 {
