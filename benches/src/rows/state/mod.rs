@@ -145,7 +145,8 @@ fn write_random(count: usize) -> impl FnMut(&mut Clutch) {
     let (mut entities, mut rng) = (None, fastrand::Rng::with_seed(1));
     move |clutch| {
         let entities = entities.get_or_insert_with(|| Vec::from_iter(clutch.0.query::<Entity>()));
-        rng.shuffle(entities);
+        // Only the front is shuffled, so that the caches are left as the writes leave them.
+        (0..count).for_each(|at| entities.swap(at, rng.usize(at..ROWS)));
         let mut units = clutch.0.query_mut::<Unit>();
         entities[..count].iter().for_each(|&entity| write(units.get_mut(entity).unwrap()));
     }
