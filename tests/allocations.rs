@@ -91,6 +91,22 @@ fn a_million_entities_of_24_bytes_take_at_most_40_each_even_if_a_few_are_linked(
 }
 
 #[test]
+fn a_large_batch_leaves_no_spare_room() {
+    const COUNT: usize = 2_200_000;
+    let mut world = World::new();
+    let held = measure(|| drop(world.spawn_batch((0..COUNT).map(|_| Position([0.0; 3]))))).1.held;
+    assert!(held < 27 * COUNT as isize, "{held} bytes");
+}
+
+#[test]
+fn a_sparse_component_on_a_high_slot_takes_little_memory() {
+    let mut world = World::new();
+    let last = world.spawn_batch(vec![(); 1_000_000])[999_999];
+    let held = measure(|| world.insert(last, Shot(1)).unwrap()).1.held;
+    assert!(held < 32_000, "{held} bytes");
+}
+
+#[test]
 fn an_empty_world_and_an_empty_inbox_are_cheap() {
     assert!(measure(|| (World::new(), Inbox::new())).1.held < 4096);
 }

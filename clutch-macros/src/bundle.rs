@@ -25,28 +25,25 @@ fn expand(group: &Group) -> TokenStream {
     let bounds = types.iter().map(|ty| parse_quote!(#ty: #field));
     let generics = group.generics(bounds.chain([parse_quote!(Self: ::core::marker::Send + 'static)]));
     let (impl_generics, _, where_clause) = generics.split_for_impl();
-    let (members, [writer, values]) = (group.members(), ["writer", "values"].map(tokens::local));
+    let (members, [writer, bundle]) = (group.members(), ["writer", "bundle"].map(tokens::local));
     let (fields, declared) = group.field_types(&generics, &quote!());
     let as_fields = Vec::from_iter(types.iter().zip(&declared).map(|(source, ty)| {
         let ty = tokens::over(source, ty.clone());
         (source, quote!(<#ty as #field>))
     }));
     let parts = as_fields.iter().map(|(source, field)| tokens::over(source, quote!(#field::Part)));
-    let parts = tuple(&Vec::from_iter(parts));
-    let taken = as_fields.iter().enumerate().map(|(index, (source, field))| {
-        let (into_part, index) = (tokens::over(source, quote!(#field::into_part)), syn::Index::from(index));
-        tokens::over(source, quote!(#into_part(#values.#index)))
+    let parts = Vec::from_iter(parts);
+    let puts = as_fields.iter().zip(&parts).zip(&members).map(|(((source, field), part), member)| {
+        let as_part = tokens::over(source, quote!(#field::as_part));
+        let put = tokens::over(source, quote!(<#part as #krate::Bundle>::put));
+        quote!(unsafe { #put(#as_part(&raw const (*#bundle).#member), #writer) };)
     });
-    let taken = tuple(&Vec::from_iter(taken));
+    let parts = tuple(&parts);
     // The compiler prints this name when the check below fails, so it has no prefix unless it must.
     let no_drop = match tokens::mentions(&group.input, NO_DROP) {
         true => tokens::unused(&group.input, NO_DROP),
         false => quote::format_ident!("{NO_DROP}"),
     };
-    let captured = generics
-        .type_params()
-        .map(|param| &param.ident)
-        .chain(generics.const_params().map(|param| &param.ident));
     let check = (!group.is_generic()).then(|| {
         let check = probe::enforce(
             &quote!(#krate::__private::check_bundle(&<#ty as #krate::Bundle>::NODE)),
@@ -54,9 +51,9 @@ fn expand(group: &Group) -> TokenStream {
         );
         quote!(const _: () = #check;)
     });
-    // SAFETY: `NODE` and `put` are those of one tuple. No code of the user's runs in `put`: the first
-    // pattern shows that no field is left to be dropped, and a tuple in a variable is never coerced, so
-    // no `Deref` is called. With `@`, a constant of the variable's name is an error, not a pattern.
+    // SAFETY: `put` hands over each field in the order of `NODE`. No code of the user's runs in it: the pattern
+    // shows that these are all the struct's own fields, and a raw pointer is never coerced, so no `Deref` is called.
+    // With `@`, a constant of the parameter's name is an error, not a pattern.
     quote! {
         const _: () = {
             #fields
@@ -66,17 +63,15 @@ fn expand(group: &Group) -> TokenStream {
                 const NODE: #krate::__private::Node = <#parts as #krate::Bundle>::NODE;
 
                 #[inline(always)]
-                unsafe fn put(self, #writer: &mut #krate::__private::BundleWriter<'_>) -> impl ::core::marker::Sized + use<#(#captured),*> {
-                    let Self { #(#members: _),* } = self;
-                    let #values @ _ = (#(self.#members,)*);
-                    let #values: (#(#declared,)*) = #values;
-                    unsafe { <#parts as #krate::Bundle>::put(#taken, #writer) }
+                unsafe fn put(#bundle @ _: *const Self, #writer: &mut #krate::__private::BundleWriter<'_>) {
+                    unsafe { let Self { #(#members: _),* } = *#bundle; }
+                    #(#puts)*
                 }
             }
         };
         #check
 
-        // A struct of `Copy` fields could, and its `drop` would run while the row is half written.
+        // The fields are moved out, so a `drop` of the struct would never run.
         const _: () = {
             trait #no_drop {}
             #[allow(drop_bounds)]

@@ -41,24 +41,19 @@ pub trait BundleField: Sealed<InBundle> {
     /// What is stored for the field.
     type Part: Bundle;
 
-    /// Gives up the field to be stored.
-    fn into_part(self) -> Self::Part;
+    /// The address of what is stored, from that of the field.
+    #[inline]
+    fn as_part(field: *const Self) -> *const Self::Part {
+        field.cast()
+    }
 }
 
 impl<B: Bundle> BundleField for B {
     type Part = B;
-
-    #[inline(always)]
-    fn into_part(self) -> B {
-        self
-    }
 }
 
 impl<T: ?Sized> BundleField for PhantomData<T> {
     type Part = ();
-
-    #[inline]
-    fn into_part(self) {}
 }
 
 /// A field of a derived query item.

@@ -40,6 +40,7 @@ mod templates;
 mod threads;
 mod through_saves;
 mod transient_failures;
+mod untidy;
 mod whole_tables;
 
 use std::fmt::{Debug, Display};

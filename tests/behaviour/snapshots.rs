@@ -31,7 +31,7 @@ fn transient_data_stays_where_its_entity_does() {
 }
 
 #[test]
-fn only_written_blocks_are_cloned() {
+fn only_written_rows_and_their_neighbours_are_cloned() {
     static CLONES: AtomicU32 = AtomicU32::new(0);
     #[derive(Component)]
     struct Counted;
@@ -49,7 +49,7 @@ fn only_written_blocks_are_cloned() {
     world.get_mut::<Counted>(entities[599]).unwrap();
     world.snapshot_into(&mut snapshot).unwrap();
     world.restore(&snapshot).unwrap();
-    assert_eq!(CLONES.load(Ordering::Relaxed), 600 + 256 + 88);
+    assert_eq!(CLONES.load(Ordering::Relaxed), 600 + 4 + 4);
 }
 
 /// Searching the free list for each entity would take minutes here.

@@ -196,7 +196,7 @@ unsafe impl<C: Component> QueryData for Has<C> {
     }
 }
 
-// SAFETY: the node has no terms, and `open` takes no column pointers.
+// SAFETY: the node has no terms, and `open` takes none.
 unsafe impl Term for Entity {
     const NODE: Node = Node::All(&[]);
     type Fetch = ();
@@ -240,7 +240,7 @@ unsafe impl<D: QueryData> Term for Option<D> {
 
     #[inline(always)]
     unsafe fn open(source: &mut Source<'_>) -> D::Fetch {
-        // SAFETY: the column pointers of this node are those of `D`.
+        // SAFETY: the terms of this node are those of `D`.
         unsafe { D::open(source) }
     }
 

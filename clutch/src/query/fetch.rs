@@ -6,14 +6,16 @@
 use std::fmt;
 use std::ops::Range;
 use std::ptr;
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use super::filter::{Added, Changed, Or, With, Without};
 use crate::access::{Node, Role};
 use crate::component::{Component, Tracked};
 use crate::entity::Entity;
-use crate::store::{BLOCK, Changes, Column, ColumnPtr, Id, NONE, Stamp, Store, TableId, raise};
+use crate::store::{
+    BLOCK, Changes, Column, ColumnPtr, Id, PlannedTerm, RowSet, SlotIndex, Stamp, Store, TableId, raise,
+};
 
 /// The change stamps that a query runs between.
 #[derive(Clone, Copy, Debug)]
@@ -26,12 +28,14 @@ pub(crate) struct RunStamps {
     pub(crate) simulating: bool,
 }
 
-/// The table that a query is entering, and the column pointers of the terms that are still to be opened.
+/// The table that a query is entering, and the terms that are still to be opened.
 #[derive(Clone, Copy)]
 pub struct Source<'w> {
     pub(super) store: &'w Store,
     pub(super) table: TableId,
-    pub(super) columns: *const ColumnPtr,
+    /// Any page of the table, unless every term is sparse.
+    pub(super) page: usize,
+    pub(super) terms: *const PlannedTerm,
     pub(super) stamps: RunStamps,
 }
 
@@ -51,7 +55,7 @@ pub struct RowRef {
 /// An item or a filter of a query.
 ///
 /// # Safety
-/// `open` must take exactly one column pointer for each term of `NODE`, in order, and no method may touch a
+/// `open` must take exactly one planned term for each term of `NODE`, in order, and no method may touch a
 /// component in a way that `NODE` does not declare.
 #[diagnostic::on_unimplemented(message = "`{Self}` cannot be part of a query")]
 pub unsafe trait Term {
@@ -64,7 +68,7 @@ pub unsafe trait Term {
     /// Finds the term's columns in the source's table.
     ///
     /// # Safety
-    /// The source's next column pointers must be those of `NODE`, from a plan that is up to date. The fetch
+    /// The source's next terms must be those of `NODE`, from a plan that is up to date. The fetch
     /// is valid for as long as the store is borrowed.
     unsafe fn open(source: &mut Source<'_>) -> Self::Fetch;
 
@@ -85,7 +89,7 @@ macro_rules! tuple_term {
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> Self::Fetch {
-                // SAFETY: each part takes exactly its own column pointers, so those of the next part come next.
+                // SAFETY: each part takes exactly its own terms, so those of the next part come next.
                 ($(unsafe { $part::open(source) },)*)
             }
 
@@ -108,14 +112,14 @@ for_each_tuple!(tuple_term);
 pub struct ColumnFetch {
     /// Null if the component is not there.
     values: *mut u8,
-    /// The write flag of each block of rows.
-    flags: *const AtomicU8,
+    /// The write flags of each block of rows.
+    flags: *const AtomicU64,
     /// The write flag of the table or sparse set.
     owner_flag: *const AtomicU8,
     /// Null unless the component is tracked.
     changes: *const Changes,
     /// For a sparse component: the row of each entity's value.
-    index: *const [u32],
+    index: *const SlotIndex,
     stamps: RunStamps,
 }
 
@@ -124,31 +128,40 @@ impl ColumnFetch {
     /// As for [`Term::open`], with a term of `C`.
     #[inline(always)]
     pub(super) unsafe fn open<C: Component>(source: &mut Source<'_>) -> Self {
-        // SAFETY: the caller promises that the source's next column pointer exists and belongs to this term.
-        let found = unsafe { *source.columns };
-        source.columns = source.columns.wrapping_add(1);
-        let changes = |column: &Column| column.changes().map_or(ptr::null(), ptr::from_ref);
-        let mut fetch = Self {
-            values: found.values.0.cast_mut(),
-            flags: found.flags.0,
-            owner_flag: source.store.tables.all.log().flags_ptr().wrapping_add(source.table.index()),
-            changes: ptr::null(),
-            index: &[],
-            stamps: source.stamps,
+        // SAFETY: the caller promises that the source's next term exists and is this one.
+        let (term, store) = (unsafe { *source.terms }, source.store);
+        source.terms = source.terms.wrapping_add(1);
+        let stamps = source.stamps;
+        let fetch = |ColumnPtr { values, flags }, owner_flag, column: Option<&Column>, index| Self {
+            values: values.0.cast_mut(),
+            flags: flags.0,
+            owner_flag,
+            changes: column.and_then(Column::changes).map_or(ptr::null(), ptr::from_ref),
+            index,
+            stamps,
         };
-        if const { C::INFO.erased().sparse } {
-            if let Some(id) = found.set {
-                let set = &source.store.sets[id];
-                fetch.owner_flag = source.store.sets.flag(id);
-                // SAFETY: a sparse set has one column.
-                let column = unsafe { set.rows.columns.get_unchecked(0) };
-                (fetch.values, fetch.flags) = (column.values().data(), column.versions().log().flags_ptr());
-                (fetch.changes, fetch.index) = (changes(column), set.index());
-            }
-        } else if const { C::INFO.erased().tracked } && fetch.in_table() {
-            fetch.changes = changes(&source.store.tables[source.table].rows.columns[found.column as usize]);
+        if const { !C::INFO.erased().sparse } {
+            let tracked = term.component.filter(|_| const { C::INFO.erased().tracked });
+            return fetch(
+                // SAFETY: the plan is up to date, so the term's list covers every page.
+                unsafe { *term.columns.0.add(source.page) },
+                store.tables.all.flags_ptr().wrapping_add(source.table.index()),
+                tracked.and_then(|component| store.tables[source.table].column(component)),
+                ptr::null(),
+            );
         }
-        fetch
+        let Some(id) = term.set else { return fetch(ColumnPtr::ABSENT, ptr::null(), None, SlotIndex::EMPTY) };
+        // SAFETY: the plan is of this store, so the set is there, with its one column and its flag.
+        let (set, column) = unsafe {
+            let set = store.sets.as_slice().get_unchecked(id.index());
+            (set, set.rows.columns.get_unchecked(0))
+        };
+        fetch(
+            ColumnPtr::of(column),
+            store.sets.flags_ptr().wrapping_add(id.index()),
+            Some(column),
+            set.index(),
+        )
     }
 
     /// Whether the table has the component, which must not be sparse.
@@ -162,8 +175,7 @@ impl ColumnFetch {
     pub(super) unsafe fn find<C: Component>(&self, at: RowRef) -> Option<usize> {
         if const { C::INFO.erased().sparse } {
             // SAFETY: the index is empty or belongs to the store, which is still borrowed.
-            let index = unsafe { &*self.index };
-            index.get(at.entity.index() as usize).filter(|&&row| row != NONE).map(|&row| row as usize)
+            unsafe { &*self.index }.get(at.entity.index())
         } else {
             self.in_table().then_some(at.row)
         }
@@ -215,7 +227,7 @@ impl ColumnFetch {
         let mut block = rows.start / BLOCK;
         loop {
             // SAFETY: the block holds one of `rows`, which the caller promises all hold values.
-            unsafe { self.flags_of(block) }.raise();
+            unsafe { self.flags_of(block) }.raise_all();
             block += 1;
             if block * BLOCK >= rows.end {
                 break;
@@ -239,16 +251,23 @@ impl ColumnFetch {
 /// The write flags of one block, and of the table or sparse set that it is in.
 #[derive(Clone, Copy)]
 struct WriteFlags<'w> {
-    block: &'w AtomicU8,
+    block: &'w AtomicU64,
     owner: &'w AtomicU8,
 }
 
 impl WriteFlags<'_> {
-    /// Whoever raised the block's flag has raised the owner's, so most writes only read one byte.
+    /// Whoever raised a flag of the block has raised the owner's, so most writes only read one word.
     #[inline(always)]
-    fn raise(self) {
-        if self.block.load(Relaxed) == 0 {
-            self.block.store(1, Relaxed);
+    fn raise(self, row: usize) {
+        if RowSet::of(row).add_to(self.block) {
+            raise(self.owner);
+        }
+    }
+
+    #[inline(always)]
+    fn raise_all(self) {
+        if self.block.load(Relaxed) != RowSet::ALL.0 {
+            self.block.store(RowSet::ALL.0, Relaxed);
             raise(self.owner);
         }
     }
@@ -266,7 +285,7 @@ pub(super) struct WriteMarker<'w> {
 impl WriteMarker<'_> {
     #[inline(always)]
     pub(super) fn mark(&mut self) {
-        self.flags.raise();
+        self.flags.raise(self.row);
         if let Some(changes) = self.changes.take() {
             changes.touch(self.row, self.stamp);
         }
@@ -276,14 +295,14 @@ impl WriteMarker<'_> {
 /// Implements [`Term`] for a type that stands for one component `C`.
 macro_rules! leaf_term {
     ($ty:ty where C: $bound:ident, $role:ident, |$column:ident, $at:ident| $matches:expr) => {
-        // SAFETY: the node is one term, `open` takes one column pointer, and `matches` touches no value.
+        // SAFETY: the node is one term, `open` takes one planned term, and `matches` touches no value.
         unsafe impl<C: $bound> Term for $ty {
             const NODE: Node = Node::Term(<C as Component>::INFO.erased(), Role::$role);
             type Fetch = ColumnFetch;
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> ColumnFetch {
-                // SAFETY: the caller promises that the next column pointer is that of `NODE`, a term of `C`.
+                // SAFETY: the caller promises that the next planned term is that of `NODE`, a term of `C`.
                 unsafe { ColumnFetch::open::<C>(source) }
             }
 
@@ -342,7 +361,7 @@ macro_rules! tuple_filter {
 
             #[inline(always)]
             unsafe fn open(source: &mut Source<'_>) -> Self::Fetch {
-                // SAFETY: the column pointers of this node are those of the tuple's node.
+                // SAFETY: the terms of this node are those of the tuple's node.
                 unsafe { <($($part,)*)>::open(source) }
             }
 

@@ -257,8 +257,9 @@ impl<D: ChunkData, F: QueryFilter, M> RawIter<'_, D, F, M> {
             );
         };
         let mut walk = self.walk;
-        std::iter::from_fn(move || walk.next::<(D, F)>(false)).map(|span| {
-            // SAFETY: the plan is that of `(D, F)`, as the caller of `new` promised.
+        // SAFETY: the plan is that of `(D, F)`, as the caller of `new` promised.
+        std::iter::from_fn(move || unsafe { walk.next::<(D, F)>(false) }).map(|span| {
+            // SAFETY: as above.
             let (fetch, _) = unsafe { span.open::<(D, F)>() };
             (fetch, Chunk { first: span.first(), entities: span.entities(), rows: span.rows() })
         })

@@ -202,7 +202,7 @@ impl<'w, R: Relation> RelationsMut<'w, R> {
     #[inline]
     pub fn get_mut(&mut self, source: Entity, target: Entity) -> Option<&mut R> {
         let row = self.edges.find([source, target])?;
-        self.versions.mark(row);
+        self.versions.mark_shared(row);
         raise(self.written);
         self.values.get_mut(row)
     }

@@ -9,7 +9,6 @@ use super::data::{QueryData, ReadOnlyQueryData};
 use super::fetch::{QueryFilter, RowRef, RunStamps, Term};
 use super::iter::{QueryIter, QueryIterMut};
 use super::raw_iter::{RawIter, Reading, Writing};
-use super::walk::ColumnsByTable;
 use super::walk::{QueryContext, Walk};
 use crate::access::{Node, check_query};
 use crate::entity::Entity;
@@ -39,9 +38,8 @@ use crate::store::{Directory, Place, Plan, Store, TableId};
 #[must_use = "a query does nothing until it is iterated"]
 pub struct Query<'w, D, F = ()> {
     context: QueryContext<'w>,
-    /// This field and the next can be reached through the context. Copies here save `get` some loads.
+    /// This can be reached through the context. A copy here saves `get` some loads.
     directory: Directory<'w>,
-    columns: ColumnsByTable<'w>,
     /// Invariant, because the plan is for exactly these types.
     marker: PhantomData<Invariant<(D, F)>>,
 }
@@ -69,12 +67,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// As for [`new`](Self::new), with the context's plan.
     #[inline]
     unsafe fn from_context(context: QueryContext<'w>) -> Self {
-        Self {
-            context,
-            directory: context.store().directory(),
-            columns: ColumnsByTable::of(context.plan()),
-            marker: PhantomData,
-        }
+        Self { context, directory: context.store().directory(), marker: PhantomData }
     }
 
     #[inline]
@@ -144,11 +137,10 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     fn find(&self, entity: Entity) -> Option<(D::Fetch, RowRef)> {
         let place = self.place(entity)?;
         let at = RowRef { row: place.row as usize, entity };
-        // SAFETY: the table has the entity's row, and the columns are of an up-to-date plan of `(D, F)`.
+        // SAFETY: the table has the entity's row, and the plan is that of `(D, F)` and is up to date.
         unsafe {
-            let fetch = <(D, F)>::open(&mut self.context.source(place.table, self.columns.get(place.table)?));
-            (!const { Self::NODE.summary().per_row() } || <(D, F)>::matches(&fetch, at))
-                .then_some((fetch.0, at))
+            let fetch = <(D, F)>::open(&mut self.context.source_at(place));
+            <(D, F)>::matches(&fetch, at).then_some((fetch.0, at))
         }
     }
 

@@ -9,7 +9,9 @@ use std::ops::Range;
 use super::fetch::{RowRef, RunStamps, Source, Term};
 use crate::access::{Node, NodeSummary};
 use crate::entity::Entity;
-use crate::store::{BLOCK, Column, ColumnPtr, Id, NONE, Plan, SharedPtr, SparseSet, Store, TableId};
+use crate::store::{
+    BLOCK, Column, Id, NONE, PAGE, Place, Plan, PlannedTerm, SharedPtr, SparseSet, Store, TableId,
+};
 
 /// What is fixed for the life of a query. The fields are private because the unchecked look-ups
 /// below rely on the plan being up to date for the store.
@@ -17,6 +19,8 @@ use crate::store::{BLOCK, Column, ColumnPtr, Id, NONE, Plan, SharedPtr, SparseSe
 pub(super) struct QueryContext<'w> {
     store: &'w Store,
     plan: &'w Plan,
+    /// The plan's first term. This copy saves a look-up a load.
+    terms: SharedPtr<PlannedTerm>,
     stamps: RunStamps,
     /// The slot of the entity whose subtree the query is confined to, or `NONE`.
     root: u32,
@@ -27,7 +31,7 @@ impl<'w> QueryContext<'w> {
     /// The plan must be up to date for the store.
     #[inline]
     pub(super) unsafe fn new(store: &'w Store, plan: &'w Plan, stamps: RunStamps) -> Self {
-        Self { store, plan, stamps, root: NONE }
+        Self { store, plan, terms: SharedPtr(plan.terms.as_ptr()), stamps, root: NONE }
     }
 
     /// Confines the query to `root` and its descendants. Walking it panics if `root` is not alive.
@@ -40,8 +44,8 @@ impl<'w> QueryContext<'w> {
     #[inline]
     #[track_caller]
     pub(super) fn replanned(self, node: &'static Node) -> Self {
-        // SAFETY: the plan holds for as long as the store is borrowed, which is `'w`.
-        Self { plan: unsafe { &*self.store.plan(node) }, ..self }
+        // SAFETY: the plan is up to date, and holds for as long as the store is borrowed, which is `'w`.
+        Self { root: self.root, ..unsafe { Self::new(self.store, &*self.store.plan(node), self.stamps) } }
     }
 
     #[inline]
@@ -72,55 +76,32 @@ impl<'w> QueryContext<'w> {
     }
 
     #[inline]
-    pub(super) fn source(&self, table: TableId, columns: *const ColumnPtr) -> Source<'w> {
-        Source { store: self.store, table, columns, stamps: self.stamps }
+    fn source(&self, table: TableId, page: usize) -> Source<'w> {
+        Source { store: self.store, table, page, terms: self.terms.0, stamps: self.stamps }
+    }
+
+    #[inline]
+    pub(super) fn source_at(&self, place: Place) -> Source<'w> {
+        self.source(place.table, place.address as usize / PAGE)
     }
 
     /// The sparse set whose order the query takes, if the query requires a sparse component.
     #[inline]
     fn driver(&self) -> Option<&'w SparseSet> {
-        Some(&self.store.sets[self.plan.columns[self.plan.driver?].set?])
+        Some(&self.store.sets[self.plan.terms[self.plan.driver?].set?])
     }
 
-    /// The row of the live entity in `slot`, unless its table cannot match.
+    /// The row of the live entity in `slot`, whose table may not match.
     #[inline(always)]
-    fn one_row(&self, slot: u32) -> Option<Span<'w>> {
+    fn one_row(&self, slot: u32) -> Span<'w> {
         let place = self.store.place_of(slot);
-        // SAFETY: the table has this row, and the plan is up to date.
-        let columns = unsafe { ColumnsByTable::of(self.plan).get(place.table) }?;
-        let (source, row) = (self.source(place.table, columns), place.row as usize);
-        Some(Span {
-            source,
-            entities: self.store.tables[place.table].rows.entities().as_ptr(),
-            rows: row..row + 1,
-        })
+        let (entities, row) = (self.store.tables[place.table].rows.entities().as_ptr(), place.row as usize);
+        Span { source: self.source_at(place), entities, rows: row..row + 1 }
     }
 }
 
-/// For each table, the first of a plan's column pointers. It is a copy, so that a loop of look-ups
-/// keeps it in registers.
-#[derive(Clone, Copy)]
-pub(super) struct ColumnsByTable<'w>(&'w [SharedPtr<ColumnPtr>]);
-
-impl<'w> ColumnsByTable<'w> {
-    #[inline(always)]
-    pub(super) fn of(plan: &'w Plan) -> Self {
-        Self(&plan.by_table)
-    }
-
-    /// Nothing if the table cannot match.
-    ///
-    /// # Safety
-    /// The table must have rows, and the plan must be up to date.
-    #[inline(always)]
-    pub(super) unsafe fn get(self, table: TableId) -> Option<*const ColumnPtr> {
-        // SAFETY: a table gains rows only once it is listed, which puts older plans out of date.
-        let SharedPtr(first) = *unsafe { self.0.get_unchecked(table.index()) };
-        (!first.is_null()).then_some(first)
-    }
-}
-
-/// One or more neighbouring rows of a table or a sparse set, which may match the query.
+/// One or more neighbouring rows of a table or a sparse set, which all match the query, unless that
+/// tests each row.
 pub(super) struct Span<'w> {
     source: Source<'w>,
     entities: *const Entity,
@@ -143,7 +124,7 @@ impl Span<'_> {
     /// The walk's plan must be that of `Q`.
     #[inline(always)]
     pub(super) unsafe fn open<Q: Term>(&self) -> Q::Fetch {
-        // SAFETY: the source is at the table's first view, in an up-to-date plan of `Q`.
+        // SAFETY: the source is at the first term, in an up-to-date plan of `Q`.
         unsafe { Q::open(&mut { self.source }) }
     }
 
@@ -192,13 +173,18 @@ impl<'w> Walk<'w> {
     ///
     /// With `gradual`, the spans of a table start at one block and then double. A span is marked as
     /// written all at once, so this keeps a loop that stops early from marking much that it never saw.
+    ///
+    /// # Safety
+    /// The plan must be that of `Q`.
     #[inline(always)]
-    pub(super) fn next<Q: Term>(&mut self, gradual: bool) -> Option<Span<'w>> {
+    pub(super) unsafe fn next<Q: Term>(&mut self, gradual: bool) -> Option<Span<'w>> {
         let summary = const { Q::NODE.summary() };
         if self.context.is_scoped() {
             loop {
                 let slot = self.next_slot()?;
-                if let Some(span) = self.context.one_row(slot) {
+                let span = self.context.one_row(slot);
+                // SAFETY: the plan is that of `Q`, and the row is in the span's table.
+                if summary.per_row() || unsafe { Q::matches(&span.open::<Q>(), span.first()) } {
                     return Some(span);
                 }
             }
@@ -213,14 +199,12 @@ impl<'w> Walk<'w> {
                 let id = *plan.tables.get_unchecked(self.table);
                 (id, store.tables.all.as_slice().get_unchecked(id.index()))
             };
-            let columns = (self.table + 1) * const { Q::NODE.terms() };
             let end = self.cut(table.rows.len());
             let mut rows = self.next..end;
             if summary.watches
-                && let Some(term) = plan.watch
+                && let Some(column) = plan.watch.and_then(|term| table.column(plan.terms[term].component?))
             {
-                rows = self
-                    .skip_unchanged(&table.rows.columns[plan.columns[columns + term].column as usize], rows);
+                rows = self.skip_unchanged(column, rows);
             } else if gradual {
                 rows.end = end.min(rows.start + rows.start.max(BLOCK));
             }
@@ -228,7 +212,7 @@ impl<'w> Walk<'w> {
                 if rows.end < end { (self.table, rows.end) } else { (self.table + 1, 0) };
             if !rows.is_empty() {
                 return Some(Span {
-                    source: self.context.source(id, plan.columns.as_ptr().wrapping_add(columns)),
+                    source: self.context.source(id, table.first_page as usize),
                     entities: table.rows.entities().as_ptr(),
                     rows,
                 });
@@ -255,28 +239,24 @@ impl<'w> Walk<'w> {
     fn next_in_set(&mut self, summary: NodeSummary) -> Option<Span<'w>> {
         let set = self.context.driver()?;
         let entities = set.rows.entities();
-        loop {
-            let mut rows = self.next..entities.len().min(self.limit);
-            if summary.watches && self.context.plan.watch.is_some() {
-                rows = self.skip_unchanged(set.column(), rows);
-            }
-            if rows.is_empty() {
-                return None;
-            }
-            // Sparse terms find their values by entity, so without other terms no table is needed.
-            if !summary.tables {
-                self.next = rows.end;
-                return Some(Span {
-                    source: self.context.source(TableId::BARE, self.context.plan.columns.as_ptr()),
-                    entities: entities.as_ptr(),
-                    rows,
-                });
-            }
-            self.next = rows.start + 1;
-            if let Some(span) = self.context.one_row(entities[rows.start].index()) {
-                return Some(span);
-            }
+        let mut rows = self.next..entities.len().min(self.limit);
+        if summary.watches && self.context.plan.watch.is_some() {
+            rows = self.skip_unchanged(set.column(), rows);
         }
+        if rows.is_empty() {
+            return None;
+        }
+        // Sparse terms find their values by entity, so without other terms no table is needed.
+        if !summary.tables {
+            self.next = rows.end;
+            return Some(Span {
+                source: self.context.source(TableId::BARE, 0),
+                entities: entities.as_ptr(),
+                rows,
+            });
+        }
+        self.next = rows.start + 1;
+        Some(self.context.one_row(entities[rows.start].index()))
     }
 
     /// The slot of the next entity of the scope, depth first.

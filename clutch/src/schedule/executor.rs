@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::order::{Added, Placement};
 #[cfg(feature = "parallel")]
 use super::parallel::ParallelSegment;
-use super::scheduled::{Pass, ScheduledSystem, SystemId, run_system};
+use super::scheduled::{Pass, ScheduledSystem, SystemId, run_in_order};
 use super::systems::Systems;
 use crate::error::{Error, ScheduleError};
 use crate::store::Store;
@@ -115,19 +115,11 @@ impl Sequence {
                 continue;
             }
             #[cfg(feature = "parallel")]
-            if segment.systems.len() > 1
-                && segment.transient.is_none()
-                && pass.core.store.parallel
-                && segment.parallel.is_due()
-            {
+            if segment.systems.len() > 1 && segment.transient.is_none() && pass.core.store.parallel {
                 segment.parallel.run(&mut self.systems, segment.systems.clone(), pass)?;
                 continue;
             }
-            match segment
-                .systems
-                .clone()
-                .try_for_each(|index| run_system(&mut self.systems, SystemId(index), pass))
-            {
+            match run_in_order(&mut self.systems, segment.systems.clone(), pass) {
                 Err(error) if segment.transient.is_some() => {
                     pass.deferred.get_or_insert(error);
                     failed.extend(segment.transient);

@@ -9,6 +9,8 @@ mod observers;
 mod order;
 mod outline;
 #[cfg(feature = "parallel")]
+mod pacing;
+#[cfg(feature = "parallel")]
 mod parallel;
 mod scheduled;
 mod stage;

@@ -6,56 +6,51 @@
 
 use std::ops::Range;
 use std::ptr::{self, NonNull};
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicU32, AtomicUsize};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::AcqRel;
 use std::time::Instant;
 
 use parking_lot::Mutex;
 
 use super::graph;
-use super::scheduled::{Pass, ScheduledSystem, SystemId, run_system};
+use super::pacing::{Cost, Pacing};
+use super::scheduled::{Pass, ScheduledSystem, SystemId, run_in_order, run_system};
 use crate::access::Access;
 use crate::error::{BoxedError, Error};
 use crate::pool;
 use crate::scope::Core;
 use crate::session::TickInput;
 
-/// A segment of cheap systems is timed once in this many runs, so the clock costs next to nothing.
-const CHEAP_INTERVAL: u32 = 64;
+/// A longer segment is run this many systems at a time, since working out their waits takes quadratic time.
+const WINDOW: usize = 256;
 
-/// Before its first run, a system is taken to cost this many nanoseconds for each row of its queries.
-const GUESS_PER_ROW: usize = 4;
-
-const WORTH_SHARING: u64 = pool::WORTH_SHARING.as_nanos() as u64;
-
-/// The last two times of a system, in nanoseconds.
+/// What the executor knows about running one segment on several threads.
 #[derive(Default)]
-struct Cost([AtomicU32; 2]);
+pub(super) struct ParallelSegment(Vec<Window>);
 
-impl Cost {
-    fn time<R>(&self, work: impl FnOnce() -> R) -> R {
-        let start = Instant::now();
-        let result = work();
-        self.record(start.elapsed().as_nanos());
-        result
-    }
-
-    fn record(&self, nanos: u128) {
-        self.0[1].store(self.latest(), Relaxed);
-        self.0[0].store(nanos.try_into().unwrap_or(u32::MAX), Relaxed);
-    }
-
-    fn latest(&self) -> u32 {
-        self.0[0].load(Relaxed)
-    }
-
-    /// One slow run may only have met a cold cache or a pause, so it counts for little.
-    fn estimate(&self) -> u64 {
-        self.latest().min(self.0[1].load(Relaxed)).max(self.latest() / 16).into()
+impl ParallelSegment {
+    #[inline]
+    pub(super) fn run(
+        &mut self,
+        stage: &mut [ScheduledSystem],
+        segment: Range<usize>,
+        pass: &mut Pass<'_>,
+    ) -> Result<(), Error> {
+        if self.0.is_empty() {
+            self.0.resize_with(segment.len().div_ceil(WINDOW), Window::default);
+        }
+        self.0.iter_mut().enumerate().try_for_each(|(at, window)| {
+            let start = segment.start + at * WINDOW;
+            let systems = start..segment.end.min(start + WINDOW);
+            match window.pacing.is_due() {
+                true => window.run(stage, systems, pass),
+                false => run_in_order(stage, systems, pass),
+            }
+        })
     }
 }
 
-/// A system's place in the graph of waits. Tasks name each other by their offsets in the segment.
+/// A system's place in the graph of waits. Tasks name each other by their offsets in the window.
 #[derive(Default)]
 struct Task {
     /// The access of the system that the waits were worked out for.
@@ -66,31 +61,23 @@ struct Task {
     waiting: AtomicUsize,
     /// The tasks that wait for this one.
     followers: Vec<usize>,
-    /// Scratch space for `pays`: the earliest time at which this task could start.
+    /// Scratch space for `longest_chain`: the earliest time at which this task could start.
     start: u64,
 }
 
-/// What the executor knows about running one segment on several threads.
+/// Neighbouring systems of one segment.
 #[derive(Default)]
-pub(super) struct ParallelSegment {
-    /// The runs that are left before the next timed one.
-    untimed: u32,
+struct Window {
+    pacing: Pacing,
     costs: Vec<Cost>,
-    /// Built when the segment first takes long enough to matter.
+    /// Built when the systems first take long enough to matter.
     tasks: Vec<Task>,
 }
 
-impl ParallelSegment {
-    /// Whether this run should go through [`run`](Self::run). The others are neither timed nor shared.
-    #[inline]
-    pub(super) fn is_due(&mut self) -> bool {
-        let due = self.untimed == 0;
-        self.untimed = self.untimed.saturating_sub(1);
-        due
-    }
-
-    /// Runs and times the systems of the segment, side by side if their earlier times say that it pays.
-    pub(super) fn run(
+impl Window {
+    /// Runs and times the systems, side by side if their earlier times say that it pays.
+    #[inline(never)]
+    fn run(
         &mut self,
         stage: &mut [ScheduledSystem],
         segment: Range<usize>,
@@ -101,54 +88,22 @@ impl ParallelSegment {
         let store = &pass.core.store;
         let ready = stage[segment.clone()].iter_mut().all(|system| system.prepared.ready(store).is_ok());
         if self.costs.is_empty() {
-            let guess = |system: &ScheduledSystem| {
-                system.prepared.rows(store).saturating_mul(GUESS_PER_ROW).try_into().unwrap_or(u32::MAX)
-            };
-            self.costs = stage[segment.clone()]
-                .iter()
-                .map(|system| Cost([guess(system).into(), guess(system).into()]))
-                .collect();
+            self.costs
+                .extend(stage[segment.clone()].iter().map(|system| Cost::guess(system.prepared.rows(store))));
         }
-        let outcome = if ready && self.pays(stage, segment.clone()) {
+        let Self { pacing, costs, tasks } = self;
+        if ready && pacing.pays(costs, || longest_chain(tasks, costs, stage, segment.clone())) {
+            let started = Instant::now();
             // SAFETY: every system of the segment was found ready for this core just above.
-            unsafe { self.run_shared(stage, segment, pass) }
-        } else {
-            let mut timed = segment.zip(&self.costs);
-            timed.try_for_each(|(index, cost)| cost.time(|| run_system(stage, SystemId(index), pass)))
-        };
-        let total: u64 = self.costs.iter().map(|cost| u64::from(cost.latest())).sum();
-        self.untimed = if total < 2 * WORTH_SHARING { CHEAP_INTERVAL } else { 0 };
+            let outcome = unsafe { self.run_shared(stage, segment.clone(), pass) };
+            self.pacing.ran_shared(&self.costs, started);
+            return stage[segment.end - 1].finish(outcome, pass);
+        }
+        let mut timed = segment.zip(&*costs);
+        let outcome =
+            timed.try_for_each(|(index, cost)| cost.time(|| run_system(stage, SystemId(index), pass)));
+        pacing.ran_alone(costs);
         outcome
-    }
-
-    /// Whether threads would save enough time to be worth waking. The longest chain of waits has to run
-    /// in order anyway, so at best they save the time of the systems outside it.
-    fn pays(&mut self, stage: &[ScheduledSystem], segment: Range<usize>) -> bool {
-        let total: u64 = self.costs.iter().map(Cost::estimate).sum();
-        if total < 2 * WORTH_SHARING || pool::threads() < 2 {
-            return false;
-        }
-        if self.tasks.is_empty() {
-            self.tasks.resize_with(segment.len(), Task::default);
-            for (offset, waits) in graph::waits(stage, segment.clone()).into_iter().enumerate() {
-                self.tasks[offset].params = stage[segment.start + offset].definition().params();
-                self.tasks[offset].waits = waits.len();
-                waits
-                    .iter()
-                    .for_each(|&(earlier, _)| self.tasks[earlier.0 - segment.start].followers.push(offset));
-            }
-        }
-        let mut longest = 0;
-        for (offset, cost) in self.costs.iter().enumerate() {
-            let (task, later) = self.tasks[offset..].split_first_mut().expect("a task for each cost");
-            let end = std::mem::take(&mut task.start) + cost.estimate();
-            for follower in &task.followers {
-                let start = &mut later[follower - offset - 1].start;
-                *start = end.max(*start);
-            }
-            longest = end.max(longest);
-        }
-        total - longest >= WORTH_SHARING
     }
 
     /// Whether the tasks were built for systems with this very access, and only the last can queue
@@ -168,7 +123,7 @@ impl ParallelSegment {
         stage: &[ScheduledSystem],
         segment: Range<usize>,
         pass: &mut Pass<'_>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), BoxedError> {
         assert!(self.fits(&stage[segment.clone()]), "the waits were worked out for other systems");
         self.tasks.iter_mut().for_each(|task| *task.waiting.get_mut() = task.waits);
         // The executor starts a new segment where an earlier system could outdate an index.
@@ -183,7 +138,7 @@ impl ParallelSegment {
             stage,
             first: segment.start,
             first_stamp,
-            segment: self,
+            window: self,
             error: Mutex::new(None),
             #[cfg(feature = "tracing")]
             span: tracing::Span::current(),
@@ -192,9 +147,36 @@ impl ParallelSegment {
         pool::run(ready.map(|(offset, _)| offset).collect(), &|offset, hand_over| {
             shared.run_from(offset, hand_over)
         });
-        let outcome = shared.error.into_inner().map_or(Ok(()), Err);
-        stage[segment.end - 1].finish(outcome, pass)
+        shared.error.into_inner().map_or(Ok(()), Err)
     }
+}
+
+/// The time of the longest chain of waits. It builds the tasks, if there are none yet.
+fn longest_chain(
+    tasks: &mut Vec<Task>,
+    costs: &[Cost],
+    stage: &[ScheduledSystem],
+    segment: Range<usize>,
+) -> u64 {
+    if tasks.is_empty() {
+        tasks.resize_with(segment.len(), Task::default);
+        for (offset, waits) in graph::waits(stage, segment.clone()).into_iter().enumerate() {
+            tasks[offset].params = stage[segment.start + offset].definition().params();
+            tasks[offset].waits = waits.len();
+            waits.iter().for_each(|&(earlier, _)| tasks[earlier.0 - segment.start].followers.push(offset));
+        }
+    }
+    let mut longest = 0;
+    for (offset, cost) in costs.iter().enumerate() {
+        let (task, later) = tasks[offset..].split_first_mut().expect("a task for each cost");
+        let end = std::mem::take(&mut task.start) + cost.estimate();
+        for follower in &task.followers {
+            let start = &mut later[follower - offset - 1].start;
+            *start = end.max(*start);
+        }
+        longest = end.max(longest);
+    }
+    longest
 }
 
 /// A segment while its systems run side by side.
@@ -206,7 +188,7 @@ struct SharedRun<'a> {
     first: usize,
     /// The stamp of that system's writes. Each later system gets the next one.
     first_stamp: u64,
-    segment: &'a ParallelSegment,
+    window: &'a Window,
     /// Only the last system can fail.
     error: Mutex<Option<BoxedError>>,
     #[cfg(feature = "tracing")]
@@ -223,7 +205,7 @@ impl SharedRun<'_> {
     fn run_from(&self, first: usize, hand_over: &dyn Fn(usize)) {
         #[cfg(feature = "tracing")]
         let _span = self.span.enter();
-        let ParallelSegment { costs, tasks, .. } = self.segment;
+        let Window { costs, tasks, .. } = self.window;
         let mut next = Some(first);
         while let Some(offset) = next.take() {
             let system = &self.stage[self.first + offset];

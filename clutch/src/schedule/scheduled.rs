@@ -1,5 +1,6 @@
 //! One system in a stage, with its condition, and what happens before and after it is called.
 
+use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -124,4 +125,13 @@ pub(super) fn run_system(
         Ok(()) if !system.queues => Ok(()),
         outcome => system.finish(outcome, pass),
     }
+}
+
+/// The same for several, up to the first that fails.
+pub(super) fn run_in_order(
+    stage: &mut [ScheduledSystem],
+    mut systems: Range<usize>,
+    pass: &mut Pass<'_>,
+) -> Result<(), Error> {
+    systems.try_for_each(|index| run_system(stage, SystemId(index), pass))
 }

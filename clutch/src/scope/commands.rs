@@ -17,7 +17,7 @@ use crate::component::{Component, Event, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::{CommandError, EntityAccessError};
 use crate::query::QueryFilter;
-use crate::store::{Bundle, CheckedBundle, Store};
+use crate::store::{Bundle, CheckedBundle, Store, boxed_if_large};
 use crate::template::Template;
 
 /// What a queue handle may queue.
@@ -110,7 +110,7 @@ impl<'w> Commands<'w> {
             return Entity::PLACEHOLDER;
         }
         let entity = self.store.entities.reserve();
-        self.queue.borrow_mut().push(Spawn::new(entity, bundle), self.origin());
+        boxed_if_large!(bundle: B => self.queue.borrow_mut().push(Spawn::new(entity, bundle), self.origin()));
         entity
     }
 
@@ -161,7 +161,7 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn insert<B: Bundle>(&self, entity: Entity, bundle: B) -> bool {
         let () = CheckedBundle::<B>::VALID;
-        self.enqueue(Insert::<B> { entity, bundle })
+        boxed_if_large!(bundle: B => self.enqueue(Insert::<_> { entity, bundle }))
     }
 
     /// Queues removing a component, if the entity then has it.
@@ -176,7 +176,7 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub fn insert_if_new<B: Bundle>(&self, entity: Entity, bundle: B) -> bool {
         let () = CheckedBundle::<B>::VALID;
-        self.enqueue(Insert::<B, true> { entity, bundle })
+        boxed_if_large!(bundle: B => self.enqueue(Insert::<_, true> { entity, bundle }))
     }
 
     /// Queues removing those components of a bundle that the entity then has.

@@ -16,7 +16,7 @@ use crate::component::{Component, Event, Indexed, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error, RelationError};
 use crate::query::{Lookup, Query, QueryData, QueryFilter, ReadOnlyQueryData, Relations, RelationsMut};
-use crate::store::{Bundle, CheckedBundle};
+use crate::store::{Bundle, CheckedBundle, boxed_if_large};
 use crate::template::Template;
 
 /// Exclusive access to one entity and its subtree, or to the whole world.
@@ -84,7 +84,7 @@ impl<'w> ScopeMut<'w> {
     #[track_caller]
     pub fn spawn<B: Bundle>(&mut self, bundle: B) -> Entity {
         let () = CheckedBundle::<B>::VALID;
-        self.core.spawn(self.bounds, bundle)
+        boxed_if_large!(bundle: B => self.core.spawn(self.bounds, bundle))
     }
 
     /// Spawns an entity for each bundle.
@@ -130,7 +130,7 @@ impl<'w> ScopeMut<'w> {
     #[track_caller]
     pub fn insert<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
         let () = CheckedBundle::<B>::VALID;
-        Insert::<B> { entity, bundle }.apply(self.core, self.bounds)
+        boxed_if_large!(bundle: B => Insert::<_> { entity, bundle }.apply(self.core, self.bounds))
     }
 
     /// Removes a component, and returns it if the entity had one.
@@ -144,7 +144,7 @@ impl<'w> ScopeMut<'w> {
     #[track_caller]
     pub fn insert_if_new<B: Bundle>(&mut self, entity: Entity, bundle: B) -> Result<(), EntityAccessError> {
         let () = CheckedBundle::<B>::VALID;
-        Insert::<B, true> { entity, bundle }.apply(self.core, self.bounds)
+        boxed_if_large!(bundle: B => Insert::<_, true> { entity, bundle }.apply(self.core, self.bounds))
     }
 
     /// Removes and drops those components of a bundle that the entity has.

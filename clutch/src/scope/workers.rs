@@ -14,7 +14,7 @@ use crate::component::{Component, Event, Relation, Resource};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, Error};
 use crate::query::{Query, QueryData, QueryFilter};
-use crate::store::{Bundle, CheckedBundle, Store};
+use crate::store::{Bundle, CheckedBundle, Store, boxed_if_large};
 use crate::template::Template;
 
 /// The queue that [`Query::par_for_each_with`] gives each worker: [`Commands`], except that a spawn
@@ -28,7 +28,7 @@ impl<'w> WorkerCommands<'w> {
     #[track_caller]
     pub fn spawn<B: Bundle>(&self, bundle: B) {
         let () = CheckedBundle::<B>::VALID;
-        self.enqueue_spawn(bundle);
+        boxed_if_large!(bundle: B => self.enqueue_spawn(bundle));
     }
 
     /// Queues a spawn as the last child of `parent`, unless that is dead or outside the scope.

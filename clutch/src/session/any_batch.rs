@@ -14,7 +14,8 @@ use crate::session_id::SessionId;
 pub(super) trait AnyBatch: Any + Send + Sync {
     fn ty(&self) -> &'static TypeInfo;
     fn len(&self) -> usize;
-    fn sessions(&self) -> &[SessionId];
+    /// The lowest sender that `is_stranger` accepts.
+    fn stranger(&self, is_stranger: &dyn Fn(&SessionId) -> bool) -> Option<SessionId>;
     fn clear(&mut self);
     fn boxed_clone(&self) -> Box<dyn AnyBatch>;
     #[cfg(feature = "save")]
@@ -30,8 +31,8 @@ impl<T: Input> AnyBatch for Batch<T> {
         Batch::len(self)
     }
 
-    fn sessions(&self) -> &[SessionId] {
-        Batch::sessions(self)
+    fn stranger(&self, is_stranger: &dyn Fn(&SessionId) -> bool) -> Option<SessionId> {
+        self.sessions().filter(is_stranger).min()
     }
 
     fn clear(&mut self) {

@@ -1,5 +1,6 @@
 //! One tick's client commands of one type.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::iter::FusedIterator;
 
@@ -38,15 +39,18 @@ pub(super) struct Batch<T> {
     commands: Vec<ClientCommand<T>>,
     /// For each command, the index of the one that is read after it.
     next: Vec<u32>,
-    /// The sessions that have commands here, sorted.
+    /// The ends of the whole list.
+    first: u32,
+    last: u32,
+    /// The sessions that have commands here: those that came in rising order, as a drain's do, and the others.
     sessions: Vec<SessionId>,
+    latecomers: BTreeSet<SessionId>,
     chains: Map<SessionId, Chain>,
 }
 
 impl<T: Input> Batch<T> {
     pub(super) fn view(&self) -> CommandBatch<'_, T> {
-        let chain = |session: Option<&SessionId>| session.map_or(EMPTY_CHAIN, |session| self.chains[session]);
-        let (first, last) = (chain(self.sessions.first()).first, chain(self.sessions.last()).last);
+        let Self { first, last, .. } = *self;
         CommandBatch {
             batch: Some(self),
             chain: Chain { first, last, len: self.commands.len() as u32 },
@@ -58,14 +62,15 @@ impl<T: Input> Batch<T> {
         self.commands.len()
     }
 
-    /// The sessions that have commands here, sorted.
-    pub(super) fn sessions(&self) -> &[SessionId] {
-        &self.sessions
+    /// The sessions that have commands here, in no order.
+    pub(super) fn sessions(&self) -> impl Iterator<Item = SessionId> {
+        self.sessions.iter().chain(&self.latecomers).copied()
     }
 
     pub(super) fn clear(&mut self) {
         self.next.clear();
         self.sessions.clear();
+        self.latecomers.clear();
         self.chains.clear();
         self.commands.clear();
     }
@@ -97,24 +102,38 @@ impl<T: Input> Batch<T> {
         let chain = self.chains.entry(session).or_insert(Chain { first, ..EMPTY_CHAIN });
         let earlier = (chain.len > 0).then_some(chain.last);
         (chain.last, chain.len) = (last, chain.len + end - first);
-        let before = earlier.or_else(|| {
-            let at = match self.sessions.last() {
-                Some(&latest) if latest > session => self.sessions.partition_point(|&other| other < session),
-                _ => self.sessions.len(),
-            };
-            self.sessions.insert(at, session);
-            Some(self.chains[&self.sessions[at.checked_sub(1)?]].last)
-        });
-        self.next[last as usize] = match before {
-            Some(before) => std::mem::replace(&mut self.next[before as usize], first),
-            None => self.sessions.get(1).map_or(0, |after| self.chains[after].first),
-        };
+        let before = earlier.or_else(|| self.add_session(session));
+        let link = before.map_or(&mut self.first, |before| &mut self.next[before as usize]);
+        self.next[last as usize] = std::mem::replace(link, first);
+        if first == 0 || before == Some(self.last) {
+            self.last = last;
+        }
+    }
+
+    /// Lists a new session, and gives the last command of the one before it.
+    fn add_session(&mut self, session: SessionId) -> Option<u32> {
+        let highest = self.sessions.last().copied();
+        if highest < Some(session) {
+            self.sessions.push(session);
+            return highest.map(|_| self.last);
+        }
+        self.latecomers.insert(session);
+        let lower = &self.sessions[..self.sessions.partition_point(|&other| other < session)];
+        Some(self.chains[lower.last().max(self.latecomers.range(..session).next_back())?].last)
     }
 }
 
 impl<T> Default for Batch<T> {
     fn default() -> Self {
-        Self { commands: Vec::new(), next: Vec::new(), sessions: Vec::new(), chains: Map::default() }
+        Self {
+            commands: Vec::new(),
+            next: Vec::new(),
+            first: 0,
+            last: 0,
+            sessions: Vec::new(),
+            latecomers: BTreeSet::new(),
+            chains: Map::default(),
+        }
     }
 }
 

@@ -139,25 +139,23 @@ impl TickInput {
 
     /// Refuses commands from a session that is not in `roster` and does not join now.
     pub(crate) fn check_senders(&self, roster: &Roster) -> Result<(), Error> {
-        let senders = self.batches.iter().map(|batch| (batch.ty().type_name(), batch.sessions()));
-        #[cfg(feature = "save")]
-        let senders = senders.chain(self.encoded.iter().map(|encoded| {
-            (encoded.ty.map_or("a recorded command", |ty| ty.type_name()), &encoded.sessions[..])
-        }));
         // A drain lists its joins in order, so only those that were listed by hand are copied and sorted.
         let mut joins = Cow::Borrowed(&self.joins[..]);
         if !joins.is_sorted() {
             joins.to_mut().sort_unstable();
         }
-        for (input, sessions) in senders {
-            if let Some(&session) = sessions
-                .iter()
-                .find(|&session| !roster.contains(*session) && joins.binary_search(session).is_err())
-            {
-                return Err(Error::NotJoined { session, input });
-            }
-        }
-        Ok(())
+        let is_stranger =
+            |session: &SessionId| !roster.contains(*session) && joins.binary_search(session).is_err();
+        let strangers = self
+            .batches
+            .iter()
+            .filter_map(|batch| Some((batch.stranger(&is_stranger)?, batch.ty().type_name())));
+        #[cfg(feature = "save")]
+        let strangers = strangers.chain(self.encoded.iter().filter_map(|encoded| {
+            let input = encoded.ty.map_or("a recorded command", |ty| ty.type_name());
+            Some((encoded.sessions.iter().copied().find(is_stranger)?, input))
+        }));
+        { strangers }.next().map_or(Ok(()), |(session, input)| Err(Error::NotJoined { session, input }))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What a restore does to the things that are not state: transient components and transient readers.
 //!
-//! Only an entity in a block that the restore overwrites can lose its life or a component. So those
+//! Only an entity in a row that the restore overwrites can lose its life or a component. So those
 //! entities are noted first, and are looked at again afterwards.
 
 use std::sync::atomic::Ordering::Relaxed;

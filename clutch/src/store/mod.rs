@@ -13,7 +13,8 @@
 //!
 //! 1. Each column of a table or sparse set has one value for each of its entities.
 //! 2. A live entity's slot names its table and row, and a sparse index names rows that exist.
-//! 3. `Tables::version` changes whenever a table's memory moves or the list of tables does.
+//! 3. The pages of a listed table point at its columns, and `Tables::version` changes whenever a plan may
+//!    have gone out of date.
 //! 4. `Resources::version` changes whenever a resource or its write flag comes, goes or moves.
 
 mod components;
@@ -31,7 +32,8 @@ mod writes;
 use std::sync::Arc;
 
 pub(crate) use components::{
-    ColumnPtr, Components, Index, NewIndex, Place, Plan, SparseSet, Table, Tables, required_by,
+    ColumnPtr, Components, Index, NewIndex, PAGE, Place, Plan, PlannedTerm, SlotIndex, SparseSet, Table,
+    Tables, required_by,
 };
 pub(crate) use entities::{Entities, Hierarchy, Links};
 pub(crate) use globals::{
@@ -43,14 +45,16 @@ pub(crate) use ids::{
 };
 pub(crate) use lists::{Column, Rows, VersionedVec};
 pub(crate) use names::Names;
-pub(crate) use ops::{BatchWriter, CheckedBundle, Directory, unpack};
+pub(crate) use ops::{BatchWriter, Boxed, CheckedBundle, Directory, boxed_if_large, unpack};
 pub use ops::{Bundle, BundleWriter};
 pub(crate) use relations::{Chunk, Edge, Graph, Neighbours, RelationSet, RelationSets, Side};
 pub(crate) use type_map::TypeMap;
 pub(crate) use values::{Blob, Maker, PendingDrops, SharedPtr, prefetch};
 #[cfg(feature = "save")]
 pub(crate) use values::{decode_values, encode_values};
-pub(crate) use writes::{BLOCK, BlockVersions, Changes, Logged, NEVER, RowStamps, Stamp, WriteLog, raise};
+pub(crate) use writes::{
+    BLOCK, BlockVersions, Changes, Logged, NEVER, RowSet, RowStamps, Stamp, WriteLog, raise,
+};
 
 use crate::component::TypeInfo;
 use crate::pool;

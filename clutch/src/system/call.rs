@@ -323,21 +323,31 @@ impl Prepared {
         if self.world == store.id && self.versions.are_current(store) { Ok(()) } else { self.refresh(store) }
     }
 
-    #[cold]
+    #[inline(never)]
     fn refresh(&mut self, store: &Store) -> Result<(), Error> {
         assert!(self.world == store.id, "a system runs only on the world that it was added to");
-        let tables_changed = self.versions.tables != store.tables.version();
+        if self.versions.tables != store.tables.version() {
+            for binding in &mut self.bindings {
+                if let Binding::Query(plan) = binding {
+                    plan.refresh(&store.tables, &store.components);
+                }
+            }
+        }
+        // No version of the tables is zero, so that marks a system that has never been ready.
+        if self.versions.resources != store.resources.version() || self.versions.tables == 0 {
+            self.find_resources(store)?;
+        }
+        self.versions = Versions::of(store);
+        Ok(())
+    }
+
+    #[cold]
+    fn find_resources(&mut self, store: &Store) -> Result<(), Error> {
         let (mut bindings, mut missing) = (self.bindings.iter_mut(), None);
         self.definition.access().for_each_leaf(&mut |leaf| {
             let binding = bindings.next().expect("a binding for each leaf");
-            match *binding {
-                Binding::Query(ref mut plan) if tables_changed => {
-                    plan.refresh(&store.tables, &store.components)
-                }
-                Binding::Resource(id, _) | Binding::MissingResource(id) => {
-                    *binding = Binding::resource(id, store)
-                }
-                _ => {}
+            if let Binding::Resource(id, _) | Binding::MissingResource(id) = *binding {
+                *binding = Binding::resource(id, store);
             }
             if let (Binding::MissingResource(_), Access::Resource { ty, required: true, .. }) =
                 (binding, leaf)
@@ -345,14 +355,8 @@ impl Prepared {
                 missing.get_or_insert(ty);
             }
         });
-        if let Some(ty) = missing {
-            return Err(Error::ResourceNotFound {
-                resource: ty.type_name(),
-                system: Some(self.definition.name),
-            });
-        }
-        self.versions = Versions::of(store);
-        Ok(())
+        let system = Some(self.definition.name);
+        missing.map_or(Ok(()), |ty| Err(Error::ResourceNotFound { resource: ty.type_name(), system }))
     }
 
     /// Brings the indexes of its `Lookup`s up to date. It must be [`ready`](Self::ready) for the store.

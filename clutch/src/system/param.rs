@@ -419,7 +419,7 @@ param!([T: Default + Send + 'static] Local<'_, T> => Local<'w, T>, keeps T, Acce
     let Binding::Local(id) = (unsafe { params.next() }) else { unreachable!() };
     let column = &params.context.state.locals[id.0];
     assert!(column.values().as_slice::<T>().len() == 1);
-    column.versions().mark(0);
+    column.versions().mark_shared(0);
     // SAFETY: the column holds a `T`, as just checked, and only this parameter is bound to it.
     Local::new(unsafe { &mut *column.values().data().cast() })
 });

@@ -37,7 +37,7 @@ impl<B: Bundle, const IF_NEW: bool> Change for Insert<B, IF_NEW> {
         let place = bounds.find(&core.store, entity)?;
         match core.watches_gains {
             true => core.insert_watched(entity, place, bundle, IF_NEW),
-            false => drop(core.store.insert(entity, place, bundle, IF_NEW)),
+            false => core.store.insert(entity, place, bundle, IF_NEW),
         }
         Ok(())
     }
@@ -51,7 +51,7 @@ impl Core {
         // A bundle that is refused must be so before anything hears of it.
         self.store.bundle::<B>();
         self.inserting(entity, &written);
-        self.guarded(|core| drop(core.store.insert(entity, place, bundle, if_new)));
+        self.guarded(|core| core.store.insert(entity, place, bundle, if_new));
         self.inserted(entity, &written);
     }
 }

@@ -7,7 +7,7 @@ use triomphe::{Arc, UniqueArc};
 use super::shared_vec::{Branch, Spares};
 use super::shelf::Shelf;
 use crate::component::TypeInfo;
-use crate::store::{BLOCK, Blob, Column, RowStamps, TypeMap, prefetch};
+use crate::store::{BLOCK, Blob, Column, NEVER, RowSet, RowStamps, TypeMap, prefetch};
 
 /// Blocks have room for a power of two of rows, up to `BLOCK`.
 const SIZES: usize = BLOCK.ilog2() as usize + 1;
@@ -26,7 +26,8 @@ impl Block {
     /// Becomes a copy of some rows of a column, reusing what its old values own.
     #[inline]
     pub(super) fn copy_rows(&mut self, column: &Column, rows: Range<usize>) {
-        self.clone_values(column.values(), rows.clone());
+        self.values.truncate(rows.len());
+        self.values.clone_rows(0, column.values(), rows.clone());
         self.stamps.clear();
         if let Some(changes) = column.changes() {
             self.stamps.reserve(self.values.capacity());
@@ -34,10 +35,22 @@ impl Block {
         }
     }
 
+    /// The same for a block that is a copy of those rows already, but for the `written` ones.
     #[inline]
-    pub(super) fn clone_values(&mut self, source: &Blob, rows: Range<usize>) {
+    pub(super) fn patch_rows(&mut self, column: &Column, rows: Range<usize>, written: RowSet) {
+        if written == RowSet::ALL || column.ty().copy && written.is_ragged() {
+            return self.copy_rows(column, rows);
+        }
         self.values.truncate(rows.len());
-        self.values.clone_rows(0, source, rows);
+        self.stamps.truncate(rows.len());
+        for span in written.spans(rows.clone()) {
+            let at = span.start - rows.start;
+            self.values.clone_rows(at, column.values(), span.clone());
+            if let Some(changes) = column.changes() {
+                self.stamps.resize(self.values.len(), RowStamps::at(NEVER));
+                self.stamps[at..].iter_mut().zip(span).for_each(|(stamps, row)| *stamps = changes.get(row));
+            }
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use super::shared_vec::{Purpose, Spares};
 use crate::component::{TypeInfo, plain};
 use crate::pool;
 use crate::store::{
-    BLOCK, Blob, BlockVersions, Column, PendingDrops, RowStamps, Stamp, VersionedVec, prefetch,
+    BLOCK, Blob, BlockVersions, Column, PendingDrops, RowSet, RowStamps, Stamp, VersionedVec, prefetch,
 };
 
 /// Copies of at least this many bytes are shared between threads.
@@ -34,8 +34,14 @@ impl ListCopier {
         let (ty, len, versions) = (column.ty(), column.len(), column.versions());
         let room = block_room(column.values().capacity(), versions);
         if !self.is_worth_sharing(column) {
+            let since = self.since;
             return self.capture(image, ty, len, versions, |place, rows, spares| {
-                spares.own(place, ty, room).copy_rows(column, rows);
+                match reusable(place, room) {
+                    Some(block) => {
+                        block.patch_rows(column, rows.clone(), versions.written(rows.start / BLOCK, since))
+                    }
+                    None => spares.own(place, ty, room).copy_rows(column, rows),
+                }
             });
         }
         // The threads fill the blocks that can be reused, and leave rows for those that cannot.
@@ -105,9 +111,14 @@ impl ListCopier {
             return;
         }
         for block in column.versions().log().since(self.since, image.blocks()) {
-            let source = &image.block(block).values;
+            let (source, rows) = (&image.block(block).values, column.versions().rows_of(block, image.len));
             let mut clone = self.spares.take(column.ty(), source.capacity());
-            clone.clone_values(source, 0..source.len());
+            clone.values.truncate(0);
+            // The clones of a block's written rows lie end to end.
+            for span in column.versions().written(block, self.since).spans(rows.clone()) {
+                let at = clone.values.len();
+                clone.values.clone_rows(at, source, span.start - rows.start..span.end - rows.start);
+            }
             self.staged.push_back(clone);
         }
     }
@@ -128,6 +139,7 @@ impl ListCopier {
         if let Some(loaded) = &image.loaded_values {
             let mut loaded = loaded.lock();
             loaded.values.move_tail(0, column.values_mut());
+            column.versions_mut().mark_all(0..image.len);
             restore_stamps(column, 0..image.len, &loaded.stamps);
         } else {
             self.commit_blocks(image, column, drops);
@@ -146,22 +158,43 @@ impl ListCopier {
         let mut block = column.versions().log().next_since(self.since, 0);
         while block < image.blocks() {
             let (source, rows) = (image.block(block), column.versions().rows_of(block, image.len));
+            let written = column.versions().written(block, self.since);
             let values = column.values_mut();
             if !values.ty().copy {
-                self.commit_staged(values, rows.clone(), drops);
+                self.commit_staged(values, written.spans(rows.clone()), drops);
             } else if block >= shared {
-                values.clone_rows(rows.start, &source.values, 0..rows.len());
+                for span in (if written.is_ragged() { RowSet::ALL } else { written }).spans(rows.clone()) {
+                    values.clone_rows(
+                        span.start,
+                        &source.values,
+                        span.start - rows.start..span.end - rows.start,
+                    );
+                }
             }
-            restore_stamps(column, rows, &source.stamps);
+            column.versions_mut().mark_set(block, written);
+            if column.changes().is_some() {
+                for span in written.spans(rows.clone()) {
+                    restore_stamps(column, span.clone(), &source.stamps[span.start - rows.start..]);
+                }
+            }
             block = column.versions().log().next_since(self.since, block + 1);
         }
     }
 
-    fn commit_staged(&mut self, values: &mut Blob, rows: Range<usize>, drops: &mut PendingDrops) {
+    fn commit_staged(
+        &mut self,
+        values: &mut Blob,
+        spans: impl Iterator<Item = Range<usize>>,
+        drops: &mut PendingDrops,
+    ) {
         let mut staged = self.staged.pop_front().expect("a column is staged before it is committed");
-        let held = rows.start..rows.end.min(values.len());
-        values.swap_rows(held.clone(), &mut staged.values, 0);
-        staged.values.move_tail(held.len(), values);
+        let mut swapped = 0;
+        for span in spans {
+            let held = span.start..span.end.min(values.len());
+            values.swap_rows(held.clone(), &mut staged.values, swapped);
+            swapped += held.len();
+        }
+        staged.values.move_tail(swapped, values);
         if values.ty().drop.is_some() {
             staged.values.move_tail(0, drops.bin(values.ty()));
         }
@@ -174,7 +207,10 @@ impl ListCopier {
         list.grow_to(image.len);
         let mut block = list.versions().log().next_since(self.since, 0);
         while block < image.blocks() {
-            list.write(block * BLOCK, image.items_in(block));
+            let (first, items) = (block * BLOCK, image.items_in(block));
+            for span in list.versions().written(block, self.since).spans(0..items.len()) {
+                list.write(first + span.start, &items[span]);
+            }
             block = list.versions().log().next_since(self.since, block + 1);
         }
     }
@@ -184,7 +220,7 @@ impl ListCopier {
     fn is_worth_sharing(&self, column: &Column) -> bool {
         let len = column.len();
         let large = |rows: usize| rows.saturating_mul(column.ty().layout.size()) >= SHARED_COPY;
-        let written = || column.versions().since(self.since, len).count() * BLOCK;
+        let written = || column.versions().since(self.since, len).map(|rows| rows.len()).sum();
         self.parallel && column.ty().copy && large(len) && large(written()) && pool::threads() > 1
     }
 }
@@ -195,10 +231,9 @@ fn block_room(capacity: usize, versions: &BlockVersions) -> usize {
     capacity.min(versions.block_rows())
 }
 
-/// Marks restored rows as written, and gives them their old stamps.
+/// Gives restored rows their old stamps.
 #[inline]
 fn restore_stamps(column: &mut Column, rows: Range<usize>, stamps: &[RowStamps]) {
-    column.versions_mut().mark_all(rows.clone());
     if let Some(changes) = column.changes_mut() {
         rows.zip(stamps).for_each(|(row, &stamps)| changes.set(row, stamps));
     }

@@ -63,7 +63,7 @@ impl BlockDigests {
         let large = |rows: usize| rows > BLOCK && rows.saturating_mul(row_size) >= SHARED_DIGEST;
         if digester.parallel
             && large(len)
-            && large(versions.since(since, len).count() * BLOCK)
+            && large(log.since(since, self.digests.len()).count() * BLOCK)
             && pool::threads() > 1
         {
             let mut tasks =

@@ -1,6 +1,6 @@
 //! The entities of an indexed component, by its value.
 //!
-//! An index is a cache. It keeps a copy of the rows as it last saw them, and compares that with the blocks
+//! An index is a cache. It keeps a copy of the rows as it last saw them, and compares that with those
 //! that were written since. So no way of writing needs to know of it.
 
 use std::any::Any;
@@ -12,12 +12,12 @@ use parking_lot::Mutex;
 
 use super::registry::Registered;
 use super::sparse::SparseSet;
-use super::tables::Tables;
+use super::tables::{Table, Tables};
 use crate::component::Indexed;
 use crate::entity::Entity;
-use crate::store::ids::{Id, SetId};
+use crate::store::ids::{Id, SetId, TableId};
 use crate::store::lists::{Column, Rows};
-use crate::store::writes::{Logged, NEVER, Stamp, WriteLog};
+use crate::store::writes::{Logged, NEVER, Stamp};
 
 /// Where the values of one component are.
 #[derive(Clone, Copy)]
@@ -96,24 +96,27 @@ impl<C: Indexed> AnyIndex for Index<C> {
         if seen == NEVER {
             *self = Self::default();
         }
-        let written = |log: &WriteLog, visit: &mut dyn FnMut(usize)| match now {
-            None if seen != NEVER => log.flagged().for_each(visit),
-            _ => log.since(seen, log.covered()).for_each(visit),
-        };
+        let in_place = now.is_none() && seen != NEVER;
         let mut compare = |list: usize, rows: &Rows, column: &Column| {
             self.copies.resize_with(self.copies.len().max(list + 1), Vec::new);
             let (versions, values) = (column.versions(), column.values().as_slice());
-            written(versions.log(), &mut |block| {
-                self.compare(list, versions.rows_of(block, rows.len()), rows.entities(), values);
-            });
+            let compare = |span| self.compare(list, span, rows.entities(), values);
+            match in_place {
+                true => versions.flagged(rows.len()).for_each(compare),
+                false => versions.since(seen, rows.len()).for_each(compare),
+            }
             self.gone.extend(self.copies[list].drain(rows.len()..));
+        };
+        let compare_table = |(id, table): (TableId, &Table)| {
+            table
+                .column(component.id)
+                .into_iter()
+                .for_each(|column| compare(id.index(), &table.rows, column));
         };
         match component.set {
             Some(set) => compare(0, &sets[set].rows, sets[set].column()),
-            None => written(tables.all.log(), &mut |id| {
-                let table = &tables[Id::new(id)];
-                table.column(component.id).into_iter().for_each(|column| compare(id, &table.rows, column));
-            }),
+            None if in_place => tables.all.flagged().for_each(compare_table),
+            None => tables.all.since(seen).for_each(compare_table),
         }
         // In order, each search mostly takes the same way down the tree as the one before.
         [&mut self.gone, &mut self.new]

@@ -1,28 +1,29 @@
-//! Which tables a query matches, and where their columns are.
+//! Which tables a query matches, and where its terms find their columns.
 
 use std::ptr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU8;
 
 use parking_lot::Mutex;
 
-use super::registry::{Components, Registered};
+use super::listing::Edition;
+use super::pages::ColumnPtr;
+use super::registry::Components;
 use super::tables::{Table, Tables};
 use crate::access::{Access, Node, Role, by_type_id};
 use crate::map::Map;
-use crate::store::ids::{Id, SetId, TableId};
+use crate::store::ids::{ComponentId, SetId, TableId};
 use crate::store::values::SharedPtr;
 
-/// Where one term's column is in one table.
+/// Where one term finds its values.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct ColumnPtr {
-    /// Null if the table lacks the component, or if it is sparse.
-    pub(crate) values: SharedPtr<u8>,
-    /// The write flag of the first block. It is null when `values` is.
-    pub(crate) flags: SharedPtr<AtomicU8>,
-    /// The index of the column, if `values` is not null.
-    pub(crate) column: u32,
+pub(crate) struct PlannedTerm {
+    /// Its column on the first page, which those on the other pages follow.
+    pub(crate) columns: SharedPtr<ColumnPtr>,
+    /// None if the store has not met the type.
+    pub(crate) component: Option<ComponentId>,
     pub(crate) set: Option<SetId>,
+    /// Whether only tables with the component can match.
+    narrows: bool,
 }
 
 /// A plan is valid for the store that it was refreshed against, until that store's tables change
@@ -32,18 +33,15 @@ pub(crate) struct Plan {
     version: u64,
     /// The matching tables, in query order.
     pub(crate) tables: Vec<TableId>,
-    /// A pointer for each term: first those that need no table, then those of each of `tables`.
-    pub(crate) columns: Vec<ColumnPtr>,
-    /// For each table of the store, its first entry of `columns`, or null if it is not in `tables`.
-    pub(crate) by_table: Vec<SharedPtr<ColumnPtr>>,
-    /// Whether each table matches, once it has been looked at.
-    matches: Vec<Option<bool>>,
+    /// When `tables` was last right.
+    seen: Edition,
+    pub(crate) terms: Vec<PlannedTerm>,
+    /// The version of the pages that `terms` is for.
+    pages: Option<u64>,
     /// The first required sparse term, whose order the query takes.
     pub(crate) driver: Option<usize>,
     /// A required change filter on the rows that are walked, by which the others can be skipped.
     pub(crate) watch: Option<usize>,
-    /// Scratch: the component of each term.
-    components: Vec<Option<Registered>>,
 }
 
 impl Plan {
@@ -62,50 +60,50 @@ impl Plan {
             node,
             version: 0,
             tables: Vec::new(),
-            columns: Vec::new(),
-            by_table: Vec::new(),
-            matches: Vec::new(),
+            seen: Edition::default(),
+            terms: Vec::new(),
+            pages: None,
             driver: driver.map(|&(term, ..)| term),
             watch: watch.map(|&(term, ..)| term),
-            components: Vec::new(),
         }
     }
 
     /// It must always be given the tables and components of the same store.
+    #[inline]
     pub(crate) fn refresh(&mut self, tables: &Tables, components: &Components) {
-        self.version = tables.version;
-        self.components.clear();
-        self.node.for_each_term(&mut |ty, _, _| self.components.push(components.get(ty.id)));
-        self.matches.resize(tables.all.len(), None);
-        self.tables.clear();
-        self.columns.clear();
-        self.push_columns(None);
-        for &id in tables.listed() {
-            let table = &tables[id];
-            if *self.matches[id.index()].get_or_insert_with(|| may_match(self.node, table, components)) {
-                self.tables.push(id);
-                self.push_columns(Some(table));
-            }
+        if self.pages != Some(tables.pages.version()) {
+            self.find_terms(tables, components);
         }
-        self.by_table.clear();
-        self.by_table.resize(tables.all.len(), SharedPtr(ptr::null()));
-        for (position, id) in (1..).zip(&self.tables) {
-            let first = self.columns.as_ptr().wrapping_add(position * self.components.len());
-            self.by_table[id.index()] = SharedPtr(first);
+        // A table can match only if it has every one of these, so there is seldom more to do than to ask.
+        let has_news =
+            |term: &PlannedTerm| term.component.is_some_and(|id| tables.listing.concerns(id, self.seen));
+        if self.terms.iter().filter(|term| term.narrows).all(has_news) {
+            self.find_tables(tables, components);
         }
+        (self.seen, self.version) = (tables.listing.edition(), tables.version());
     }
 
-    fn push_columns(&mut self, table: Option<&Table>) {
-        self.columns.extend(self.components.iter().map(|&component| {
-            let index = table.zip(component).and_then(|(table, component)| table.column_index(component.id));
-            let column = table.zip(index).map(|(table, index)| &table.rows.columns[index]);
-            ColumnPtr {
-                values: SharedPtr(column.map_or(ptr::null(), |column| column.values().data())),
-                flags: SharedPtr(column.map_or(ptr::null(), |column| column.versions().log().flags_ptr())),
-                column: index.unwrap_or(0) as u32,
-                set: component.and_then(|component| component.set),
-            }
-        }));
+    #[cold]
+    fn find_terms(&mut self, tables: &Tables, components: &Components) {
+        self.terms.clear();
+        self.node.for_each_term(&mut |ty, role, always| {
+            let registered = components.get(ty.id);
+            let component = registered.map(|component| component.id);
+            self.terms.push(PlannedTerm {
+                columns: SharedPtr(tables.pages.columns(component).as_ptr()),
+                component,
+                set: registered.and_then(|component| component.set),
+                narrows: always && role.requires() && !ty.sparse,
+            });
+        });
+        self.pages = Some(tables.pages.version());
+    }
+
+    #[inline(never)]
+    fn find_tables(&mut self, tables: &Tables, components: &Components) {
+        tables
+            .listing
+            .update(&mut self.tables, self.seen, |id| may_match(self.node, &tables[id], components));
     }
 }
 
@@ -146,7 +144,7 @@ impl PlanCache {
                 }
             }
         };
-        if plan.version != tables.version {
+        if plan.version != tables.version() {
             Arc::get_mut(plan).expect("the cache is its only owner").refresh(tables, components);
         }
         Arc::as_ptr(plan)

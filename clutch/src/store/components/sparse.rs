@@ -1,16 +1,16 @@
 //! The values of one sparse component, stored beside the tables.
 
+use super::slot_index::SlotIndex;
 use crate::component::TypeInfo;
 use crate::entity::Entity;
-use crate::store::ids::{ComponentId, NONE};
+use crate::store::ids::ComponentId;
 use crate::store::lists::{Column, Rows, VersionedVec};
 use crate::store::values::Blob;
 use crate::store::writes::Stamp;
 
 /// It holds live entities only, so its index need not compare generations.
 pub(crate) struct SparseSet {
-    /// The row of each entity slot, or `NONE`.
-    index: Vec<u32>,
+    index: SlotIndex,
     /// With exactly one column.
     pub(crate) rows: Rows,
     pub(crate) component: ComponentId,
@@ -18,7 +18,7 @@ pub(crate) struct SparseSet {
 
 impl SparseSet {
     pub(crate) fn new(ty: &'static TypeInfo, component: ComponentId) -> Self {
-        Self { index: Vec::new(), rows: Rows::new([ty].into_iter()), component }
+        Self { index: SlotIndex::default(), rows: Rows::new([ty].into_iter()), component }
     }
 
     #[inline(always)]
@@ -32,14 +32,14 @@ impl SparseSet {
     }
 
     #[inline(always)]
-    pub(crate) fn index(&self) -> &[u32] {
+    pub(crate) fn index(&self) -> &SlotIndex {
         &self.index
     }
 
     /// The row of a live entity.
     #[inline(always)]
     pub(crate) fn row(&self, entity: Entity) -> Option<usize> {
-        self.index.get(entity.index() as usize).filter(|&&row| row != NONE).map(|&row| row as usize)
+        self.index.get(entity.index())
     }
 
     /// Adds a live entity that is not in the set, and gives its row. The column has room for the value,
@@ -50,7 +50,7 @@ impl SparseSet {
         if row == self.rows.capacity {
             self.rows.ensure(row + 1);
         }
-        point(&mut self.index, entity, row);
+        self.index.set(entity.index(), row);
         self.rows.entities.push(entity);
         row
     }
@@ -58,10 +58,9 @@ impl SparseSet {
     /// Takes an entity off the list, and gives the row that its value must be swap-removed from.
     #[inline(always)]
     pub(crate) fn unlist(&mut self, entity: Entity) -> Option<usize> {
-        let row = self.row(entity)?;
-        self.index[entity.index() as usize] = NONE;
+        let row = self.index.remove(entity.index())?;
         if let Some(moved) = self.rows.entities.swap_remove(row) {
-            self.index[moved.index() as usize] = row as u32;
+            self.index.set(moved.index(), row);
         }
         Some(row)
     }
@@ -83,7 +82,6 @@ impl SparseSet {
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.rows.shrink_to_fit();
-        self.index.truncate(self.index.iter().rposition(|&row| row != NONE).map_or(0, |last| last + 1));
         self.index.shrink_to_fit();
     }
 
@@ -91,23 +89,8 @@ impl SparseSet {
     /// index. The column must be put back too, before any user code runs.
     pub(crate) fn restore_entities(&mut self, since: Stamp, restore: impl FnOnce(&mut VersionedVec<Entity>)) {
         let entities = &mut self.rows.entities;
-        entities.rows_since(since).for_each(|(_, entity)| self.index[entity.index() as usize] = NONE);
+        entities.rows_since(since).for_each(|(_, entity)| _ = self.index.remove(entity.index()));
         restore(entities);
-        entities.rows_since(since).for_each(|(row, entity)| point(&mut self.index, entity, row));
+        entities.rows_since(since).for_each(|(row, entity)| self.index.set(entity.index(), row));
     }
-}
-
-#[inline(always)]
-fn point(index: &mut Vec<u32>, entity: Entity, row: usize) {
-    match index.get_mut(entity.index() as usize) {
-        Some(slot) => *slot = row as u32,
-        None => extend_index(index, entity, row),
-    }
-}
-
-#[inline(never)]
-fn extend_index(index: &mut Vec<u32>, entity: Entity, row: usize) {
-    let slot = entity.index() as usize;
-    index.resize((slot + 1).next_multiple_of(64), NONE);
-    index[slot] = row as u32;
 }

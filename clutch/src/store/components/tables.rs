@@ -4,6 +4,8 @@ use std::any::TypeId;
 use std::cmp::Ordering;
 use std::ops::{Index, IndexMut, Range};
 
+use super::listing::Listing;
+use super::pages::{PAGE, Pages};
 use super::registry::Components;
 use crate::component::TypeInfo;
 use crate::map::Map;
@@ -14,27 +16,16 @@ use crate::store::lists::{Column, Rows};
 use crate::store::names::Names;
 use crate::store::writes::Logged;
 
-/// Rows per [`Page`].
-pub(crate) const PAGE: usize = 256;
-
-/// Moving memory from one table to another outdates every plan, which only this many rows repay.
-const WORTH_TRADING: usize = 16 * PAGE;
+/// Trading memory between tables leaves both with the larger capacity, which only this many rows repay.
+const WORTH_TRADING: usize = 4096;
 
 /// Where an entity's table components are.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Place {
     pub(crate) table: TableId,
     pub(crate) row: u32,
-    /// The table and the row as one number; see [`Page`].
+    /// The table and the row as one number; see [`Pages`].
     pub(crate) address: u32,
-}
-
-/// Tables take addresses a page at a time, so that one `u32` in an entity's slot can name both its
-/// table and its row.
-pub(crate) struct Page {
-    pub(crate) table: TableId,
-    /// What turns an address on this page into its row, by a wrapping addition.
-    pub(crate) offset: u32,
 }
 
 pub(crate) struct Table {
@@ -42,8 +33,10 @@ pub(crate) struct Table {
     /// How many rows the table can hold before [`Tables::ensure`] must be called. That is its
     /// capacity, or zero while it is not listed.
     pub(crate) room: usize,
-    /// The first address of each `PAGE` rows.
+    /// The first address of each `PAGE` rows. It has none while it is not listed.
     pages: Vec<u32>,
+    /// The number of the first of those pages.
+    pub(crate) first_page: u32,
     /// The component of each column.
     pub(crate) components: Box<[ComponentId]>,
     /// The column of each component, or `NONE`.
@@ -123,46 +116,38 @@ fn build_key(ty: &TypeInfo) -> (&'static str, TypeId) {
 
 pub(crate) struct Tables {
     pub(crate) all: Logged<TableId, Table>,
-    pages: Vec<Page>,
+    pub(crate) pages: Pages,
     by_components: Map<Box<[ComponentId]>, TableId>,
-    /// In query order, every table that has rows, and a few that lately had.
-    listed: Vec<TableId>,
+    pub(crate) listing: Listing,
     /// How often a table has become empty since the list was last swept.
     emptied: usize,
-    /// Changes whenever a query's plan goes out of date.
-    pub(crate) version: u64,
 }
 
 impl Tables {
     pub(crate) fn new() -> Self {
         let mut tables = Self {
             all: Logged::default(),
-            pages: Vec::new(),
+            pages: Pages::default(),
             by_components: Map::default(),
-            listed: Vec::new(),
+            listing: Listing::default(),
             emptied: 0,
-            version: 1,
         };
         tables.find_or_add(Vec::new(), &Components::default(), &Names::default());
         tables
     }
 
+    /// Changes whenever a query's plan may have gone out of date. It is never zero.
     #[inline]
     pub(crate) fn version(&self) -> u64 {
-        self.version
+        self.pages.version() + self.listing.version() + 1
     }
 
     pub(crate) fn listed(&self) -> &[TableId] {
-        &self.listed
+        self.listing.tables()
     }
 
     pub(crate) fn listed_rows(&self) -> impl Iterator<Item = &Rows> {
-        self.listed.iter().map(|&id| &self[id].rows)
-    }
-
-    #[inline(always)]
-    pub(crate) fn pages(&self) -> &[Page] {
-        &self.pages
+        self.listed().iter().map(|&id| &self[id].rows)
     }
 
     pub(crate) fn find_or_add(
@@ -182,6 +167,7 @@ impl Tables {
             rows: Rows::new(ids.iter().map(|&id| components[id].ty)),
             room: 0,
             pages: Vec::new(),
+            first_page: 0,
             components: ids[..].into(),
             columns: columns.into(),
             by_name: (0..ids.len() as u32).collect(),
@@ -206,26 +192,39 @@ impl Tables {
         }
     }
 
-    /// Readies a table to hold `rows` rows in all.
+    /// Readies a table to hold `rows` rows in all, at least doubling its capacity if it must grow.
     #[cold]
     pub(crate) fn ensure(&mut self, id: TableId, rows: usize, names: &Names) {
+        if rows > self[id].room {
+            self.ensure_exact(id, self[id].rows.capacity_for(rows), names);
+        }
+    }
+
+    pub(crate) fn ensure_exact(&mut self, id: TableId, rows: usize, names: &Names) {
         if rows <= self[id].room {
             return;
         }
-        self.version += 1;
         let table = self.all.unlogged_mut(id);
-        table.rows.ensure(rows);
+        table.rows.grow_to(rows);
+        // The columns have moved, and taking more pages can panic.
+        self.point_pages(id);
+        let table = self.all.unlogged_mut(id);
         while table.pages.len() * PAGE < table.rows.capacity {
-            let address = u32::try_from((self.pages.len() + 1) * PAGE)
-                .expect("a world has room for 2^32 rows")
-                - PAGE as u32;
-            let row = (table.pages.len() * PAGE) as u32;
-            self.pages.push(Page { table: id, offset: row.wrapping_sub(address) });
-            table.pages.push(address);
+            table.pages.push(self.pages.take(id, table.pages.len() * PAGE));
         }
         if std::mem::replace(&mut table.room, table.rows.capacity) == 0 {
-            let at = self.listed.partition_point(|&other| self[other].compare(&self[id], names).is_lt());
-            self.listed.insert(at, id);
+            let at = self.listed().partition_point(|&other| self[other].compare(&self[id], names).is_lt());
+            self.listing.insert(at, id, &self.all[id].components);
+        }
+        self.point_pages(id);
+    }
+
+    /// Must follow any change to a table's pages, and any move of its columns' memory.
+    fn point_pages(&mut self, id: TableId) {
+        let table = self.all.unlogged_mut(id);
+        if let Some(&first) = table.pages.first() {
+            table.first_page = first / PAGE as u32;
+            self.pages.point(&table.pages, id, &table.components, &table.rows.columns);
         }
     }
 
@@ -250,13 +249,12 @@ impl Tables {
         }
         if trade {
             target.rows.entities.trade(&mut source.rows.entities);
-            for (left, right) in source.pages.iter_mut().zip(&mut target.pages).take(rows.end.div_ceil(PAGE))
-            {
-                std::mem::swap(left, right);
-                self.pages[*left as usize / PAGE].table = from;
-                self.pages[*right as usize / PAGE].table = to;
-            }
-            self.version += 1;
+            self.pages.clear(&source.pages, &source.components);
+            self.pages.clear(&target.pages, &target.components);
+            let pages = rows.end.div_ceil(PAGE);
+            source.pages[..pages].swap_with_slice(&mut target.pages[..pages]);
+            self.point_pages(from);
+            self.point_pages(to);
         } else {
             let mut moved = source.rows.entities().iter();
             for addresses in target.addresses(rows.clone()) {
@@ -269,15 +267,15 @@ impl Tables {
         rows
     }
 
-    /// Frees the room that no row takes. Addresses stay with their tables.
+    /// Frees the room that no row takes.
     pub(crate) fn shrink_to_fit(&mut self) {
-        self.version += 1;
+        self.unlist_empty();
         for id in self.all.ids() {
             let table = self.all.unlogged_mut(id);
             table.rows.shrink_to_fit();
             table.room = table.rows.capacity;
+            self.point_pages(id);
         }
-        self.listed.retain(|&id| self.all[id].room > 0);
     }
 
     /// Notes that some tables have lost their last row. Empty tables leave the list only once there are
@@ -291,29 +289,33 @@ impl Tables {
     }
 
     fn tolerated(&self) -> usize {
-        8 + self.listed.len() / 16
+        8 + self.listed().len() / 16
     }
 
     #[cold]
     fn sweep(&mut self) {
         self.emptied = 0;
         if self.listed_rows().filter(|rows| rows.len() == 0).count() > self.tolerated() {
-            self.version += 1;
-            self.listed.retain(|&id| {
-                let table = self.all.unlogged_mut(id);
-                if table.rows.len() == 0 {
-                    table.room = 0;
-                }
-                table.room > 0
-            });
+            self.unlist_empty();
         }
+    }
+
+    fn unlist_empty(&mut self) {
+        for &id in self.listing.tables() {
+            let table = self.all.unlogged_mut(id);
+            if table.rows.len() == 0 {
+                table.room = 0;
+                self.pages.clear(&table.pages, &table.components);
+                self.pages.release(&mut table.pages);
+            }
+        }
+        self.listing.remove(|id| (self.all[id].room == 0).then_some(&self.all[id].components));
     }
 
     /// Puts everything in order again after a type has been renamed.
     pub(crate) fn resort(&mut self, names: &Names) {
-        self.version += 1;
         self.all.ids().for_each(|id| self.all.unlogged_mut(id).sort_columns(names));
-        sort::by(&mut self.listed, |&a, &b| self.all[a].compare(&self.all[b], names));
+        self.listing.reorder(|tables| sort::by(tables, |&a, &b| self.all[a].compare(&self.all[b], names)));
     }
 }
 

@@ -153,7 +153,11 @@ impl Entities {
         // If there are too many, this panics before anything has changed.
         let end = Self::fresh(first + count.saturating_sub(self.free.len())).index();
         issued.reserve(count);
-        self.slots.reserve(end as usize - first);
+        // A batch of half as many has paid for moving the old slots, and need leave no room for the next.
+        match end as usize - first {
+            fresh if 2 * (issued.len() + count) >= first => self.slots.reserve_exact(fresh),
+            fresh => self.slots.reserve(fresh),
+        }
         for mut addresses in addresses {
             for address in addresses.by_ref().take(self.free.len()) {
                 let entity = self.take();

@@ -33,16 +33,22 @@ impl Roster {
         fill(&mut self.joined, joins, self.members.items(), false);
         if let Some(newest) = self.joined.iter().map(|session| session.generation()).max() {
             self.generations = self.generations.max(u64::from(newest) + 1);
-            let members = self.members.edit();
-            members.extend(&self.joined);
-            members.sort_unstable();
+            let from = self.members.items().partition_point(|&member| member < self.joined[0]);
+            self.members.extend(&self.joined);
+            // This sort sees that there are two sorted runs, and only merges them.
+            self.members.edit_from(from)[from..].sort();
         }
         fill(&mut self.left, leaves, self.members.items(), true);
     }
 
     pub(crate) fn end_tick(&mut self) {
-        if !self.left.is_empty() {
-            self.members.edit().retain(|session| self.left.binary_search(session).is_err());
+        if let Some(&first) = self.left.first() {
+            let from = self.members.items().partition_point(|&member| member < first);
+            let left = self
+                .members
+                .edit_from(from)
+                .extract_if(from.., |member| self.left.binary_search(member).is_ok());
+            left.for_each(drop);
         }
         self.joined.clear();
         self.left.clear();

@@ -31,8 +31,15 @@ impl Rows {
 
     /// Makes room for `rows` rows in all.
     pub(crate) fn ensure(&mut self, rows: usize) {
-        if rows > self.capacity {
-            let capacity = rows.max(self.capacity.saturating_mul(2)).max(4);
+        self.grow_to(self.capacity_for(rows));
+    }
+
+    pub(crate) fn capacity_for(&self, rows: usize) -> usize {
+        if rows > self.capacity { rows.max(self.capacity.saturating_mul(2)).max(4) } else { self.capacity }
+    }
+
+    pub(crate) fn grow_to(&mut self, capacity: usize) {
+        if capacity > self.capacity {
             self.entities.grow_to(capacity);
             self.columns.iter_mut().for_each(|column| column.grow_to(capacity));
             self.capacity = capacity;
@@ -48,13 +55,17 @@ impl Rows {
     /// Stamps the written blocks, and says whether there were any. Where rows have come, gone or moved,
     /// every column counts as written.
     pub(crate) fn seal(&mut self, now: Stamp) -> bool {
-        let moved = self.entities.seal(now);
+        let entities = self.entities.flag_end();
+        let moved = entities.any_flagged();
         let mut written = moved;
         for column in &mut self.columns {
             if moved {
-                column.versions_mut().follow(self.entities.versions(), now);
+                column.versions_mut().follow(entities);
             }
             written |= column.seal(now);
+        }
+        if moved {
+            entities.seal(now);
         }
         written
     }

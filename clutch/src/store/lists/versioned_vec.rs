@@ -1,7 +1,7 @@
 //! A list of the store's own plain values: the entities of a table, the free list, the links.
 
 use crate::map::Map;
-use crate::store::writes::{BLOCK, BlockVersions, Stamp, raise};
+use crate::store::writes::{BLOCK, BlockVersions, RowSet, Stamp};
 
 /// Pushes and pops raise no flags. The seal flags the whole end of the list at once.
 pub(crate) struct VersionedVec<T> {
@@ -33,10 +33,10 @@ impl<T: Copy> VersionedVec<T> {
         &self.versions
     }
 
-    /// Each row of the blocks that were written after `since`, with its item.
+    /// At least each row that was written after `since`, with its item.
     pub(crate) fn rows_since(&self, since: Stamp) -> impl Iterator<Item = (usize, T)> {
-        let blocks = self.versions.since(since, self.len());
-        blocks.flat_map(|rows| rows.clone().zip(self.items[rows].iter().copied()))
+        let spans = self.versions.since(since, self.len());
+        spans.flat_map(|rows| rows.clone().zip(self.items[rows].iter().copied()))
     }
 
     pub(crate) fn grow_to(&mut self, capacity: usize) {
@@ -72,7 +72,7 @@ impl<T: Copy> VersionedVec<T> {
     #[inline(always)]
     pub(crate) fn get_mut(&mut self, row: usize) -> &mut T {
         if row < self.settled {
-            raise(self.versions.log().flag(row / BLOCK));
+            self.versions.mark_set(row / BLOCK, RowSet::of(row));
         }
         &mut self.items[row]
     }
@@ -105,7 +105,7 @@ impl<T: Copy> VersionedVec<T> {
         self.extend(&items[same..]);
     }
 
-    /// Lets `restore` put back the blocks that were written after `since`, and mends `rows`, which holds the row
+    /// Lets `restore` put back the rows that were written after `since`, and mends `rows`, which holds the row
     /// of each item that has a `key`.
     pub(crate) fn restore_indexed(
         &mut self,
@@ -121,28 +121,33 @@ impl<T: Copy> VersionedVec<T> {
 
     /// Exchanges the items of two lists, which counts as writing each.
     pub(crate) fn trade(&mut self, other: &mut Self) {
-        std::mem::swap(self.edit(), other.edit());
+        std::mem::swap(self.edit_from(0), other.edit_from(0));
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
         self.items.shrink_to_fit();
     }
 
-    /// Borrows all the items, which counts as writing each.
-    pub(crate) fn edit(&mut self) -> &mut Vec<T> {
-        self.settled = 0;
+    /// Borrows the items, of which those from `row` on may be changed, and count as written.
+    pub(crate) fn edit_from(&mut self, row: usize) -> &mut Vec<T> {
+        self.settled = self.settled.min(row);
         &mut self.items
     }
 
     /// Stamps the written blocks, and says whether there were any.
     pub(crate) fn seal(&mut self, now: Stamp) -> bool {
+        self.flag_end().seal(now)
+    }
+
+    /// Flags what has been pushed and popped, so that the flags show every write since the last seal.
+    pub(super) fn flag_end(&mut self) -> &mut BlockVersions {
         let len = self.items.len();
         if len > self.sealed {
             self.versions.cover(self.items.capacity());
         }
         self.versions.mark_all(self.settled..len.max(self.sealed));
         (self.settled, self.sealed) = (len, len);
-        self.versions.seal(now)
+        &mut self.versions
     }
 }
 

@@ -29,14 +29,11 @@ impl Store {
     #[inline]
     pub(crate) fn get<C: Component>(&self, entity: Entity, place: Place) -> Result<&C, EntityAccessError> {
         let found = || {
-            let component = self.components.get(TypeId::of::<C>())?;
-            let (column, row) = if const { C::INFO.erased().sparse } {
-                let set = &self.sets[component.set?];
-                (set.column(), set.row(entity)?)
-            } else {
-                (self.tables[place.table].column(component.id)?, place.row as usize)
-            };
-            column.values().as_slice().get(row)
+            if const { !C::INFO.erased().sparse } {
+                return self.value_at(place);
+            }
+            let set = &self.sets[self.components.get(TypeId::of::<C>())?.set?];
+            set.column().values().as_slice().get(set.row(entity)?)
         };
         found().ok_or(missing::<C>(entity))
     }

@@ -3,6 +3,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::{ManuallyDrop, needs_drop};
 
 use crate::access::{Node, Role, check_bundle};
 use crate::component::Component;
@@ -10,7 +11,7 @@ use crate::entity::Entity;
 use crate::store::components::SparseSet;
 use crate::store::ids::{Id, SetId};
 use crate::store::lists::Column;
-use crate::store::values::PendingDrops;
+use crate::store::values::{PendingDrops, relocate};
 use crate::store::writes::{Logged, Stamp};
 
 /// Components that are spawned or inserted together: a lone component, a tuple of bundles,
@@ -30,13 +31,14 @@ pub unsafe trait Bundle: Sized + Send + 'static {
     #[doc(hidden)]
     const NODE: Node;
 
-    /// Writes the components, and returns those that they replace for the caller to drop.
+    /// Moves the components out of `bundle`. It takes an address, because a debug build copies a value that is
+    /// passed to a function, and a large one would fill the stack.
     ///
     /// # Safety
-    /// The writer's next targets must be those of this bundle, and its destination must be as its own
-    /// documentation says.
+    /// `bundle` must point to a value, which need not be aligned, and is neither used nor dropped afterwards. The
+    /// writer's next targets must be those of this bundle, and its destination as its own documentation says.
     #[doc(hidden)]
-    unsafe fn put(self, writer: &mut BundleWriter<'_>) -> impl Sized + use<Self>;
+    unsafe fn put(bundle: *const Self, writer: &mut BundleWriter<'_>);
 }
 
 /// Naming [`VALID`](Self::VALID) fails the build if `B` holds a type twice. Each public method that
@@ -81,15 +83,28 @@ pub(super) struct EntityWriter<'a> {
     pub(super) row: usize,
     pub(super) entity: Entity,
     pub(super) now: Stamp,
+    /// Takes the values that are replaced or turned away, for the caller to drop.
+    pub(super) drops: &'a mut PendingDrops,
 }
 
 impl EntityWriter<'_> {
     /// # Safety
     /// The targets must be those of `B`, and the fields as their documentation says.
     #[inline(always)]
-    pub(super) unsafe fn put<B: Bundle>(self, bundle: B) -> impl Sized + use<B> {
+    pub(super) unsafe fn put<B: Bundle>(self, bundle: B) {
         // SAFETY: passed on to the caller.
-        unsafe { bundle.put(&mut BundleWriter(Destination::Entity(self))) }
+        unsafe { Destination::Entity(self).put(bundle) }
+    }
+}
+
+impl Destination<'_> {
+    /// # Safety
+    /// It must be as its documentation says, for the terms of `B`.
+    #[inline(always)]
+    unsafe fn put<B: Bundle>(self, bundle: B) {
+        let bundle = ManuallyDrop::new(bundle);
+        // SAFETY: the bundle is not dropped, and the rest is passed on to the caller.
+        unsafe { B::put(&*bundle, &mut BundleWriter(self)) }
     }
 }
 
@@ -121,7 +136,7 @@ impl<B: Bundle> BatchWriter<B> {
     #[inline(always)]
     pub(super) unsafe fn write(&self, row: usize, bundle: B) {
         // SAFETY: passed on to the caller.
-        unsafe { bundle.put(&mut BundleWriter(Destination::Row(self.0.iter(), row))) };
+        unsafe { Destination::Row(self.0.iter(), row).put(bundle) };
     }
 }
 
@@ -134,7 +149,7 @@ impl fmt::Debug for BundleWriter<'_> {
 /// Appends each component of a bundle to the bin of its type.
 pub(crate) fn unpack<B: Bundle>(bundle: B, bins: &mut PendingDrops) {
     // SAFETY: bins ask for nothing.
-    unsafe { bundle.put(&mut BundleWriter(Destination::Bins(bins))) };
+    unsafe { Destination::Bins(bins).put(bundle) };
 }
 
 // SAFETY: one term, one value.
@@ -143,18 +158,20 @@ unsafe impl<C: Component> Bundle for C {
     const NODE: Node = Node::Term(C::INFO.erased(), Role::Write);
 
     #[inline(always)]
-    unsafe fn put(self, writer: &mut BundleWriter<'_>) -> impl Sized + use<C> {
+    unsafe fn put(value: *const C, writer: &mut BundleWriter<'_>) {
+        let set_aside = |value: *const C, bins: &mut PendingDrops| {
+            let bin = bins.bin(C::INFO.erased());
+            bin.ensure(bin.len() + 1);
+            // SAFETY: it is the bin of `C`, and has room. Each use below gives the value up.
+            unsafe { bin.push_unchecked(value) };
+        };
         let writer = match &mut writer.0 {
             Destination::Entity(writer) => writer,
             Destination::Row(starts, row) => {
                 // SAFETY: the caller vouches that the next column is that of `C`, and has room for the row.
-                unsafe { starts.next().unwrap_unchecked().cast::<C>().add(*row).write(self) };
-                return None;
+                return unsafe { relocate(value, starts.next().unwrap_unchecked().cast::<C>().add(*row)) };
             }
-            Destination::Bins(bins) => {
-                bins.bin(C::INFO.erased()).push(self);
-                return None;
-            }
+            Destination::Bins(bins) => return set_aside(value, bins),
         };
         // SAFETY: the caller vouches that a target is left.
         let target = unsafe { *writer.targets.next().unwrap_unchecked() } as usize;
@@ -167,18 +184,23 @@ unsafe impl<C: Component> Bundle for C {
             (unsafe { writer.columns.get_unchecked_mut(target) }, writer.row)
         };
         if writer.purpose != Purpose::Spawn && row < column.len() {
+            let mut discard = |value| needs_drop::<C>().then(|| set_aside(value, writer.drops));
             if writer.purpose == Purpose::InsertIfNew {
-                return Some(self);
+                discard(value);
+            } else {
+                let old: *mut C = column.get_mut(row, writer.now).expect("the column reaches the row");
+                discard(old);
+                // SAFETY: the row's value has just been moved out, or needs no drop.
+                unsafe { relocate(value, old) };
             }
-            return column.get_mut(row, writer.now).map(|old| std::mem::replace(old, self));
+            return;
         }
         if const { C::INFO.erased().tracked } {
             column.note_added(row..row + 1, writer.now);
         }
         // SAFETY: the caller vouches that it is the column of `C`. It ends just before the row, for
         // which the caller, or `list` above, has made room.
-        unsafe { column.values_mut().push_unchecked(self) };
-        None
+        unsafe { column.values_mut().push_unchecked(value) };
     }
 }
 
@@ -189,13 +211,47 @@ macro_rules! tuple_bundle {
             const NODE: Node = Node::All(&[$($part::NODE),*]);
 
             #[inline(always)]
-            #[allow(unused_variables, clippy::unused_unit)]
-            unsafe fn put(self, writer: &mut BundleWriter<'_>) -> impl Sized + use<$($part),*> {
-                // SAFETY: each part finds its own targets next.
-                ($(unsafe { self.$index.put(writer) },)*)
+            #[allow(unused_variables)]
+            unsafe fn put(bundle: *const Self, writer: &mut BundleWriter<'_>) {
+                // SAFETY: each part is given up with the whole, and finds its own targets next.
+                $(unsafe { $part::put(&raw const (*bundle).$index, writer) };)*
             }
         }
     };
 }
 
 for_each_tuple!(tuple_bundle);
+
+/// A bundle on the heap, which costs no stack as it is passed from one function to the next.
+pub(crate) struct Boxed<B>(pub(crate) Box<B>);
+
+impl<B> Boxed<B> {
+    pub(crate) const IS_WORTH_IT: bool = size_of::<B>() > 8 << 10;
+}
+
+// SAFETY: it puts what `B` does.
+unsafe impl<B: Bundle> Bundle for Boxed<B> {
+    const NODE: Node = B::NODE;
+
+    unsafe fn put(bundle: *const Self, writer: &mut BundleWriter<'_>) {
+        // SAFETY: the box is given up, and is freed without its contents. The rest is passed on to the caller.
+        unsafe {
+            let contents = Box::from_raw(Box::into_raw(bundle.read_unaligned().0).cast::<ManuallyDrop<B>>());
+            B::put(&**contents, writer);
+        }
+    }
+}
+
+/// Evaluates `$use` with `$bundle`, a `$B`, or with a [`Boxed`] one in its place if it is large.
+macro_rules! boxed_if_large {
+    ($bundle:ident: $B:ty => $use:expr) => {
+        if const { $crate::store::Boxed::<$B>::IS_WORTH_IT } {
+            let $bundle = $crate::store::Boxed(Box::new($bundle));
+            $use
+        } else {
+            $use
+        }
+    };
+}
+
+pub(crate) use boxed_if_large;

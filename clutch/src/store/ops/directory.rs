@@ -1,6 +1,9 @@
 //! The way from a handle to its row.
 #![allow(unsafe_code)]
 
+use std::any::TypeId;
+use std::ptr::NonNull;
+
 use crate::entity::Entity;
 use crate::error::EntityAccessError;
 use crate::store::Store;
@@ -54,7 +57,7 @@ impl Directory<'_> {
 impl Store {
     #[inline(always)]
     pub(crate) fn directory(&self) -> Directory<'_> {
-        Directory { slots: self.entities.slots(), pages: self.tables.pages(), tables: &self.tables }
+        Directory { slots: self.entities.slots(), pages: self.tables.pages.as_slice(), tables: &self.tables }
     }
 
     /// Where a live entity is.
@@ -85,6 +88,16 @@ impl Store {
     #[inline(always)]
     pub(crate) fn entity_at(&self, place: Place) -> Entity {
         self.tables[place.table].rows.entities()[place.row as usize]
+    }
+
+    /// The value of a table component in the row of a live entity.
+    #[inline(always)]
+    pub(super) fn value_at<C: 'static>(&self, place: Place) -> Option<&C> {
+        let component = self.components.get(TypeId::of::<C>())?.id;
+        let column = self.tables.pages.columns(Some(component))[place.address as usize / PAGE];
+        let values = NonNull::new(column.values.0.cast_mut())?.cast::<C>();
+        // SAFETY: the page points at its table's column of `C`, which has a value for each row.
+        Some(unsafe { values.add(place.row as usize).as_ref() })
     }
 
     /// The entity in a slot, which must be alive.

@@ -16,6 +16,6 @@ mod structure;
 mod upkeep;
 mod whole_tables;
 
-pub(crate) use bundle::{BatchWriter, CheckedBundle, unpack};
+pub(crate) use bundle::{BatchWriter, Boxed, CheckedBundle, boxed_if_large, unpack};
 pub use bundle::{Bundle, BundleWriter};
 pub(crate) use directory::Directory;

@@ -32,7 +32,7 @@ impl Store {
 
     #[cold]
     fn register_component(&mut self, ty: &'static TypeInfo) -> Registered {
-        self.tables.version += 1;
+        self.tables.pages.add_component();
         self.components.add(|id| Registered {
             ty,
             id,

@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
+use std::mem::needs_drop;
 
 use super::bundle::{BatchWriter, Bundle, EntityWriter, Purpose};
 use crate::access::Node;
@@ -67,6 +68,7 @@ impl Store {
             row,
             entity,
             now: self.clock,
+            drops: &mut self.pending_drops,
         };
         // SAFETY: the targets are those of `B`, which fills every column that no requirement has filled, and
         // room was made.
@@ -91,7 +93,11 @@ impl Store {
         while let Some(first) = bundles.next() {
             let start = self.tables[table].rows.len();
             let expected = 1 + bundles.size_hint().0.min(TRUSTED_HINT.max(spawned.len()));
-            self.tables.ensure(table, start + expected, &self.names);
+            // A batch that fills half the table has paid for moving it, so it need leave no room for the next.
+            match bundles.size_hint().1 == Some(expected - 1) && 2 * (spawned.len() + expected) >= start {
+                true => self.tables.ensure_exact(table, start + expected, &self.names),
+                false => self.tables.ensure(table, start + expected, &self.names),
+            }
             let writer = BatchWriter::new(&self.tables[table].rows.columns, &self.edges[edge].targets);
             let room = self.tables[table].room;
             let mut written = Written { store: self, table, end: start, spawned: &mut spawned };
@@ -127,17 +133,10 @@ impl Store {
         }
     }
 
-    /// Gives a live entity the components. The caller drops those that they replace, or with `if_new`,
-    /// those that it has already.
+    /// Gives a live entity the components, and drops those that they replace. With `if_new`, it replaces none.
     #[inline(always)]
     #[track_caller]
-    pub(crate) fn insert<B: Bundle>(
-        &mut self,
-        entity: Entity,
-        place: Place,
-        bundle: B,
-        if_new: bool,
-    ) -> impl Sized + use<B> {
+    pub(crate) fn insert<B: Bundle>(&mut self, entity: Entity, place: Place, bundle: B, if_new: bool) {
         let lone_set;
         let (columns, targets, row): (&mut [Column], &[u32], _) = match const { B::NODE } {
             Node::Term(ty, _) if ty.sparse && ty.requires.is_empty() => {
@@ -171,10 +170,14 @@ impl Store {
             row,
             entity,
             now: self.clock,
+            drops: &mut self.pending_drops,
         };
         // SAFETY: the targets are those of `B`. The columns that the move and the requirements left short
         // are the ones that `B` adds, and the move made room in them.
-        unsafe { writer.put(bundle) }
+        unsafe { writer.put(bundle) };
+        if needs_drop::<B>() {
+            self.pending_drops.drop_all();
+        }
     }
 
     #[inline(always)]

@@ -57,7 +57,6 @@ impl Store {
         // A table may gain rows before its turn, and those have had theirs.
         let counts = Vec::from_iter(tables.iter().map(|&table| self.tables[table].rows.len()));
         let mut clones = vec![bundle; counts.iter().sum()];
-        let mut replaced = Vec::new();
         for (&from, count) in tables.iter().zip(counts) {
             let edge = self.insert_edge(from, id);
             let rows = match self.edges[edge].to == from {
@@ -71,16 +70,16 @@ impl Store {
             let (edge, bundles) = (&self.edges[edge], clones.drain(clones.len() - count..));
             let columns = &mut self.tables[edge.to].rows.columns[..];
             if edge.targets.len() + edge.moves.len() > columns.len() {
-                let old = rows.zip(bundles).map(|(row, bundle)| {
-                    let (sets, targets, entity, now) =
-                        (&mut self.sets, edge.targets.iter(), Entity::PLACEHOLDER, self.clock);
-                    let writer =
-                        EntityWriter { columns, sets, targets, purpose: Purpose::Insert, row, entity, now };
+                for (row, bundle) in rows.zip(bundles) {
+                    let (sets, drops, targets) =
+                        (&mut self.sets, &mut self.pending_drops, edge.targets.iter());
+                    let (purpose, entity, now) = (Purpose::Insert, Entity::PLACEHOLDER, self.clock);
                     // SAFETY: the targets are those of `B`, which has no sparse term. Each of its columns has room for
                     // these rows, and either holds them all, or was left short by the move and is filled in order.
-                    unsafe { writer.put(bundle) }
-                });
-                replaced.extend(old.filter(|_| std::mem::needs_drop::<B>()));
+                    unsafe {
+                        EntityWriter { columns, sets, targets, purpose, row, entity, now, drops }.put(bundle)
+                    };
+                }
                 continue;
             }
             let writer = BatchWriter::new(columns, &edge.targets);
@@ -92,6 +91,7 @@ impl Store {
                 unsafe { columns[target as usize].values_mut().set_len(rows.end) };
             }
         }
+        self.pending_drops.drop_all();
     }
 
     /// Moves all the values of a column to the pending drops, and logs their removal.

@@ -52,7 +52,7 @@ impl RelationSet {
     #[inline]
     fn unlink(&mut self, row: usize) {
         self.graph.unlink(row);
-        [row, self.graph.len()].into_iter().for_each(|row| self.values.versions().mark(row));
+        [row, self.graph.len()].into_iter().for_each(|row| self.values.versions_mut().mark(row));
     }
 }
 

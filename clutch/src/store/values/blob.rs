@@ -3,7 +3,7 @@
 
 use std::alloc::{self, Layout};
 use std::any::TypeId;
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::{fmt, slice};
@@ -47,6 +47,16 @@ pub(crate) fn prefetch<T>(address: *const T) {
         // SAFETY: every x86-64 processor has the instruction, and it takes any address.
         unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast::<i8>().wrapping_add(offset)) };
     }
+}
+
+/// Moves a value without passing it over the stack.
+///
+/// # Safety
+/// `from` must point to a value that is given up, and need not be aligned. `to` must be room for one elsewhere.
+#[inline(always)]
+pub(crate) unsafe fn relocate<T>(from: *const T, to: *mut T) {
+    // SAFETY: passed on to the caller.
+    unsafe { ptr::copy_nonoverlapping(from.cast::<u8>(), to.cast(), size_of::<T>()) }
 }
 
 /// A requirement with the type of its value, which is looked up once.
@@ -186,19 +196,19 @@ impl Blob {
     pub(crate) fn push<T: 'static>(&mut self, value: T) {
         self.expect_type(TypeId::of::<T>());
         self.ensure(self.len + 1);
-        // SAFETY: the type matches, and there is room.
-        unsafe { self.push_unchecked(value) }
+        // SAFETY: the type matches, there is room, and the value is not dropped.
+        unsafe { self.push_unchecked::<T>(&*ManuallyDrop::new(value)) }
     }
 
     /// # Safety
-    /// `T` must be the blob's type, and there must be room.
+    /// `T` must be the blob's type, there must be room, and `value` must be as for [`relocate`].
     #[inline(always)]
-    pub(crate) unsafe fn push_unchecked<T: 'static>(&mut self, value: T) {
+    pub(crate) unsafe fn push_unchecked<T: 'static>(&mut self, value: *const T) {
         debug_assert!(self.ty.id == TypeId::of::<T>() && self.len < self.capacity);
         let row = self.len;
         self.len = row + 1;
         // SAFETY: the slot is in bounds and empty.
-        unsafe { self.data().cast::<T>().add(row).write(value) };
+        unsafe { relocate(value, self.data().cast::<T>().add(row)) };
     }
 
     pub(crate) fn pop<T: 'static>(&mut self) -> Option<T> {

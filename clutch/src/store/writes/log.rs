@@ -1,8 +1,5 @@
 //! When each of a numbered list of things was last written.
 
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
-
 /// A reading of the store's clock, which only ever rises.
 pub(crate) type Stamp = u64;
 
@@ -10,20 +7,12 @@ pub(crate) type Stamp = u64;
 pub(crate) const NEVER: Stamp = 0;
 
 /// How many entries a search skips at once.
-const GROUP: usize = 64;
-
-/// Raises a write flag. It is nearly always up already, and a load is cheaper than a store.
-#[inline(always)]
-pub(crate) fn raise(flag: &AtomicU8) {
-    if flag.load(Relaxed) == 0 {
-        flag.store(1, Relaxed);
-    }
-}
+pub(super) const GROUP: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct WriteLog {
-    /// Whether each entry was written since the last seal. Threads may share a flag.
-    flags: Vec<AtomicU8>,
+    /// How many entries there are.
+    entries: usize,
     /// When each entry was last written. It stays empty in a store that is never sealed.
     stamps: Vec<Stamp>,
     /// The latest stamp in each `GROUP` entries. A log of only one group needs none.
@@ -34,57 +23,25 @@ pub(crate) struct WriteLog {
 impl WriteLog {
     /// Makes room for at least this many entries.
     pub(crate) fn cover(&mut self, entries: usize) {
-        self.flags.resize_with(entries.max(self.flags.len()), AtomicU8::default);
+        self.entries = self.entries.max(entries);
     }
 
-    #[inline(always)]
-    pub(crate) fn flag(&self, entry: usize) -> &AtomicU8 {
-        &self.flags[entry]
-    }
-
-    /// The first flag. The address holds until the log grows.
-    #[inline(always)]
-    pub(crate) fn flags_ptr(&self) -> *const AtomicU8 {
-        self.flags.as_ptr()
-    }
-
-    #[inline(always)]
-    pub(crate) fn mark(&mut self, entry: usize) {
-        *self.flags[entry].get_mut() = 1;
-    }
-
-    /// Lowers every flag, and gives `now` to each flagged entry that `changed` confirms.
-    pub(crate) fn seal(&mut self, now: Stamp, mut changed: impl FnMut(usize) -> bool) {
-        for start in (0..self.flags.len()).step_by(GROUP) {
-            let group = start..self.flags.len().min(start + GROUP);
-            // This compiles to a few vector loads, where stopping at the first flag would not.
-            if self.flags[group.clone()].iter_mut().fold(0, |any, flag| any | *flag.get_mut()) == 0 {
-                continue;
-            }
-            for entry in group {
-                if std::mem::take(self.flags[entry].get_mut()) != 0 && changed(entry) {
-                    self.record(entry, now);
-                }
-            }
-        }
-    }
-
-    /// Gives an entry the stamp of the seal that is under way.
+    /// Gives an entry the stamp of the seal that is under way, and returns the one that it had.
     #[inline]
-    pub(crate) fn record(&mut self, entry: usize, now: Stamp) {
+    pub(super) fn record(&mut self, entry: usize, now: Stamp) -> Stamp {
         if entry >= self.stamps.len() {
             self.grow_stamps();
         }
-        self.stamps[entry] = now;
         if let Some(group) = self.groups.get_mut(entry / GROUP) {
             *group = now;
         }
         self.latest = now;
+        std::mem::replace(&mut self.stamps[entry], now)
     }
 
     #[cold]
     fn grow_stamps(&mut self) {
-        self.stamps.resize(self.flags.len(), NEVER);
+        self.stamps.resize(self.entries, NEVER);
         if self.stamps.len() > GROUP {
             self.groups.resize(self.groups.len().max(1), self.latest);
             self.groups.resize(self.stamps.len().div_ceil(GROUP), NEVER);
@@ -127,14 +84,9 @@ impl WriteLog {
         })
     }
 
-    /// The entries that were written since the last seal, in rising order.
-    pub(crate) fn flagged(&self) -> impl Iterator<Item = usize> {
-        (0..self.flags.len()).filter(|&entry| self.flags[entry].load(Relaxed) != 0)
-    }
-
     /// How many entries there is room for.
     pub(crate) fn covered(&self) -> usize {
-        self.flags.len()
+        self.entries
     }
 }
 
@@ -151,10 +103,9 @@ mod tests {
             log.cover(truth.len());
             for write in 0..now % 4 {
                 let entry = (now * 37 + write * 101) as usize % truth.len();
-                log.mark(entry);
+                log.record(entry, now);
                 truth[entry] = now;
             }
-            log.seal(now, |_| true);
             for since in 1..=now {
                 let expected = (0..truth.len()).filter(|&entry| truth[entry] > since);
                 assert!(log.since(since, usize::MAX).eq(expected), "at {now}, since {since}");

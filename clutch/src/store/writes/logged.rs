@@ -3,14 +3,25 @@
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
 use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::log::{Stamp, WriteLog};
+use super::log::{GROUP, Stamp, WriteLog};
 use crate::store::ids::Id;
+
+/// Raises a write flag. It is nearly always up already, and a load is cheaper than a store.
+#[inline(always)]
+pub(crate) fn raise(flag: &AtomicU8) {
+    if flag.load(Relaxed) == 0 {
+        flag.store(1, Relaxed);
+    }
+}
 
 /// Borrowing an item mutably raises its flag, so that no edit can forget to. Code that writes through
 /// a shared borrow raises the flag itself. Items are never removed.
 pub(crate) struct Logged<I, T> {
     items: Vec<T>,
+    /// Whether each item was written since the last seal. Threads may share a flag.
+    flags: Vec<AtomicU8>,
     log: WriteLog,
     id: PhantomData<I>,
 }
@@ -20,7 +31,7 @@ impl<I: Id, T> Logged<I, T> {
         let id = I::new(self.items.len());
         self.items.push(item);
         self.log.cover(self.items.len());
-        self.log.mark(id.index());
+        self.flags.push(AtomicU8::new(1));
         id
     }
 
@@ -51,14 +62,25 @@ impl<I: Id, T> Logged<I, T> {
     /// Borrows two different items.
     #[inline(always)]
     pub(crate) fn pair_mut(&mut self, a: I, b: I) -> [&mut T; 2] {
-        self.log.mark(a.index());
-        self.log.mark(b.index());
+        *self.flags[a.index()].get_mut() = 1;
+        *self.flags[b.index()].get_mut() = 1;
         self.items.get_disjoint_mut([a.index(), b.index()]).expect("two different items")
     }
 
     #[inline(always)]
     pub(crate) fn flag(&self, id: I) -> &AtomicU8 {
-        self.log.flag(id.index())
+        &self.flags[id.index()]
+    }
+
+    /// The first flag. The address holds until the list grows.
+    #[inline(always)]
+    pub(crate) fn flags_ptr(&self) -> *const AtomicU8 {
+        self.flags.as_ptr()
+    }
+
+    /// The items that were written since the last seal.
+    pub(crate) fn flagged(&self) -> impl Iterator<Item = (I, &T)> {
+        self.ids().zip(&self.items).filter(|&(id, _)| self.flag(id).load(Relaxed) != 0)
     }
 
     /// The log, whose entries are the indices of the items.
@@ -69,7 +91,17 @@ impl<I: Id, T> Logged<I, T> {
 
     /// Seals each flagged item with `seal`, which says whether the item has really changed.
     pub(crate) fn seal(&mut self, now: Stamp, mut seal: impl FnMut(&mut T) -> bool) {
-        self.log.seal(now, |index| seal(&mut self.items[index]));
+        for (start, flags) in (0..).step_by(GROUP).zip(self.flags.chunks_mut(GROUP)) {
+            // This compiles to a few vector loads, where stopping at the first flag would not.
+            if flags.iter_mut().fold(0, |any, flag| any | *flag.get_mut()) == 0 {
+                continue;
+            }
+            for (index, flag) in (start..).zip(flags) {
+                if std::mem::take(flag.get_mut()) != 0 && seal(&mut self.items[index]) {
+                    self.log.record(index, now);
+                }
+            }
+        }
     }
 
     /// The items that were written after `since`.
@@ -95,7 +127,7 @@ impl<I: Id, T> Logged<I, T> {
 
 impl<I, T> Default for Logged<I, T> {
     fn default() -> Self {
-        Self { items: Vec::new(), log: WriteLog::default(), id: PhantomData }
+        Self { items: Vec::new(), flags: Vec::new(), log: WriteLog::default(), id: PhantomData }
     }
 }
 
@@ -111,7 +143,7 @@ impl<I: Id, T> Index<I> for Logged<I, T> {
 impl<I: Id, T> IndexMut<I> for Logged<I, T> {
     #[inline(always)]
     fn index_mut(&mut self, id: I) -> &mut T {
-        self.log.mark(id.index());
+        *self.flags[id.index()].get_mut() = 1;
         &mut self.items[id.index()]
     }
 }

@@ -15,7 +15,7 @@ pub(crate) struct ComponentDigests {
     seen: Stamp,
     tables: Vec<RowsDigest>,
     sets: Vec<RowsDigest>,
-    /// The version of the tables that the three fields below were made for.
+    /// The version of the listing that the three fields below were made for.
     version: u64,
     /// The listed tables in query order, each with its number of columns.
     listed: Vec<(TableId, usize)>,
@@ -57,7 +57,9 @@ struct ComponentPart {
 
 impl ComponentDigests {
     pub(super) fn fold(&mut self, store: &Store, parts: &mut Parts) -> Result<(), StateError> {
-        if self.version != store.tables.version() {
+        if self.version != store.tables.listing.version()
+            || self.components.len() != store.components.iter().len()
+        {
             self.list_tables(store);
         }
         self.refresh_tables(store, &mut parts.digester)?;
@@ -104,7 +106,7 @@ impl ComponentDigests {
                 .zip(&table.components)
                 .for_each(|(at, component)| self.components[component.index()].columns.push((id, at)));
         }
-        self.version = store.tables.version();
+        self.version = store.tables.listing.version();
     }
 
     fn refresh_tables(&mut self, store: &Store, digester: &mut Digester) -> Result<(), StateError> {

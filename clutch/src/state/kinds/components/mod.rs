@@ -150,11 +150,11 @@ fn stage_rows(record: &Record, rows: &Rows, copier: &mut ListCopier) {
 
 /// Gives each entity of `image` its address, unless the table has it in that row already.
 fn place_moved(image: &ListImage, table: &Table, since: Stamp, entities: &mut Entities) {
-    for block in table.rows.entities.versions().log().since(since, image.blocks()) {
-        let held = table.rows.entities().get(block * BLOCK..).unwrap_or_default();
-        for (at, entity) in image.items_in::<Entity>(block).iter().enumerate() {
-            if held.get(at) != Some(entity) {
-                entities.place(*entity, table.address(block * BLOCK + at));
+    for span in table.rows.entities.versions().since(since, image.len()) {
+        let wanted = &image.items_in::<Entity>(span.start / BLOCK)[span.start % BLOCK..];
+        for (row, entity) in span.zip(wanted) {
+            if table.rows.entities().get(row) != Some(entity) {
+                entities.place(*entity, table.address(row));
             }
         }
     }

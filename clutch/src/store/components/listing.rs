@@ -1,0 +1,127 @@
+//! The tables that queries visit, in query order, and the news that lets a plan catch up with them.
+
+use crate::store::ids::{ComponentId, Id, TableId};
+
+/// The rank of a table that is not listed.
+const UNLISTED: u64 = 0;
+
+/// A moment in the life of a [`Listing`].
+#[derive(Clone, Copy, Default)]
+pub(super) struct Edition {
+    changes: u64,
+    arrivals: u64,
+}
+
+#[derive(Default)]
+pub(crate) struct Listing {
+    /// Every table that has rows, and a few that lately had.
+    tables: Vec<TableId>,
+    /// For each table, a number that rises along `tables`. Comparing these is much cheaper than comparing names.
+    ranks: Vec<u64>,
+    /// The tables that were listed last.
+    arrivals: Vec<TableId>,
+    now: Edition,
+    /// For each component, the last change that brought or took a table with it.
+    changed: Vec<u64>,
+    /// The last change that took tables off the list.
+    thinned: u64,
+    /// The last change of the order.
+    reordered: u64,
+}
+
+impl Listing {
+    #[inline]
+    pub(crate) fn tables(&self) -> &[TableId] {
+        &self.tables
+    }
+
+    /// Changes whenever the list does.
+    #[inline]
+    pub(crate) fn version(&self) -> u64 {
+        self.now.changes
+    }
+
+    pub(super) fn edition(&self) -> Edition {
+        self.now
+    }
+
+    pub(super) fn insert(&mut self, at: usize, table: TableId, components: &[ComponentId]) {
+        let rank = |table: Option<&TableId>| table.map(|table| self.ranks[table.index()]);
+        let below = rank(self.tables[..at].last()).unwrap_or(UNLISTED);
+        let above = rank(self.tables.get(at)).unwrap_or(u64::MAX);
+        self.ranks.resize(self.ranks.len().max(table.index() + 1), UNLISTED);
+        self.ranks[table.index()] = below.midpoint(above);
+        self.tables.insert(at, table);
+        if above - below < 2 {
+            self.spread_ranks();
+        }
+        // A plan that has missed more arrivals than there are tables may as well start afresh.
+        if self.arrivals.len() > 2 * self.tables.len() {
+            self.arrivals.drain(..self.arrivals.len() - self.tables.len());
+        }
+        self.arrivals.push(table);
+        self.now.arrivals += 1;
+        self.note_change(components);
+    }
+
+    /// Takes off the list each table for which `leaves` gives its components.
+    pub(super) fn remove<'a>(&mut self, leaves: impl Fn(TableId) -> Option<&'a [ComponentId]>) {
+        let mut tables = std::mem::take(&mut self.tables);
+        tables.retain(|&table| {
+            let Some(components) = leaves(table) else { return true };
+            self.ranks[table.index()] = UNLISTED;
+            self.note_change(components);
+            self.thinned = self.now.changes;
+            false
+        });
+        self.tables = tables;
+    }
+
+    pub(super) fn reorder(&mut self, sort: impl FnOnce(&mut [TableId])) {
+        sort(&mut self.tables);
+        self.spread_ranks();
+        self.now.changes += 1;
+        self.reordered = self.now.changes;
+        self.changed.fill(self.now.changes);
+    }
+
+    fn spread_ranks(&mut self) {
+        let step = u64::MAX / (self.tables.len() as u64 + 1);
+        (1..).zip(&self.tables).for_each(|(place, table)| self.ranks[table.index()] = place * step);
+    }
+
+    fn note_change(&mut self, components: &[ComponentId]) {
+        self.now.changes += 1;
+        for component in components {
+            self.changed.resize(self.changed.len().max(component.index() + 1), 0);
+            self.changed[component.index()] = self.now.changes;
+        }
+    }
+
+    /// Whether a table with this component has come, gone or moved since `seen`.
+    #[inline]
+    pub(super) fn concerns(&self, component: ComponentId, seen: Edition) -> bool {
+        self.changed.get(component.index()).is_some_and(|&change| change > seen.changes)
+    }
+
+    /// Brings up to date a list of the tables that are `wanted`, which was right at `seen`.
+    pub(super) fn update(&self, chosen: &mut Vec<TableId>, seen: Edition, wanted: impl Fn(TableId) -> bool) {
+        let missed = usize::try_from(self.now.arrivals - seen.arrivals).unwrap_or(usize::MAX);
+        if missed >= self.tables.len().min(self.arrivals.len() + 1) || self.reordered > seen.changes {
+            chosen.clear();
+            return chosen.extend(self.tables.iter().filter(|&&table| wanted(table)));
+        }
+        let rank = |table: &TableId| self.ranks[table.index()];
+        if self.thinned > seen.changes {
+            chosen.retain(|table| rank(table) != UNLISTED);
+        }
+        for table in &self.arrivals[self.arrivals.len() - missed..] {
+            if rank(table) != UNLISTED
+                && wanted(*table)
+                && let Err(at) = chosen.binary_search_by_key(&rank(table), rank)
+            {
+                chosen.insert(at, *table);
+            }
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Some of the rows of one block.
+
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+
+/// How many neighbouring rows share a bit.
+const GRAIN: usize = 4;
+
+/// The rows in a block. Queries and the checksum format depend on it. Only logs use another size.
+pub(crate) const BLOCK: usize = GRAIN * u64::BITS as usize;
+
+/// A bit for each `GRAIN` rows, by their place within `BLOCK` rows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct RowSet(pub(crate) u64);
+
+impl RowSet {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const ALL: Self = Self(u64::MAX);
+
+    #[inline]
+    pub(crate) fn of(row: usize) -> Self {
+        Self(1 << (row % BLOCK / GRAIN))
+    }
+
+    /// The rows must be in one block, and there must be some.
+    #[inline]
+    pub(super) fn of_all(rows: Range<usize>) -> Self {
+        Self((Self::of(rows.end - 1).0 << 1).wrapping_sub(Self::of(rows.start).0))
+    }
+
+    /// Raises these write flags, which threads share, and says whether that was needed. They are nearly always
+    /// up already, and a load is much cheaper than an atomic write.
+    #[inline]
+    pub(crate) fn add_to(self, flags: &AtomicU64) -> bool {
+        let new = flags.load(Relaxed) & self.0 != self.0;
+        if new {
+            flags.fetch_or(self.0, Relaxed);
+        }
+        new
+    }
+
+    /// Whether it is in so many pieces that copying the bytes of the whole block is quicker.
+    #[inline]
+    pub(crate) fn is_ragged(self) -> bool {
+        (self.0 & !(self.0 << 1)).count_ones() > 8
+    }
+
+    /// Its runs of neighbouring rows, among the `rows` of one block.
+    #[inline]
+    pub(crate) fn spans(self, rows: Range<usize>) -> impl Iterator<Item = Range<usize>> + Clone {
+        let (first, mut bits) =
+            (rows.start / BLOCK * BLOCK, self.0 & u64::MAX << (rows.start % BLOCK / GRAIN));
+        std::iter::from_fn(move || {
+            // Adding the lowest bit carries through its run, and leaves a bit just past it.
+            let carried = bits.wrapping_add(bits & bits.wrapping_neg());
+            let [start, end] = [bits, carried].map(|bits| first + GRAIN * bits.trailing_zeros() as usize);
+            bits &= carried;
+            let span = start.max(rows.start)..end.min(rows.end);
+            (!span.is_empty()).then_some(span)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spans_cover_exactly_the_grains_of_what_was_added() {
+        for (start, end) in (0..BLOCK).flat_map(|start| (start + 1..=BLOCK).map(move |end| (start, end))) {
+            let set = RowSet(RowSet::of_all(BLOCK + start..BLOCK + end).0 | RowSet::of(101).0);
+            let has = |row: usize| (start / GRAIN..end.div_ceil(GRAIN)).contains(&row) || row == 101 / GRAIN;
+            for rows in [BLOCK..2 * BLOCK, BLOCK + 96..BLOCK + 110, BLOCK..BLOCK] {
+                let expected = rows.clone().filter(|row| has(row % BLOCK / GRAIN));
+                assert!(set.spans(rows.clone()).flatten().eq(expected), "{start}..{end} in {rows:?}");
+            }
+        }
+    }
+}
