@@ -42,6 +42,7 @@ impl Keeper {
         let mut image = old.and_then(|old| self.reclaim(old)).unwrap_or_default();
         let target = Arc::get_mut(&mut image).expect("the image is new or has been reclaimed");
         self.copier.run(since, store.parallel, |copier| {
+            copier.lists.in_place = in_place;
             if !in_place {
                 target.recycle(copier);
                 *target = base.as_deref().cloned().unwrap_or_default();

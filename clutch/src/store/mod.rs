@@ -53,7 +53,7 @@ pub(crate) use values::{Blob, Maker, PendingDrops, SharedPtr, prefetch};
 #[cfg(feature = "save")]
 pub(crate) use values::{decode_values, encode_values};
 pub(crate) use writes::{
-    BLOCK, BlockVersions, Changes, Logged, NEVER, RowSet, RowStamps, Stamp, WriteLog, raise,
+    BLOCK, BlockVersions, Changes, GRAIN, Logged, NEVER, RowSet, RowStamps, Stamp, WriteLog, raise,
 };
 
 use crate::component::TypeInfo;

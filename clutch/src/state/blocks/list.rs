@@ -1,10 +1,14 @@
 //! One list at one moment.
 
+use std::ptr;
+
 use parking_lot::Mutex;
 use triomphe::Arc;
 
-use super::block::{Block, SpareBlocks};
+use super::block::Block;
+use super::patch::Patch;
 use super::shared_vec::{Purpose, SharedVec, Spares};
+use super::spares::SpareBlocks;
 use crate::component::{TypeInfo, plain};
 use crate::store::{BLOCK, Blob, RowStamps};
 
@@ -15,14 +19,22 @@ pub(crate) struct ListImage {
     pub(super) len: usize,
     pub(super) block_rows: usize,
     pub(super) blocks: SharedVec<Block>,
+    /// What overrides rows of the blocks. A list of plain values has none.
+    pub(super) patches: Option<Arc<Patch>>,
     /// A load puts all the values of a column here instead. They may not be `Clone`, so the one
     /// restore that follows moves them.
     pub(super) loaded_values: Option<Arc<Mutex<Block>>>,
 }
 
 impl ListImage {
-    pub(super) const EMPTY: Self =
-        Self { ty: plain::<()>(), len: 0, block_rows: BLOCK, blocks: SharedVec::EMPTY, loaded_values: None };
+    pub(super) const EMPTY: Self = Self {
+        ty: plain::<()>(),
+        len: 0,
+        block_rows: BLOCK,
+        blocks: SharedVec::EMPTY,
+        patches: None,
+        loaded_values: None,
+    };
 
     /// An image of plain values that no store holds yet.
     pub(crate) fn of<T: Plain>(items: &[T]) -> Self {
@@ -73,8 +85,29 @@ impl ListImage {
         self.len.div_ceil(self.block_rows)
     }
 
-    pub(super) fn block(&self, block: usize) -> &Block {
-        self.blocks.get(block).expect("a list has a block for each of its rows")
+    /// One of the blocks under the patches.
+    #[inline]
+    pub(super) fn block(&self, block: usize) -> Option<&Block> {
+        self.blocks.get(block).map(|block| &**block)
+    }
+
+    /// The newest patch that holds a row of `block`.
+    fn patch_on(&self, block: usize) -> Option<&Patch> {
+        Patch::pile(&self.patches).find(|patch| patch.touches(block))
+    }
+
+    /// The values of a block, unless some lie elsewhere.
+    pub(crate) fn values_in(&self, block: usize) -> Option<&Blob> {
+        let rows = self.block_rows.min(self.len - block * self.block_rows);
+        let values = self.block(block).map(|block| &block.values);
+        values.filter(|values| values.len() == rows && self.patch_on(block).is_none())
+    }
+
+    /// The copy that holds `row`, and its place there.
+    fn find(&self, row: usize) -> (&Block, usize) {
+        let patched = Patch::pile(&self.patches).find_map(|patch| Some((&patch.rows, patch.find(row)?)));
+        let under = || Some((self.block(row / self.block_rows)?, row % self.block_rows));
+        patched.or_else(under).expect("a list holds each of its rows")
     }
 
     /// The plain values in one block. There are none past the end.
@@ -90,19 +123,27 @@ impl ListImage {
         self.items_in(row / self.block_rows).get(row % self.block_rows).copied()
     }
 
-    /// The values of the block that holds `row`, and the row within them.
+    /// The values among which that of `row` is, and its place in them.
     pub(crate) fn value(&self, row: usize) -> (&Blob, usize) {
-        (&self.block(row / self.block_rows).values, row % self.block_rows)
+        let (copy, at) = self.find(row);
+        (&copy.values, at)
     }
 
     /// The stamps of a row of a tracked component.
     pub(crate) fn stamps(&self, row: usize) -> RowStamps {
-        self.block(row / self.block_rows).stamps[row % self.block_rows]
+        let (copy, at) = self.find(row);
+        copy.stamps[at]
     }
 
-    /// Whether both images hold the very same block, which shows that it was not written between them.
+    /// Whether both images hold the very same copy of a block, which shows that it was not written between them.
     pub(crate) fn shares_block(&self, other: &Self, block: usize) -> bool {
-        self.blocks.get(block).zip(other.blocks.get(block)).is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+        // Rows that have gone from the end of a list are still in the block under its patches.
+        let rows = |list: &Self| list.len.saturating_sub(block * list.block_rows).min(list.block_rows);
+        rows(self) == rows(other)
+            && match [self, other].map(|list| list.patch_on(block)) {
+                [None, None] => self.block(block).zip(other.block(block)).is_some_and(|(a, b)| ptr::eq(a, b)),
+                [a, b] => a.zip(b).is_some_and(|(a, b)| ptr::eq(a, b)),
+            }
     }
 
     /// The blocks of either image that they do not share.

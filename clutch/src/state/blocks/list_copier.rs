@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use triomphe::{Arc, UniqueArc};
 
-use super::block::{Block, SpareBlocks, reusable};
+use super::block::Block;
 use super::list::{ListImage, Plain};
+use super::patch::{Base, DEEPEST, PatchReader};
 use super::shared_vec::{Purpose, Spares};
+use super::spares::{LARGEST_PATCH, SpareBlocks, reusable};
 use crate::component::{TypeInfo, plain};
 use crate::pool;
 use crate::store::{
-    BLOCK, Blob, BlockVersions, Column, PendingDrops, RowSet, RowStamps, Stamp, VersionedVec, prefetch,
+    BLOCK, Blob, BlockVersions, Column, GRAIN, NEVER, PendingDrops, RowSet, RowStamps, Stamp, VersionedVec,
+    prefetch,
 };
 
 /// Copies of at least this many bytes are shared between threads.
@@ -24,21 +27,70 @@ pub(crate) struct ListCopier {
     /// When the store last equalled the image. Only blocks that were written later are copied.
     pub(super) since: Stamp,
     pub(super) parallel: bool,
+    /// Whether the image that is being captured is the latest one, which is brought up to date where it is.
+    pub(crate) in_place: bool,
+    /// Scratch: the first row of each written grain of a column.
+    grains: Vec<u32>,
     pub(super) spares: SpareBlocks,
     /// During a restore: the clones that are still to be committed, in order.
     pub(super) staged: VecDeque<UniqueArc<Block>>,
 }
 
 impl ListCopier {
+    #[inline]
     pub(crate) fn capture_column(&mut self, image: &mut ListImage, column: &Column) {
+        if column.versions().log().any_since(self.since) && !self.patch(image, column) {
+            self.replace_blocks(image, column);
+        }
+    }
+
+    /// Lays a patch on the image, unless too much was written or it has too many. It says whether it did.
+    fn patch(&mut self, image: &mut ListImage, column: &Column) -> bool {
+        let (len, versions, since) = (column.len(), column.versions(), self.since);
+        let unpatched = Base { stamp: since, len: image.len, ..Base::default() };
+        let base = image.patches.as_ref().map_or(unpatched, |patch| patch.base);
+        // Blocks that no other snapshot needs are updated, so that the values that have gone are dropped.
+        let must_drop = self.in_place && column.ty().drop.is_some();
+        if since == NEVER || !versions.knows_rows() || base.patches == DEEPEST || must_drop {
+            return false;
+        }
+        // A patch must be much smaller than the blocks that it spares, and the whole pile than the list.
+        let (most, mut spared) = (len.saturating_sub(base.rows).min(len / 4).min(LARGEST_PATCH), 0);
+        self.grains.clear();
+        for block in versions.log().since(since, versions.blocks(len)) {
+            let rows = versions.rows_of(block, len);
+            spared += rows.len();
+            versions.written(block, since).grains(rows).for_each(|row| self.grains.push(row as u32));
+            if self.grains.len() * GRAIN > most {
+                return false;
+            }
+        }
+        let rows = self.grains.len() * GRAIN;
+        if rows == 0 || rows > spared / 4 {
+            return false;
+        }
+        let mut patch = self.spares.take_patch(column.ty(), rows);
+        patch.copy_grains(column, &self.grains);
+        patch.base = Base { patches: base.patches + 1, rows: base.rows + rows, ..base };
+        patch.earlier = image.patches.take();
+        (image.ty, image.len, image.patches) = (column.ty(), len, Some(patch.shareable()));
+        true
+    }
+
+    /// Replaces the blocks that were written since the image last had no patch.
+    fn replace_blocks(&mut self, image: &mut ListImage, column: &Column) {
+        let mut since = self.since;
+        if let Some(patch) = &image.patches {
+            (since, image.len) = (patch.base.stamp, patch.base.len);
+        }
+        self.spares.release_patches(image.patches.take());
         let (ty, len, versions) = (column.ty(), column.len(), column.versions());
         let room = block_room(column.values().capacity(), versions);
-        if !self.is_worth_sharing(column) {
-            let since = self.since;
-            return self.capture(image, ty, len, versions, |place, rows, spares| {
-                match reusable(place, room) {
+        if !self.is_worth_sharing(column, since) {
+            return self.capture(image, ty, len, versions, since, |place, rows, spares| {
+                match reusable(place, room).filter(|_| !ty.copy) {
                     Some(block) => {
-                        block.patch_rows(column, rows.clone(), versions.written(rows.start / BLOCK, since))
+                        block.update_rows(column, rows.clone(), versions.written(rows.start / BLOCK, since))
                     }
                     None => spares.own(place, ty, room).copy_rows(column, rows),
                 }
@@ -46,7 +98,7 @@ impl ListCopier {
         }
         // The threads fill the blocks that can be reused, and leave rows for those that cannot.
         let mut copies = Vec::with_capacity(versions.blocks(len));
-        self.capture(image, ty, len, versions, |place, rows, spares| {
+        self.capture(image, ty, len, versions, since, |place, rows, spares| {
             place.get_or_insert_with(|| spares.take(ty, room).shareable());
             copies.push((place, Some(rows)));
         });
@@ -65,12 +117,12 @@ impl ListCopier {
 
     pub(crate) fn capture_vec<T: Plain>(&mut self, image: &mut ListImage, list: &VersionedVec<T>) {
         let room = block_room(list.capacity(), list.versions());
-        self.capture(image, plain::<T>(), list.len(), list.versions(), |place, rows, spares| {
+        self.capture(image, plain::<T>(), list.len(), list.versions(), self.since, |place, rows, spares| {
             spares.own(place, plain::<T>(), room).values.assign(&list.items()[rows]);
         });
     }
 
-    /// Has `fill` replace each written block of a list of `len` rows.
+    /// Has `fill` replace each block of a list of `len` rows that was written after `since`.
     #[inline]
     fn capture<'a>(
         &mut self,
@@ -78,12 +130,13 @@ impl ListCopier {
         ty: &'static TypeInfo,
         len: usize,
         versions: &BlockVersions,
+        since: Stamp,
         mut fill: impl FnMut(&'a mut Option<Arc<Block>>, Range<usize>, &mut SpareBlocks),
     ) {
-        if !versions.log().any_since(self.since) {
+        if !versions.log().any_since(since) {
             return;
         }
-        let (since, end) = (self.since, versions.blocks(image.len.max(len)));
+        let end = versions.blocks(image.len.max(len));
         (image.ty, image.len, image.block_rows) = (ty, len, versions.block_rows());
         let next = |from| versions.log().next_since(since, from);
         image.blocks.update(Purpose::Replace, end, next, &mut self.spares, |block, place, spares| {
@@ -101,7 +154,9 @@ impl ListCopier {
 
     /// Empties an image, and keeps the memory that no other shares.
     pub(crate) fn recycle(&mut self, image: &mut ListImage) {
-        std::mem::take(image).blocks.recycle(&mut self.spares);
+        let mut image = std::mem::take(image);
+        self.spares.release_patches(image.patches.take());
+        image.blocks.recycle(&mut self.spares);
     }
 
     /// The first step of restoring a column, which runs `Clone` but changes nothing. Columns must be
@@ -110,15 +165,16 @@ impl ListCopier {
         if column.ty().copy || image.loaded_values.is_some() {
             return;
         }
-        for block in column.versions().log().since(self.since, image.blocks()) {
-            let (source, rows) = (&image.block(block).values, column.versions().rows_of(block, image.len));
-            let mut clone = self.spares.take(column.ty(), source.capacity());
-            clone.values.truncate(0);
+        let (versions, mut reader) = (column.versions(), PatchReader::new(&image.patches));
+        for block in versions.log().since(self.since, image.blocks()) {
+            let rows = versions.rows_of(block, image.len);
+            let (mut clone, mut end) = (self.spares.take(column.ty(), rows.len()), 0);
             // The clones of a block's written rows lie end to end.
-            for span in column.versions().written(block, self.since).spans(rows.clone()) {
-                let at = clone.values.len();
-                clone.values.clone_rows(at, source, span.start - rows.start..span.end - rows.start);
-            }
+            reader.read(image.block(block), rows, versions.written(block, self.since), |span, copy, at| {
+                clone.values.clone_rows(end, &copy.values, at..at + span.len());
+                end += span.len();
+            });
+            clone.values.truncate(end);
             self.staged.push_back(clone);
         }
     }
@@ -149,33 +205,34 @@ impl ListCopier {
 
     fn commit_blocks(&mut self, image: &ListImage, column: &mut Column, drops: &mut PendingDrops) {
         // Threads take the whole blocks that the column has rows for. The loop below does the rest.
-        let shared = if self.is_worth_sharing(column) { column.len() / BLOCK } else { 0 };
+        let is_whole = |block| column.versions().written(block, self.since) == RowSet::ALL;
+        let is_shared = image.patches.is_none()
+            && self.is_worth_sharing(column, self.since)
+            && column.versions().log().since(self.since, column.len() / BLOCK).any(is_whole);
+        let shared = if is_shared { column.len() / BLOCK } else { 0 };
         if shared > 0 {
             let blocks = Vec::from_iter(column.versions().log().since(self.since, shared));
-            let pieces = blocks.into_iter().map(|block| (block * BLOCK, &image.block(block).values));
+            let pieces =
+                blocks.into_iter().map(|block| (block * BLOCK, image.values_in(block).expect("it is whole")));
             column.values_mut().overwrite_in_parallel(pieces);
         }
+        let (mut reader, is_copy) = (PatchReader::new(&image.patches), column.ty().copy);
         let mut block = column.versions().log().next_since(self.since, 0);
         while block < image.blocks() {
-            let (source, rows) = (image.block(block), column.versions().rows_of(block, image.len));
+            let rows = column.versions().rows_of(block, image.len);
             let written = column.versions().written(block, self.since);
-            let values = column.values_mut();
-            if !values.ty().copy {
-                self.commit_staged(values, written.spans(rows.clone()), drops);
-            } else if block >= shared {
-                for span in (if written.is_ragged() { RowSet::ALL } else { written }).spans(rows.clone()) {
-                    values.clone_rows(
-                        span.start,
-                        &source.values,
-                        span.start - rows.start..span.end - rows.start,
-                    );
-                }
-            }
             column.versions_mut().mark_set(block, written);
-            if column.changes().is_some() {
-                for span in written.spans(rows.clone()) {
-                    restore_stamps(column, span.clone(), &source.stamps[span.start - rows.start..]);
-                }
+            if !is_copy {
+                self.commit_staged(column.values_mut(), written.spans(rows.clone()), drops);
+            }
+            let has_bytes = is_copy && block >= shared;
+            if has_bytes || column.changes().is_some() {
+                reader.read(image.block(block), rows, written, |span, copy, at| {
+                    if has_bytes {
+                        column.values_mut().clone_rows(span.start, &copy.values, at..at + span.len());
+                    }
+                    restore_stamps(column, span, copy.stamps.get(at..).unwrap_or_default());
+                });
             }
             block = column.versions().log().next_since(self.since, block + 1);
         }
@@ -217,10 +274,10 @@ impl ListCopier {
 
     /// Whether so much of a column is to be copied that threads should share it.
     #[inline]
-    fn is_worth_sharing(&self, column: &Column) -> bool {
+    fn is_worth_sharing(&self, column: &Column, since: Stamp) -> bool {
         let len = column.len();
         let large = |rows: usize| rows.saturating_mul(column.ty().layout.size()) >= SHARED_COPY;
-        let written = || column.versions().since(self.since, len).map(|rows| rows.len()).sum();
+        let written = || column.versions().log().since(since, len / BLOCK).count() * BLOCK;
         self.parallel && column.ty().copy && large(len) && large(written()) && pool::threads() > 1
     }
 }

@@ -129,6 +129,7 @@ impl Blob {
     }
 
     /// The first of `rows`, which must all hold values.
+    #[inline]
     fn values(&self, rows: &Range<usize>) -> *mut u8 {
         assert!(rows.start <= rows.end && rows.end <= self.len, "rows out of bounds");
         self.slot(rows.start)
@@ -335,6 +336,7 @@ impl Blob {
     }
 
     /// Clones `rows` of `source` to the rows from `at` on, over values or past the end.
+    #[inline]
     pub(crate) fn clone_rows(&mut self, at: usize, source: &Self, rows: Range<usize>) {
         self.expect_type(source.ty.id);
         assert!(at <= self.len, "a gap between rows");
@@ -343,7 +345,7 @@ impl Blob {
         // Only one side may know that a `Local` is `Copy`, and a restore then counts on no `Clone` running.
         if self.ty.copy || source.ty.copy {
             // SAFETY: both ranges are in bounds and in different blobs, and the type is `Copy`.
-            unsafe { ptr::copy_nonoverlapping(from, self.slot(at), count * self.size) };
+            unsafe { move_values([(from, self.slot(at))], count * self.size) };
             self.len = self.len.max(at + count);
         } else {
             let clone = source.ty.clone.expect("checked before any copy begins");
@@ -353,6 +355,21 @@ impl Blob {
                 (clone.overwrite)(from, self.slot(at), held);
                 (clone.fill)(from.add(held * self.size), self.slot(self.len), count - held, &mut self.len);
             }
+        }
+    }
+
+    /// Appends clones of each of these `spans` of `source`.
+    #[inline]
+    pub(crate) fn gather(&mut self, source: &Self, spans: impl Iterator<Item = Range<usize>>) {
+        if !source.ty.copy {
+            return spans.for_each(|rows| self.clone_rows(self.len, source, rows));
+        }
+        self.expect_type(source.ty.id);
+        for rows in spans {
+            self.ensure(self.len + rows.len());
+            // SAFETY: the rows hold values of a `Copy` type, and go to room in another blob.
+            unsafe { move_values([(source.values(&rows), self.slot(self.len))], rows.len() * self.size) };
+            self.len += rows.len();
         }
     }
 

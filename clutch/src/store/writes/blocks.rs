@@ -68,6 +68,12 @@ impl BlockVersions {
         &self.log
     }
 
+    /// Whether [`written`](Self::written) can give less than a whole block.
+    #[inline]
+    pub(crate) fn knows_rows(&self) -> bool {
+        !self.recent.is_empty()
+    }
+
     /// At least the rows that were written after `since`, in a block that the log gives for that stamp.
     #[inline]
     pub(crate) fn written(&self, block: usize, since: Stamp) -> RowSet {

@@ -4,8 +4,8 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// How many neighbouring rows share a bit.
-const GRAIN: usize = 4;
+/// How many neighbouring rows share a bit, and so count as written together.
+pub(crate) const GRAIN: usize = 4;
 
 /// The rows in a block. Queries and the checksum format depend on it. Only logs use another size.
 pub(crate) const BLOCK: usize = GRAIN * u64::BITS as usize;
@@ -40,10 +40,15 @@ impl RowSet {
         new
     }
 
-    /// Whether it is in so many pieces that copying the bytes of the whole block is quicker.
+    /// The first row of each of its grains, among the `rows` of one block.
     #[inline]
-    pub(crate) fn is_ragged(self) -> bool {
-        (self.0 & !(self.0 << 1)).count_ones() > 8
+    pub(crate) fn grains(self, rows: Range<usize>) -> impl Iterator<Item = usize> {
+        let mut bits = if rows.is_empty() { 0 } else { self.0 & Self::of_all(rows.clone()).0 };
+        std::iter::from_fn(move || {
+            let lowest = std::num::NonZeroU64::new(bits)?.trailing_zeros() as usize;
+            bits &= bits - 1;
+            Some(rows.start / BLOCK * BLOCK + GRAIN * lowest)
+        })
     }
 
     /// Its runs of neighbouring rows, among the `rows` of one block.

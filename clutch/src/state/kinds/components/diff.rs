@@ -53,7 +53,7 @@ impl Skip {
     fn covers(self, lists: [&ListImage; 2], block: usize, scratch: &mut Vec<u8>) -> bool {
         // A block is encoded whole, so this is only for types that own no memory, and are small.
         let mut are_equal = || {
-            let [a, b] = lists.map(|list| list.value(block * BLOCK).0.digest_by_name(scratch).ok());
+            let [a, b] = lists.map(|list| list.values_in(block)?.digest_by_name(scratch).ok());
             a.is_some() && a == b
         };
         self != Self::Nothing && lists[0].shares_block(lists[1], block)
