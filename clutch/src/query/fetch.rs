@@ -195,8 +195,12 @@ impl ColumnFetch {
     /// The address of the value in `row`, which must be at most the number of values.
     #[inline(always)]
     pub(super) unsafe fn value<C: Component>(&self, row: usize) -> *mut C {
-        // SAFETY: the caller promises that the row is within the column or just past its end.
-        unsafe { self.values.cast::<C>().add(row) }
+        // SAFETY: the caller promises that the column is there, and that the row is within it or just past its end.
+        unsafe {
+            // Without this, a `for` loop tests each item for null, which is how its `Option` says `None`.
+            std::hint::assert_unchecked(self.in_table());
+            self.values.cast::<C>().add(row)
+        }
     }
 
     /// Prepares to record a write to `row`, which must hold a value.
@@ -264,12 +268,11 @@ impl WriteFlags<'_> {
         }
     }
 
+    /// The flags of a small table are seldom in the cache, and a store need not wait for them.
     #[inline(always)]
     fn raise_all(self) {
-        if self.block.load(Relaxed) != RowSet::ALL.0 {
-            self.block.store(RowSet::ALL.0, Relaxed);
-            raise(self.owner);
-        }
+        self.block.store(RowSet::ALL.0, Relaxed);
+        raise(self.owner);
     }
 }
 

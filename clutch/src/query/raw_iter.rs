@@ -145,13 +145,15 @@ impl<'w, D: QueryData, F: QueryFilter, M: ItemMode<'w, D>> RawIter<'w, D, F, M> 
                 self.fetch.write(span.open::<(D, F)>());
                 (self.rows, self.entities) = (span.rows(), span.entities());
             }
+            // A copy of the walk can stay in registers.
+            let mut walk = self.walk;
             let (mut fetch, mut entities, mut rows) = (self.fetch.assume_init(), self.entities, self.rows);
             loop {
                 if M::WRITES && !Self::FILTERS_ROWS {
                     D::mark_all(&fetch.0, row_ref(entities, rows.start), rows.clone());
                 }
                 acc = Self::fold_span(fetch, entities, rows, acc, f);
-                let Some(span) = self.walk.next::<(D, F)>(false) else { return acc };
+                let Some(span) = walk.next::<(D, F)>(false) else { return acc };
                 (fetch, entities, rows) = (span.open::<(D, F)>(), span.entities(), span.rows());
             }
         }

@@ -26,9 +26,22 @@ impl<'w> Edges<'w> {
 
     #[inline]
     fn neighbours(self, entity: Entity, side: Side) -> impl Iterator<Item = Entity> + Clone + use<'w> {
-        let graph = self.graph.filter(|_| self.store.locate(entity).is_some() && self.is_in_scope(entity));
+        let graph = self.graph.filter(|_| self.sees(entity));
         let all = graph.map_or(Neighbours::of(&[]), |graph| graph.neighbours(entity, side));
         InScope { all, edges: self }
+    }
+
+    #[inline]
+    fn first(self, entity: Entity, side: Side) -> Option<Entity> {
+        self.graph?
+            .neighbours(entity, side)
+            .find(|&other| self.is_in_scope(other))
+            .filter(|_| self.sees(entity))
+    }
+
+    #[inline]
+    fn sees(self, entity: Entity) -> bool {
+        self.store.locate(entity).is_some() && self.is_in_scope(entity)
     }
 
     #[inline]
@@ -122,7 +135,7 @@ impl<'w, R: Relation> Relations<'w, R> {
     /// The first of the [`targets`](Self::targets).
     #[inline]
     pub fn target(&self, source: Entity) -> Option<Entity> {
-        self.targets(source).next()
+        self.edges.first(source, Side::Targets)
     }
 
     /// The value of one edge.

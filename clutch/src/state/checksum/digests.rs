@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use parking_lot::Mutex;
 use serde::Serialize;
 
 use crate::error::CodecError;
@@ -24,6 +25,28 @@ pub(crate) struct Digester {
     pub(crate) rules: Rules,
     /// The stamp of the seal that began this checksum.
     pub(crate) now: Stamp,
+}
+
+impl Digester {
+    pub(crate) fn is_worth_sharing(&self, bytes: impl FnOnce() -> usize) -> bool {
+        self.parallel && bytes() >= SHARED_DIGEST && pool::threads() > 1
+    }
+
+    /// Does the tasks on the pool. It gives the first failure in their order, which is the one that a single
+    /// thread would meet.
+    pub(crate) fn share<T: Send, E: Send>(
+        &self,
+        tasks: impl Iterator<Item = T>,
+        work: impl Fn(&mut T, &mut Self) -> Result<(), E> + Sync,
+    ) -> Result<(), E> {
+        let (mut tasks, spare) = (Vec::from_iter(tasks.map(|task| (task, Ok(())))), Mutex::new(Vec::new()));
+        pool::for_each(&mut tasks, |_, (task, outcome)| {
+            let mut digester = Self { scratch: spare.lock().pop().unwrap_or_default(), ..*self };
+            *outcome = work(task, &mut digester);
+            spare.lock().push(digester.scratch);
+        });
+        tasks.into_iter().try_for_each(|(_, outcome)| outcome)
+    }
 }
 
 #[derive(Default)]
@@ -60,19 +83,12 @@ impl BlockDigests {
             }
             Ok::<_, CodecError>(())
         };
-        let large = |rows: usize| rows > BLOCK && rows.saturating_mul(row_size) >= SHARED_DIGEST;
-        if digester.parallel
-            && large(len)
-            && large(log.since(since, self.digests.len()).count() * BLOCK)
-            && pool::threads() > 1
-        {
-            let mut tasks =
-                Vec::from_iter(self.digests.chunks_mut(BLOCKS_PER_TASK).map(|digests| (digests, Ok(()))));
-            pool::for_each(&mut tasks, |task, (digests, outcome)| {
-                *outcome = refresh(task * BLOCKS_PER_TASK, digests, &mut Vec::new());
-            });
-            // The first failure in row order is the one that a single thread would meet.
-            tasks.into_iter().try_for_each(|(_, outcome)| outcome)?;
+        let written =
+            || len.min(log.since(since, versions.blocks(len)).count() * BLOCK).saturating_mul(row_size);
+        if self.digests.len() > BLOCKS_PER_TASK && digester.is_worth_sharing(written) {
+            let tasks = (0..).step_by(BLOCKS_PER_TASK).zip(self.digests.chunks_mut(BLOCKS_PER_TASK));
+            digester
+                .share(tasks, |(first, digests), digester| refresh(*first, digests, &mut digester.scratch))?;
         } else {
             refresh(0, &mut self.digests, &mut digester.scratch)?;
         }

@@ -45,6 +45,8 @@ pub(crate) struct RegisteredBundle {
     pub(crate) id: BundleId,
     /// The edge from the table with no columns.
     pub(crate) spawn: EdgeId,
+    /// Where that edge leads.
+    pub(crate) table: TableId,
 }
 
 #[derive(Default)]
@@ -70,8 +72,8 @@ impl Edges {
     ) -> RegisteredBundle {
         let id = BundleId::new(self.bundles.len());
         self.bundles.push(types);
-        let bundle =
-            RegisteredBundle { id, spawn: self.add_insert(TableId::BARE, id, tables, components, names) };
+        let spawn = self.add_insert(TableId::BARE, id, tables, components, names);
+        let bundle = RegisteredBundle { id, spawn, table: self[spawn].to };
         self.by_type.insert(ty, bundle);
         bundle
     }

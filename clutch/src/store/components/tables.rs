@@ -28,25 +28,27 @@ pub(crate) struct Place {
     pub(crate) address: u32,
 }
 
+/// What a query or a move reads first comes first, so that it shares a cache line.
+#[repr(C, align(64))]
 pub(crate) struct Table {
-    pub(crate) rows: Rows,
+    /// The number of its first page, while it is listed.
+    pub(crate) first_page: u32,
+    /// Whether some column is tracked.
+    pub(crate) tracked: bool,
+    /// Whether no column is tracked or needs dropping, so that a row is only bytes.
+    pub(crate) plain: bool,
     /// How many rows the table can hold before [`Tables::ensure`] must be called. That is its
     /// capacity, or zero while it is not listed.
     pub(crate) room: usize,
+    pub(crate) rows: Rows,
     /// The first address of each `PAGE` rows. It has none while it is not listed.
     pages: Vec<u32>,
-    /// The number of the first of those pages.
-    pub(crate) first_page: u32,
     /// The component of each column.
     pub(crate) components: Box<[ComponentId]>,
     /// The column of each component, or `NONE`.
     columns: Box<[u32]>,
     /// The columns in the order of their stable names.
     by_name: Box<[u32]>,
-    /// Whether some column is tracked.
-    pub(crate) tracked: bool,
-    /// Whether no column is tracked or needs dropping, so that a row is only bytes.
-    pub(crate) plain: bool,
     /// The edge that inserting each bundle follows, once it has been worked out.
     pub(crate) inserts: Vec<Option<EdgeId>>,
     /// The same for removing each component.

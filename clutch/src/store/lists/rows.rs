@@ -6,10 +6,11 @@ use crate::component::TypeInfo;
 use crate::entity::Entity;
 use crate::store::writes::Stamp;
 
+#[repr(C)]
 pub(crate) struct Rows {
-    pub(crate) entities: VersionedVec<Entity>,
     /// Sorted by `TypeId`, so that equal sets of types line up in any two worlds.
     pub(crate) columns: Box<[Column]>,
+    pub(crate) entities: VersionedVec<Entity>,
     /// How many rows every column has room for.
     pub(crate) capacity: usize,
 }

@@ -1,9 +1,9 @@
 //! A list of the store's own plain values: the entities of a table, the free list, the links.
 
-use crate::map::Map;
 use crate::store::writes::{BLOCK, BlockVersions, RowSet, Stamp};
 
 /// Pushes and pops raise no flags. The seal flags the whole end of the list at once.
+#[repr(C)]
 pub(crate) struct VersionedVec<T> {
     items: Vec<T>,
     /// The least length since the last seal. The rows from here on need no flag.
@@ -103,20 +103,6 @@ impl<T: Copy> VersionedVec<T> {
         let same = self.items.iter().zip(items).take_while(|(old, new)| old == new).count();
         self.truncate(same);
         self.extend(&items[same..]);
-    }
-
-    /// Lets `restore` put back the rows that were written after `since`, and mends `rows`, which holds the row
-    /// of each item that has a `key`.
-    pub(crate) fn restore_indexed(
-        &mut self,
-        since: Stamp,
-        restore: impl FnOnce(&mut Self),
-        rows: &mut Map<u64, u32>,
-        key: impl Fn(&T) -> Option<u64>,
-    ) {
-        self.rows_since(since).filter_map(|(_, item)| key(&item)).for_each(|key| _ = rows.remove(&key));
-        restore(self);
-        rows.extend(self.rows_since(since).filter_map(|(row, item)| Some((key(&item)?, row as u32))));
     }
 
     /// Exchanges the items of two lists, which counts as writing each.

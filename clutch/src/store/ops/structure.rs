@@ -11,7 +11,7 @@ use crate::access::Node;
 use crate::component::Component;
 use crate::entity::Entity;
 use crate::store::Store;
-use crate::store::components::{Place, Table};
+use crate::store::components::{Place, RegisteredBundle, Table};
 use crate::store::entities::Entities;
 use crate::store::ids::{EdgeId, Id, TableId};
 use crate::store::lists::Column;
@@ -49,13 +49,13 @@ impl Store {
         bundle: B,
         issue: impl FnOnce(&mut Entities) -> Option<Entity>,
     ) -> Result<Entity, B> {
-        let id = self.bundle::<B>().spawn;
+        let RegisteredBundle { spawn: id, table, .. } = self.bundle::<B>();
         if const { B::NODE.summary().brings_more } {
             self.make_required(id, None);
         }
         let edge = &self.edges[id];
-        self.tables.make_room(edge.to, &self.names);
-        let table = &mut self.tables[edge.to];
+        self.tables.make_room(table, &self.names);
+        let table = &mut self.tables[table];
         let Some(entity) = issue(&mut self.entities) else { return Err(bundle) };
         let row = table.rows.len();
         self.entities.place(entity, table.address(row));
@@ -88,8 +88,7 @@ impl Store {
             bundles.for_each(|bundle| spawned.push(self.spawn(bundle)));
             return spawned;
         }
-        let edge = self.bundle::<B>().spawn;
-        let table = self.edges[edge].to;
+        let RegisteredBundle { spawn: edge, table, .. } = self.bundle::<B>();
         while let Some(first) = bundles.next() {
             let start = self.tables[table].rows.len();
             let expected = 1 + bundles.size_hint().0.min(TRUSTED_HINT.max(spawned.len()));

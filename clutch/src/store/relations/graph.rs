@@ -6,9 +6,9 @@
 use std::slice;
 
 use super::lists::{Chunk, Lists, Neighbours, Side};
+use super::row_map::RowMap;
 use crate::component::RelationRules;
 use crate::entity::Entity;
-use crate::map::Map;
 use crate::store::ids::NONE;
 use crate::store::lists::VersionedVec;
 use crate::store::writes::Stamp;
@@ -27,18 +27,18 @@ pub(crate) struct Graph {
     /// A symmetric relation has only lists of targets. One that is exclusive and not symmetric needs none.
     pub(crate) lists: Lists,
     /// The row of each edge, by [`key`]. It follows from the edges.
-    rows: Map<u64, u32>,
+    rows: RowMap,
 }
 
 /// Where a source has one target at most, it alone is the key, and so leads to that target.
 #[inline]
 fn key(rules: RelationRules, [source, target]: [Entity; 2]) -> u64 {
-    u64::from(source.index()) << 32 | if rules.has_one_target() { 0 } else { u64::from(target.index()) }
+    u64::from(source.index()) | if rules.has_one_target() { 0 } else { u64::from(target.index()) << 32 }
 }
 
 impl Graph {
     pub(crate) fn new(rules: RelationRules) -> Self {
-        Self { rules, edges: VersionedVec::default(), lists: Lists::default(), rows: Map::default() }
+        Self { rules, edges: VersionedVec::default(), lists: Lists::default(), rows: RowMap::default() }
     }
 
     #[inline]
@@ -55,7 +55,7 @@ impl Graph {
     #[inline]
     pub(crate) fn find(&self, ends: [Entity; 2]) -> Option<usize> {
         let ends = self.as_stored(ends);
-        let row = *self.rows.get(&key(self.rules, ends))? as usize;
+        let row = self.rows.get(key(self.rules, ends))? as usize;
         (self.edges.items()[row].ends == ends).then_some(row)
     }
 
@@ -63,9 +63,9 @@ impl Graph {
     #[inline]
     pub(crate) fn neighbours(&self, entity: Entity, side: Side) -> Neighbours<'_> {
         if side == Side::Targets && self.rules.has_one_target() {
-            let row = self.rows.get(&key(self.rules, [entity; 2]));
+            let row = self.rows.get(key(self.rules, [entity; 2]));
             return Neighbours::of(
-                row.map_or(&[], |&row| slice::from_ref(&self.edges.items()[row as usize].ends[1])),
+                row.map_or(&[], |row| slice::from_ref(&self.edges.items()[row as usize].ends[1])),
             );
         }
         self.lists.of(entity.index(), if self.rules.symmetric { Side::Targets } else { side })
@@ -115,7 +115,7 @@ impl Graph {
         for (chunk, other) in chunks.into_iter().zip([target, source]).filter(|&(chunk, _)| chunk != NONE) {
             self.lists.remove(chunk, other);
         }
-        self.rows.remove(&key(self.rules, ends));
+        self.rows.remove(key(self.rules, ends));
         if let Some(moved) = self.edges.swap_remove(row) {
             self.rows.insert(key(self.rules, moved.ends), row as u32);
         } else if row == 0 {
@@ -131,7 +131,7 @@ impl Graph {
         chunks: impl FnOnce(&mut VersionedVec<Chunk>),
     ) {
         let rules = self.rules;
-        self.edges.restore_indexed(since, edges, &mut self.rows, |edge| Some(key(rules, edge.ends)));
+        self.rows.follow_restore(&mut self.edges, since, edges, |edge| Some(key(rules, edge.ends)));
         self.lists.restore(since, chunks);
     }
 

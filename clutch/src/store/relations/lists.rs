@@ -3,8 +3,8 @@
 //! A list is a chain of small chunks. So adding and removing take constant time, a walk reads memory mostly
 //! in a row, and all the lists of a relation lie in one vector, which a snapshot copies block by block.
 
+use super::row_map::RowMap;
 use crate::entity::Entity;
-use crate::map::Map;
 use crate::store::ids::NONE;
 use crate::store::lists::VersionedVec;
 use crate::store::writes::Stamp;
@@ -69,13 +69,13 @@ pub(crate) struct Lists {
     pub(crate) chunks: VersionedVec<Chunk>,
     pub(crate) free: VersionedVec<u32>,
     /// The first chunk of each list. It follows from the chunks.
-    firsts: Map<u64, u32>,
+    firsts: RowMap,
 }
 
 impl Lists {
     #[inline]
     pub(super) fn of(&self, owner: u32, side: Side) -> Neighbours<'_> {
-        let next = self.firsts.get(&key(owner, side)).copied().unwrap_or(NONE);
+        let next = self.firsts.get(key(owner, side)).unwrap_or(NONE);
         Neighbours { items: [].iter(), next, chunks: self.chunks.items() }
     }
 
@@ -84,9 +84,10 @@ impl Lists {
     pub(super) fn push(&mut self, owner: u32, side: Side, item: Entity) -> u32 {
         let spare = self.free.items().last().copied().unwrap_or(self.chunks.len() as u32);
         assert!(spare != NONE, "a relation has fewer than 2^32 edges");
-        let first = *self.firsts.entry(key(owner, side)).or_insert(spare);
-        let mut last = spare;
-        if first != spare {
+        let (first, mut last) = (self.firsts.get(key(owner, side)).unwrap_or(spare), spare);
+        if first == spare {
+            self.firsts.insert(key(owner, side), spare);
+        } else {
             last = self.chunks.items()[first as usize].previous;
             let chunk = self.chunks.get_mut(last as usize);
             if let Some(room) = chunk.items.get_mut(usize::from(chunk.len)) {
@@ -116,12 +117,16 @@ impl Lists {
     #[inline]
     pub(super) fn remove(&mut self, id: u32, item: Entity) {
         let chunk = self.chunks.get_mut(id as usize);
-        let at = chunk.items().iter().position(|&other| other == item).expect("the chunk holds the item");
-        chunk.items.copy_within(at + 1.., at);
+        // The items from this one on move up. That is done without a branch, which could not be predicted.
+        let (was_last, mut found) = (chunk.items().last() == Some(&item), false);
+        for at in 0..ITEMS - 1 {
+            found |= chunk.items[at] == item;
+            chunk.items[at] = chunk.items[at + usize::from(found)];
+        }
         chunk.len -= 1;
         let Chunk { owner, previous, next, len, side, is_first, .. } = *chunk;
         if len > 0 {
-            if at == usize::from(len) && next != NONE {
+            if next != NONE && was_last {
                 self.chunks.get_mut(next as usize);
             }
             return;
@@ -129,9 +134,12 @@ impl Lists {
         chunk.is_first = false;
         self.free.push(id);
         match (is_first, next) {
-            (true, NONE) => _ = self.firsts.remove(&key(owner, side)),
-            (true, _) => _ = self.firsts.insert(key(owner, side), next),
-            (false, NONE) => self.chunks.get_mut(self.firsts[&key(owner, side)] as usize).previous = previous,
+            (true, NONE) => self.firsts.remove(key(owner, side)),
+            (true, _) => self.firsts.insert(key(owner, side), next),
+            (false, NONE) => {
+                let first = self.firsts.get(key(owner, side)).expect("the list has an earlier chunk");
+                self.chunks.get_mut(first as usize).previous = previous;
+            }
             (false, _) => {}
         }
         if !is_first {
@@ -152,7 +160,7 @@ impl Lists {
     /// Lets `restore` put back the chunks that were written after `since`.
     pub(super) fn restore(&mut self, since: Stamp, restore: impl FnOnce(&mut VersionedVec<Chunk>)) {
         let key_of = |chunk: &Chunk| chunk.is_first.then(|| key(chunk.owner, chunk.side));
-        self.chunks.restore_indexed(since, restore, &mut self.firsts, key_of);
+        self.firsts.follow_restore(&mut self.chunks, since, restore, key_of);
     }
 
     pub(super) fn shrink_to_fit(&mut self) {

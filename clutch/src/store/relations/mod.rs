@@ -3,6 +3,7 @@
 mod graph;
 mod lists;
 mod registry;
+mod row_map;
 mod search;
 
 pub(crate) use graph::{Edge, Graph};

@@ -534,28 +534,34 @@ impl Drop for Blob {
 unsafe fn move_values<const N: usize>(moves: [(*mut u8, *mut u8); N], size: usize) {
     #[inline(always)]
     unsafe fn in_pieces<P, const N: usize>(moves: [(*mut u8, *mut u8); N], size: usize) {
-        let ends = |value: *mut u8| {
-            [value, value.wrapping_add(size - size_of::<P>())].map(<*mut u8>::cast::<MaybeUninit<P>>)
-        };
-        // SAFETY: a piece is at most `size` bytes, so both ends lie within the value.
-        unsafe {
-            let pieces = moves.map(|(from, _)| ends(from).map(|end| end.read_unaligned()));
-            for ((_, to), [first, second]) in moves.into_iter().zip(pieces) {
-                ends(to)[0].write_unaligned(first);
-                ends(to)[1].write_unaligned(second);
+        let second = size - size_of::<P>();
+        for (from, to) in moves {
+            // SAFETY: a piece is at most `size` bytes, so both lie within the value.
+            unsafe {
+                let head = from.cast::<MaybeUninit<P>>().read_unaligned();
+                let tail = from.add(second).cast::<MaybeUninit<P>>().read_unaligned();
+                to.cast::<MaybeUninit<P>>().write_unaligned(head);
+                to.add(second).cast::<MaybeUninit<P>>().write_unaligned(tail);
             }
         }
     }
 
     // SAFETY: in each arm, a piece is at most `size` bytes and at least half of it.
     unsafe {
-        match size {
-            8..=16 => in_pieces::<u64, N>(moves, size),
-            4..8 => in_pieces::<u32, N>(moves, size),
-            17..=32 => in_pieces::<[u64; 2], N>(moves, size),
-            33..=64 => in_pieces::<[u64; 4], N>(moves, size),
-            0 => {}
-            _ => moves.into_iter().for_each(|(from, to)| ptr::copy(from, to, size)),
+        if size > 16 {
+            match size {
+                ..=32 => in_pieces::<[u64; 2], N>(moves, size),
+                33..=64 => in_pieces::<[u64; 4], N>(moves, size),
+                _ => moves.into_iter().for_each(|(from, to)| ptr::copy(from, to, size)),
+            }
+        } else if size >= 8 {
+            in_pieces::<u64, N>(moves, size);
+        } else if size >= 4 {
+            in_pieces::<u32, N>(moves, size);
+        } else if size >= 2 {
+            in_pieces::<u16, N>(moves, size);
+        } else if size == 1 {
+            in_pieces::<u8, N>(moves, size);
         }
     }
 }

@@ -7,7 +7,7 @@ use crate::error::StateError;
 use crate::hash::Hash64;
 use crate::state::checksum::{Digester, ListDigest, PartKind, Parts, digest_at};
 use crate::state::holder::Holder;
-use crate::store::{Id, Rows, Stamp, Store, TableId};
+use crate::store::{BLOCK, Column, Id, Rows, Stamp, Store, TableId};
 
 #[derive(Default)]
 pub(crate) struct ComponentDigests {
@@ -118,7 +118,16 @@ impl ComponentDigests {
                 self.components[component.index()].is_current &=
                     !column.versions().log().any_since(self.seen);
             }
-            digest_at(&mut self.tables, id).refresh(&table.rows, digester)?;
+            digest_at(&mut self.tables, id);
+        }
+        let written = || store.tables.all.since(self.seen).map(|(id, table)| (id.index(), &table.rows));
+        if digester.is_worth_sharing(|| written().map(|(_, rows)| written_bytes(rows, self.seen)).sum()) {
+            let mut digests = self.tables.iter_mut().enumerate();
+            let mut digest_of = |id| digests.find(|&(at, _)| at == id).expect("each table has one").1;
+            let tasks = written().map(|(id, rows)| (digest_of(id), rows));
+            digester.share(tasks, |(digest, rows), digester| digest.refresh(rows, digester))?;
+        } else {
+            written().try_for_each(|(id, rows)| self.tables[id].refresh(rows, digester))?;
         }
         self.seen = digester.now;
         Ok(())
@@ -137,6 +146,15 @@ impl ComponentDigests {
         }
         hash
     }
+}
+
+/// About how many bytes are in the blocks that were written after `since`.
+fn written_bytes(rows: &Rows, since: Stamp) -> usize {
+    let bytes = |column: &Column| {
+        let blocks = column.versions().log().since(since, column.versions().blocks(rows.len())).count();
+        rows.len().min(blocks * BLOCK) * column.ty().layout.size()
+    };
+    rows.columns.iter().map(bytes).sum()
 }
 
 impl ComponentPart {
