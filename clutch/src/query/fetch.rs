@@ -14,7 +14,7 @@ use crate::access::{Node, Role};
 use crate::component::{Component, Tracked};
 use crate::entity::Entity;
 use crate::store::{
-    BLOCK, Changes, Column, ColumnPtr, Id, PlannedTerm, RowSet, SlotIndex, Stamp, Store, TableId, raise,
+    BLOCK, Changes, ColumnPtr, Id, PlannedTerm, RowSet, SlotIndex, Stamp, Store, TableId, raise,
 };
 
 /// The change stamps that a query runs between.
@@ -132,36 +132,29 @@ impl ColumnFetch {
         let (term, store) = (unsafe { *source.terms }, source.store);
         source.terms = source.terms.wrapping_add(1);
         let stamps = source.stamps;
-        let fetch = |ColumnPtr { values, flags }, owner_flag, column: Option<&Column>, index| Self {
+        let fetch = |ColumnPtr { values, flags, changes }, owner_flag, index| Self {
             values: values.0.cast_mut(),
             flags: flags.0,
             owner_flag,
-            changes: column.and_then(Column::changes).map_or(ptr::null(), ptr::from_ref),
+            changes: changes.0,
             index,
             stamps,
         };
         if const { !C::INFO.erased().sparse } {
-            let tracked = term.component.filter(|_| const { C::INFO.erased().tracked });
             return fetch(
                 // SAFETY: the plan is up to date, so the term's list covers every page.
                 unsafe { *term.columns.0.add(source.page) },
                 store.tables.all.flags_ptr().wrapping_add(source.table.index()),
-                tracked.and_then(|component| store.tables[source.table].column(component)),
                 ptr::null(),
             );
         }
-        let Some(id) = term.set else { return fetch(ColumnPtr::ABSENT, ptr::null(), None, SlotIndex::EMPTY) };
+        let Some(id) = term.set else { return fetch(ColumnPtr::ABSENT, ptr::null(), SlotIndex::EMPTY) };
         // SAFETY: the plan is of this store, so the set is there, with its one column and its flag.
         let (set, column) = unsafe {
             let set = store.sets.as_slice().get_unchecked(id.index());
             (set, set.rows.columns.get_unchecked(0))
         };
-        fetch(
-            ColumnPtr::of(column),
-            store.sets.flags_ptr().wrapping_add(id.index()),
-            Some(column),
-            set.index(),
-        )
+        fetch(ColumnPtr::of(column), store.sets.flags_ptr().wrapping_add(id.index()), set.index())
     }
 
     /// Whether the table has the component, which must not be sparse.

@@ -181,7 +181,12 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     /// The item of one entity.
     #[inline(always)]
     pub fn get_mut(&mut self, entity: Entity) -> Result<D::Item<'_>, EntityAccessError> {
-        self.get_many_mut([entity]).map(|[item]| item)
+        let (fetch, at) = self.find(entity).ok_or_else(|| self.refusal(entity))?;
+        // SAFETY: the entity matches, and the query's access is borrowed exclusively.
+        unsafe {
+            D::mark(&fetch, at);
+            Ok(D::item(&fetch, at))
+        }
     }
 
     /// The items of several entities at once. It refuses an entity that is named twice.

@@ -10,8 +10,12 @@ use super::fetch::{RowRef, RunStamps, Source, Term};
 use crate::access::{Node, NodeSummary};
 use crate::entity::Entity;
 use crate::store::{
-    BLOCK, Column, Id, NONE, PAGE, Place, Plan, PlannedTerm, SharedPtr, SparseSet, Store, TableId,
+    BLOCK, Changes, ColumnPtr, Id, NONE, PAGE, Place, Plan, PlannedTerm, SharedPtr, SparseSet, Store, Table,
+    TableId, prefetch,
 };
+
+/// Small tables lie all over the memory, so a walk asks for the values of the one that is this far ahead.
+const AHEAD: usize = 4;
 
 /// What is fixed for the life of a query. The fields are private because the unchecked look-ups
 /// below rely on the plan being up to date for the store.
@@ -83,6 +87,25 @@ impl<'w> QueryContext<'w> {
     #[inline]
     pub(super) fn source_at(&self, place: Place) -> Source<'w> {
         self.source(place.table, place.address as usize / PAGE)
+    }
+
+    /// # Safety
+    /// `at` must be a position among the plan's tables.
+    #[inline]
+    unsafe fn table(&self, at: usize) -> (TableId, &'w Table) {
+        // SAFETY: the plan's tables are all in the store.
+        unsafe {
+            let id = *self.plan.tables.get_unchecked(at);
+            (id, self.store.tables.all.as_slice().get_unchecked(id.index()))
+        }
+    }
+
+    /// # Safety
+    /// Both must be the plan's.
+    #[inline]
+    unsafe fn column(&self, term: usize, table: &Table) -> ColumnPtr {
+        // SAFETY: the plan is up to date, so each term's list covers every page.
+        unsafe { *(*self.terms.0.add(term)).columns.0.add(table.first_page as usize) }
     }
 
     /// The sparse set whose order the query takes, if the query requires a sparse component.
@@ -192,19 +215,27 @@ impl<'w> Walk<'w> {
         if summary.requires_sparse {
             return self.next_in_set(summary);
         }
-        let QueryContext { store, plan, .. } = self.context;
+        let plan = self.context.plan;
         while self.table < self.tables_end {
-            // SAFETY: `tables_end` is within the plan's tables, which are all in the store.
-            let (id, table) = unsafe {
-                let id = *plan.tables.get_unchecked(self.table);
-                (id, store.tables.all.as_slice().get_unchecked(id.index()))
-            };
+            // SAFETY: `tables_end` is within the plan's tables.
+            let (id, table) = unsafe { self.context.table(self.table) };
+            if self.table + 2 * AHEAD < self.tables_end && !summary.watches {
+                // SAFETY: so are these two, and the plan has the terms of `Q`.
+                unsafe {
+                    prefetch(self.context.table(self.table + 2 * AHEAD).1);
+                    let (_, soon) = self.context.table(self.table + AHEAD);
+                    (0..const { Q::NODE.terms() })
+                        .for_each(|term| prefetch(self.context.column(term, soon).values.0));
+                }
+            }
             let end = self.cut(table.rows.len());
             let mut rows = self.next..end;
             if summary.watches
-                && let Some(column) = plan.watch.and_then(|term| table.column(plan.terms[term].component?))
+                && let Some(term) = plan.watch
             {
-                rows = self.skip_unchanged(column, rows);
+                // SAFETY: the term and the table are the plan's. The pointer is null or leads into the store.
+                let changes = unsafe { self.context.column(term, table).changes.0.as_ref() };
+                rows = self.skip_unchanged(changes, rows);
             } else if gradual {
                 rows.end = end.min(rows.start + rows.start.max(BLOCK));
             }
@@ -229,8 +260,8 @@ impl<'w> Walk<'w> {
 
     /// The first range within `rows` that may have changed since the last run. It may be empty.
     #[inline(always)]
-    fn skip_unchanged(&self, column: &Column, rows: Range<usize>) -> Range<usize> {
-        let Some(changes) = column.changes() else { return rows };
+    fn skip_unchanged(&self, changes: Option<&Changes>, rows: Range<usize>) -> Range<usize> {
+        let Some(changes) = changes else { return rows };
         changes.next_span(rows.clone(), self.context.stamps.last_run).unwrap_or(rows.end..rows.end)
     }
 
@@ -241,7 +272,7 @@ impl<'w> Walk<'w> {
         let entities = set.rows.entities();
         let mut rows = self.next..entities.len().min(self.limit);
         if summary.watches && self.context.plan.watch.is_some() {
-            rows = self.skip_unchanged(set.column(), rows);
+            rows = self.skip_unchanged(set.column().changes(), rows);
         }
         if rows.is_empty() {
             return None;

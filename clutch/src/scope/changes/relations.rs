@@ -84,7 +84,7 @@ impl<R: Relation> Change for Unrelate<R> {
 /// Checks both ends. One that has gone is reported first, so that a queue skips whatever else is wrong.
 #[inline]
 fn reach<R>(ends: [Entity; 2], store: &Store, bounds: Bounds) -> Result<(), RelationError> {
-    let error = match ends.map(|end| bounds.find(store, end)) {
+    let error = match [bounds.find(store, ends[0]), bounds.find(store, ends[1])] {
         [Ok(_), Ok(_)] => return Ok(()),
         [Err(first), Err(second)] if !is_gone(first) => second,
         [Err(error), _] | [_, Err(error)] => error,

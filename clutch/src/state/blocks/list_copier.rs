@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use triomphe::{Arc, UniqueArc};
 
-use super::block::Block;
+use super::block::{Block, overwrite};
 use super::list::{ListImage, Plain};
 use super::patch::{Base, DEEPEST, PatchReader};
 use super::shared_vec::{Purpose, Spares};
@@ -28,6 +28,7 @@ pub(crate) struct ListCopier {
     pub(super) since: Stamp,
     pub(super) parallel: bool,
     /// Whether the image that is being captured is the latest one, which is brought up to date where it is.
+    /// Its blocks are then seldom shared, so they can take the written rows with no patch.
     pub(crate) in_place: bool,
     /// Scratch: the first row of each written grain of a column.
     grains: Vec<u32>,
@@ -49,9 +50,7 @@ impl ListCopier {
         let (len, versions, since) = (column.len(), column.versions(), self.since);
         let unpatched = Base { stamp: since, len: image.len, ..Base::default() };
         let base = image.patches.as_ref().map_or(unpatched, |patch| patch.base);
-        // Blocks that no other snapshot needs are updated, so that the values that have gone are dropped.
-        let must_drop = self.in_place && column.ty().drop.is_some();
-        if since == NEVER || !versions.knows_rows() || base.patches == DEEPEST || must_drop {
+        if since == NEVER || !versions.knows_rows() || base.patches == DEEPEST || self.in_place {
             return false;
         }
         // A patch must be much smaller than the blocks that it spares, and the whole pile than the list.
@@ -88,7 +87,7 @@ impl ListCopier {
         let room = block_room(column.values().capacity(), versions);
         if !self.is_worth_sharing(column, since) {
             return self.capture(image, ty, len, versions, since, |place, rows, spares| {
-                match reusable(place, room).filter(|_| !ty.copy) {
+                match reusable(place, room) {
                     Some(block) => {
                         block.update_rows(column, rows.clone(), versions.written(rows.start / BLOCK, since))
                     }
@@ -216,6 +215,7 @@ impl ListCopier {
                 blocks.into_iter().map(|block| (block * BLOCK, image.values_in(block).expect("it is whole")));
             column.values_mut().overwrite_in_parallel(pieces);
         }
+        self.prefetch_rows(image, column.versions());
         let (mut reader, is_copy) = (PatchReader::new(&image.patches), column.ty().copy);
         let mut block = column.versions().log().next_since(self.since, 0);
         while block < image.blocks() {
@@ -225,7 +225,11 @@ impl ListCopier {
             if !is_copy {
                 self.commit_staged(column.values_mut(), written.spans(rows.clone()), drops);
             }
-            let has_bytes = is_copy && block >= shared;
+            let mut has_bytes = is_copy && block >= shared;
+            if let Some(under) = image.block(block).filter(|_| has_bytes && image.patches.is_none()) {
+                has_bytes =
+                    !overwrite(column.values_mut(), rows.start, &under.values, 0..rows.len(), written);
+            }
             if has_bytes || column.changes().is_some() {
                 reader.read(image.block(block), rows, written, |span, copy, at| {
                     if has_bytes {
@@ -235,6 +239,16 @@ impl ListCopier {
                 });
             }
             block = column.versions().log().next_since(self.since, block + 1);
+        }
+    }
+
+    /// Scattered rows each miss the caches. Asking for all of them first lets those waits overlap.
+    fn prefetch_rows(&self, image: &ListImage, versions: &BlockVersions) {
+        for block in versions.log().since(self.since, if versions.knows_rows() { image.blocks() } else { 0 })
+        {
+            if let Some(under) = image.block(block) {
+                versions.written(block, self.since).first_few().for_each(|row| under.values.prefetch(row));
+            }
         }
     }
 

@@ -121,6 +121,9 @@ impl<N: Fn(usize) -> usize, V, S> Update<'_, N, V, S> {
         };
         let width = 1 << (height * FAN_OUT_BITS);
         let (branch, shared) = subtree.own_branch(self.spares);
+        if height == 0 && shared.is_none() {
+            branch.iter().for_each(Subtree::prefetch);
+        }
         for (at, child) in branch.iter_mut().enumerate() {
             let wanted = self.index < self.end.min(first + (at + 1) * width);
             let replaced = wanted && height == 0 && self.purpose == Purpose::Replace;

@@ -10,6 +10,7 @@ use std::sync::atomic::AtomicU64;
 use crate::store::ids::{ComponentId, Id, TableId};
 use crate::store::lists::Column;
 use crate::store::values::SharedPtr;
+use crate::store::writes::Changes;
 
 /// Rows per [`Page`]. Large pages keep the lists short, and still leave addresses for a million tables.
 pub(crate) const PAGE: usize = 4096;
@@ -20,21 +21,31 @@ pub(crate) struct Page {
     pub(crate) offset: u32,
 }
 
-/// Where one column of one table is. Both are null if the table lacks the component.
-#[derive(Clone, Copy, Debug)]
+/// Where one column of one table is. All are null if the table lacks the component.
+#[derive(Clone, Copy)]
 pub(crate) struct ColumnPtr {
     /// The value of row zero.
     pub(crate) values: SharedPtr<u8>,
     /// The write flags of the first block.
     pub(crate) flags: SharedPtr<AtomicU64>,
+    /// Null unless the component is tracked.
+    pub(crate) changes: SharedPtr<Changes>,
 }
 
 impl ColumnPtr {
-    pub(crate) const ABSENT: Self = Self { values: SharedPtr(ptr::null()), flags: SharedPtr(ptr::null()) };
+    pub(crate) const ABSENT: Self = Self {
+        values: SharedPtr(ptr::null()),
+        flags: SharedPtr(ptr::null()),
+        changes: SharedPtr(ptr::null()),
+    };
 
     #[inline]
     pub(crate) fn of(column: &Column) -> Self {
-        Self { values: SharedPtr(column.values().data()), flags: SharedPtr(column.versions().flags_ptr()) }
+        Self {
+            values: SharedPtr(column.values().data()),
+            flags: SharedPtr(column.versions().flags_ptr()),
+            changes: SharedPtr(column.changes_ptr()),
+        }
     }
 }
 

@@ -15,7 +15,7 @@ use crate::store::ids::{ComponentId, SetId, TableId};
 use crate::store::values::SharedPtr;
 
 /// Where one term finds its values.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub(crate) struct PlannedTerm {
     /// Its column on the first page, which those on the other pages follow.
     pub(crate) columns: SharedPtr<ColumnPtr>,

@@ -19,14 +19,14 @@ const CLONED_LOG_BLOCK: usize = 16;
 /// is marked once for all its columns.
 pub(crate) struct Column {
     values: Blob,
-    /// Present if the type is tracked.
-    changes: Option<Box<Changes>>,
+    /// One if the type is tracked, or else none. In a `Box`, it would not allow a pointer to it to be kept.
+    changes: Vec<Changes>,
     versions: BlockVersions,
 }
 
 impl Column {
     pub(crate) fn new(ty: &'static TypeInfo) -> Self {
-        let changes = ty.tracked.then(Box::default);
+        let changes = if ty.tracked { vec![Changes::default()] } else { Vec::new() };
         Self { values: Blob::new(ty), changes, versions: BlockVersions::new(BLOCK) }
     }
 
@@ -72,11 +72,17 @@ impl Column {
 
     #[inline]
     pub(crate) fn changes(&self) -> Option<&Changes> {
-        self.changes.as_deref()
+        self.changes.first()
+    }
+
+    /// Null unless the type is tracked. It holds until the column is traded.
+    #[inline]
+    pub(crate) fn changes_ptr(&self) -> *const Changes {
+        if self.changes.is_empty() { std::ptr::null() } else { self.changes.as_ptr() }
     }
 
     pub(crate) fn changes_mut(&mut self) -> Option<&mut Changes> {
-        self.changes.as_deref_mut()
+        self.changes.first_mut()
     }
 
     #[inline]
@@ -110,7 +116,7 @@ impl Column {
 
     /// Takes all the values of `source`, with their row stamps. There must be room for them.
     pub(crate) fn append(&mut self, source: &mut Self) {
-        if let (Some(to), Some(from)) = (&mut self.changes, &source.changes) {
+        if let (Some(to), Some(from)) = (self.changes.first_mut(), source.changes()) {
             (0..source.values.len()).for_each(|row| to.set(self.values.len() + row, from.get(row)));
         }
         source.values.move_tail(0, &mut self.values);
@@ -165,7 +171,7 @@ impl Column {
     pub(crate) fn get_mut<T: 'static>(&mut self, row: usize, now: Stamp) -> Option<&mut T> {
         let value = self.values.as_mut_slice().get_mut(row)?;
         self.versions.mark(row);
-        if let Some(changes) = &mut self.changes {
+        if let Some(changes) = self.changes.first_mut() {
             changes.set(row, RowStamps { changed: now, ..changes.get(row) });
         }
         Some(value)
@@ -174,7 +180,7 @@ impl Column {
     /// Counts `rows` as added at `now`, if the type is tracked.
     #[inline]
     pub(crate) fn note_added(&mut self, rows: Range<usize>, now: Stamp) {
-        if let Some(changes) = &mut self.changes {
+        if let Some(changes) = self.changes.first_mut() {
             rows.for_each(|row| changes.set(row, RowStamps::at(now)));
         }
     }
@@ -182,14 +188,14 @@ impl Column {
     /// Does to the row stamps what removing `row` is about to do to the values.
     #[inline(always)]
     pub(crate) fn swap_remove_stamps(&mut self, row: usize) {
-        if let Some(changes) = &mut self.changes {
+        if let Some(changes) = self.changes.first_mut() {
             changes.set(row, changes.get(self.values.len() - 1));
         }
     }
 
     /// Does to the row stamps what moving `row` to the end of `target` is about to do to the values.
     pub(crate) fn swap_move_stamps(&mut self, row: usize, target: &mut Self) {
-        if let (Some(from), Some(to)) = (&self.changes, &mut target.changes) {
+        if let (Some(from), Some(to)) = (self.changes(), target.changes.first_mut()) {
             to.set(target.values.len(), from.get(row));
             self.swap_remove_stamps(row);
         }

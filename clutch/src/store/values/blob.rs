@@ -358,6 +358,33 @@ impl Blob {
         }
     }
 
+    /// Copies `GRAIN` rows from each of `starts`, counted from row `from` of `source` and from row `to` here.
+    /// The type must be `Copy`, and all those rows must hold values.
+    #[inline]
+    pub(crate) fn overwrite_grains<const GRAIN: usize>(
+        &mut self,
+        to: usize,
+        source: &Self,
+        from: usize,
+        starts: impl Iterator<Item = usize>,
+    ) {
+        self.expect_type(source.ty.id);
+        assert!(self.ty.copy, "only `Copy` values are copied as bytes");
+        let (rows, size) = (self.len.saturating_sub(to).min(source.len.saturating_sub(from)), self.size);
+        let (from, to) = (source.slot(from), self.slot(to));
+        for start in starts {
+            assert!(start < rows && rows - start >= GRAIN, "rows out of bounds");
+            // SAFETY: both blobs have those rows, and the type is `Copy`.
+            unsafe { move_values([(from.add(start * size), to.add(start * size))], GRAIN * size) };
+        }
+    }
+
+    /// Asks the processor to load the values from `row` on.
+    #[inline]
+    pub(crate) fn prefetch(&self, row: usize) {
+        prefetch(self.slot(row));
+    }
+
     /// Appends clones of each of these `spans` of `source`.
     #[inline]
     pub(crate) fn gather(&mut self, source: &Self, spans: impl Iterator<Item = Range<usize>>) {

@@ -7,23 +7,52 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::log::{GROUP, NEVER, Stamp, WriteLog};
 use super::row_set::{BLOCK, RowSet};
 
-/// How many of its seals a block remembers row by row. A reader that has missed more takes the whole block.
-const REMEMBERED: usize = 15;
+/// How many seals a list remembers row by row. A reader that has missed more takes whole blocks.
+const REMEMBERED: usize = 16;
 
 /// A list with room for fewer rows is cheap enough to take whole.
 const WORTH_REMEMBERING: usize = 64;
 
-/// The rows that one block's last seals found written, in a ring.
-#[derive(Clone, Copy)]
-#[repr(C)]
+/// What the last seals that found anything have found, in a ring.
 struct Recent {
     newest: usize,
-    /// Each comes with the stamp that the block had before.
-    seals: [(RowSet, Stamp); REMEMBERED],
+    /// For each of those seals, the stamp of the one before it.
+    before: [Stamp; REMEMBERED],
+    /// For each, a [`RowSet`] for each of `blocks` blocks.
+    rows: Vec<u64>,
+    blocks: usize,
 }
 
 impl Recent {
-    const UNKNOWN: Self = Self { newest: 0, seals: [(RowSet::ALL, NEVER); REMEMBERED] };
+    /// It takes everything to have been written so far.
+    fn new(blocks: usize) -> Self {
+        Self {
+            newest: 0,
+            before: [NEVER; REMEMBERED],
+            rows: vec![RowSet::ALL.0; REMEMBERED * blocks],
+            blocks,
+        }
+    }
+
+    fn push(&mut self, flags: &mut [AtomicU64], before: Stamp) {
+        self.newest = (self.newest + 1) % REMEMBERED;
+        self.before[self.newest] = before;
+        let rows = &mut self.rows[self.newest * self.blocks..];
+        rows.iter_mut().zip(flags).for_each(|(rows, flags)| *rows = *flags.get_mut());
+    }
+
+    #[inline]
+    fn written(&self, block: usize, since: Stamp) -> RowSet {
+        let mut rows = 0;
+        for age in 0..REMEMBERED {
+            let seal = self.newest.wrapping_sub(age) % REMEMBERED;
+            rows |= self.rows[seal * self.blocks + block];
+            if self.before[seal] <= since {
+                return RowSet(rows);
+            }
+        }
+        RowSet::ALL
+    }
 }
 
 /// A row also counts as written when it comes or goes.
@@ -34,15 +63,15 @@ pub(crate) struct BlockVersions {
     shift: u32,
     remembers: bool,
     log: WriteLog,
-    /// One for each block. It stays empty for as long as blocks are written whole.
-    recent: Vec<Recent>,
+    /// There is none for as long as blocks are written whole.
+    recent: Option<Box<Recent>>,
 }
 
 impl BlockVersions {
     pub(crate) fn new(block_rows: usize) -> Self {
         assert!(block_rows.is_power_of_two() && block_rows <= BLOCK);
         let shift = block_rows.ilog2();
-        Self { flags: Vec::new(), shift, remembers: false, log: WriteLog::default(), recent: Vec::new() }
+        Self { flags: Vec::new(), shift, remembers: false, log: WriteLog::default(), recent: None }
     }
 
     #[inline]
@@ -71,23 +100,16 @@ impl BlockVersions {
     /// Whether [`written`](Self::written) can give less than a whole block.
     #[inline]
     pub(crate) fn knows_rows(&self) -> bool {
-        !self.recent.is_empty()
+        self.recent.is_some()
     }
 
     /// At least the rows that were written after `since`, in a block that the log gives for that stamp.
     #[inline]
     pub(crate) fn written(&self, block: usize, since: Stamp) -> RowSet {
-        let Some(recent) = self.recent.get(block).filter(|_| since != NEVER) else { return RowSet::ALL };
-        let (mut rows, mut at) = (0, recent.newest);
-        for _ in 0..REMEMBERED {
-            let (written, before) = recent.seals[at];
-            rows |= written.0;
-            if before <= since {
-                return RowSet(rows);
-            }
-            at = at.checked_sub(1).unwrap_or(REMEMBERED - 1);
-        }
-        RowSet::ALL
+        self.recent
+            .as_ref()
+            .filter(|_| since != NEVER)
+            .map_or(RowSet::ALL, |recent| recent.written(block, since))
     }
 
     /// At least those of the first `len` rows that were written after `since`, in rising runs.
@@ -104,8 +126,11 @@ impl BlockVersions {
     }
 
     pub(crate) fn cover(&mut self, rows: usize) {
-        self.flags.resize_with(self.blocks(rows).max(self.flags.len()), AtomicU64::default);
-        self.log.cover(self.flags.len());
+        if self.blocks(rows) > self.flags.len() {
+            self.flags.resize_with(self.blocks(rows), AtomicU64::default);
+            self.log.cover(self.flags.len());
+            self.recent = None;
+        }
         self.remembers |= rows >= WORTH_REMEMBERING && self.block_rows() == BLOCK;
     }
 
@@ -155,33 +180,33 @@ impl BlockVersions {
 
     /// Stamps the flagged blocks, and says whether there were any.
     pub(crate) fn seal(&mut self, now: Stamp) -> bool {
-        for start in (0..self.flags.len()).step_by(GROUP) {
-            let group = start..self.flags.len().min(start + GROUP);
-            if !any(&mut self.flags[group.clone()]) {
-                continue;
-            }
-            for block in group {
-                let rows = RowSet(std::mem::take(self.flags[block].get_mut()));
-                if rows != RowSet::NONE {
-                    let before = self.log.record(block, now);
-                    self.remember(block, rows, before);
-                }
+        if !self.any_flagged() {
+            return false;
+        }
+        self.remember();
+        for (start, flags) in (0..).step_by(GROUP).zip(self.flags.chunks_mut(GROUP)) {
+            if any(flags) {
+                self.log.record_group(
+                    start,
+                    flags.iter_mut().map(|flags| std::mem::take(flags.get_mut()) != 0),
+                    now,
+                );
             }
         }
-        self.log.any_since(now - 1)
+        true
     }
 
-    #[inline]
-    fn remember(&mut self, block: usize, rows: RowSet, before: Stamp) {
-        if block >= self.recent.len() {
-            if !self.remembers || rows == RowSet::ALL || before == NEVER {
-                return;
-            }
-            self.recent.resize(self.flags.len(), Recent::UNKNOWN);
+    fn remember(&mut self) {
+        let is_partial =
+            |flags: &AtomicU64| ![RowSet::NONE, RowSet::ALL].contains(&RowSet(flags.load(Relaxed)));
+        if self.recent.is_none()
+            && self.remembers
+            && self.log.latest() != NEVER
+            && self.flags.iter().any(is_partial)
+        {
+            self.recent = Some(Box::new(Recent::new(self.flags.len())));
         }
-        let recent = &mut self.recent[block];
-        recent.newest = if recent.newest + 1 < REMEMBERED { recent.newest + 1 } else { 0 };
-        recent.seals[recent.newest] = (rows, before);
+        self.recent.iter_mut().for_each(|recent| recent.push(&mut self.flags, self.log.latest()));
     }
 }
 

@@ -26,17 +26,28 @@ impl WriteLog {
         self.entries = self.entries.max(entries);
     }
 
-    /// Gives an entry the stamp of the seal that is under way, and returns the one that it had.
+    /// Gives an entry the stamp of the seal that is under way.
     #[inline]
-    pub(super) fn record(&mut self, entry: usize, now: Stamp) -> Stamp {
-        if entry >= self.stamps.len() {
+    pub(super) fn record(&mut self, entry: usize, now: Stamp) {
+        self.record_group(entry, std::iter::once(true), now);
+    }
+
+    /// The same for the `written` ones among the entries of one group from `first` on. There must be some.
+    #[inline]
+    pub(super) fn record_group(&mut self, first: usize, written: impl Iterator<Item = bool>, now: Stamp) {
+        if self.stamps.len() < self.entries {
             self.grow_stamps();
         }
-        if let Some(group) = self.groups.get_mut(entry / GROUP) {
+        let stamps = self.stamps[first..].iter_mut().zip(written);
+        stamps.for_each(|(stamp, written)| *stamp = std::hint::select_unpredictable(written, now, *stamp));
+        if let Some(group) = self.groups.get_mut(first / GROUP) {
             *group = now;
         }
         self.latest = now;
-        std::mem::replace(&mut self.stamps[entry], now)
+    }
+
+    pub(super) fn latest(&self) -> Stamp {
+        self.latest
     }
 
     #[cold]
@@ -59,6 +70,9 @@ impl WriteLog {
     #[inline]
     pub(crate) fn next_since(&self, since: Stamp, mut from: usize) -> usize {
         if since == NEVER {
+            return from;
+        }
+        if self.stamps.get(from).is_some_and(|&stamp| stamp > since) {
             return from;
         }
         while self.latest > since && from < self.stamps.len() {

@@ -40,6 +40,22 @@ impl RowSet {
         new
     }
 
+    /// Whether it has so many grains that copying the bytes of the whole block is quicker.
+    #[inline]
+    pub(crate) fn is_dense(self) -> bool {
+        self.0.count_ones() > 20
+    }
+
+    /// The first rows of its first few grains, within the block. Past the last, they are `BLOCK`.
+    #[inline]
+    pub(crate) fn first_few(mut self) -> impl Iterator<Item = usize> {
+        (0..4).map(move |_| {
+            let lowest = self.0.trailing_zeros() as usize;
+            self.0 &= self.0.wrapping_sub(1);
+            GRAIN * lowest
+        })
+    }
+
     /// The first row of each of its grains, among the `rows` of one block.
     #[inline]
     pub(crate) fn grains(self, rows: Range<usize>) -> impl Iterator<Item = usize> {
@@ -59,9 +75,9 @@ impl RowSet {
         std::iter::from_fn(move || {
             // Adding the lowest bit carries through its run, and leaves a bit just past it.
             let carried = bits.wrapping_add(bits & bits.wrapping_neg());
-            let [start, end] = [bits, carried].map(|bits| first + GRAIN * bits.trailing_zeros() as usize);
+            let lowest = |bits: u64| first + GRAIN * bits.trailing_zeros() as usize;
+            let span = lowest(bits).max(rows.start)..lowest(carried).min(rows.end);
             bits &= carried;
-            let span = start.max(rows.start)..end.min(rows.end);
             (!span.is_empty()).then_some(span)
         })
     }

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use crate::entity::Entity;
 use crate::error::{CodecError, StateError};
 use crate::hash::Hash64;
 use crate::state::checksum::{BlockDigests, Digester, PartKind, Parts, digest_at};
@@ -64,8 +63,8 @@ impl RelationDigest {
             rows.into_iter().try_fold(0_u64, |sum, row| {
                 let value = only.map_or_else(|| values.values().digest(row..row + 1, rules, scratch), Ok)?;
                 only = (size == 0).then_some(value);
-                let [source, target] = graph.edges.items()[row].ends.map(Entity::to_bits);
-                Ok(sum.wrapping_add(Hash64::of([source, target, value])))
+                let [source, target] = graph.edges.items()[row].ends;
+                Ok(sum.wrapping_add(Hash64::of([source.to_bits(), target.to_bits(), value])))
             })
         };
         if self.edges.blocks.refresh(
