@@ -49,12 +49,10 @@ pub(crate) use ops::{BatchWriter, Boxed, CheckedBundle, Directory, boxed_if_larg
 pub use ops::{Bundle, BundleWriter};
 pub(crate) use relations::{Chunk, Edge, Graph, Neighbours, RelationSet, RelationSets, Side};
 pub(crate) use type_map::TypeMap;
-pub(crate) use values::{Blob, Maker, PendingDrops, SharedPtr, prefetch};
+pub(crate) use values::{BLOCK, Blob, GRAIN, GrainCopies, Maker, PendingDrops, SharedPtr, prefetch};
 #[cfg(feature = "save")]
 pub(crate) use values::{decode_values, encode_values};
-pub(crate) use writes::{
-    BLOCK, BlockVersions, Changes, GRAIN, Logged, NEVER, RowSet, RowStamps, Stamp, WriteLog, raise,
-};
+pub(crate) use writes::{BlockVersions, Changes, Logged, NEVER, RowSet, RowStamps, Stamp, WriteLog, raise};
 
 use crate::component::TypeInfo;
 use crate::pool;

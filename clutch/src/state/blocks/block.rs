@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::component::TypeInfo;
-use crate::store::{BLOCK, Blob, Column, GRAIN, NEVER, RowSet, RowStamps};
+use crate::store::{Blob, Column, NEVER, RowSet, RowStamps};
 
 pub(crate) struct Block {
     pub(crate) values: Blob,
@@ -37,13 +37,8 @@ impl Block {
     /// The same for a block that is a copy of those rows already, but for the `written` ones.
     #[inline]
     pub(super) fn update_rows(&mut self, column: &Column, rows: Range<usize>, written: RowSet) {
-        if written == RowSet::ALL || column.ty().copy && written.is_dense() {
+        if written == RowSet::ALL {
             return self.copy_rows(column, rows);
-        }
-        if column.changes().is_none()
-            && overwrite(&mut self.values, 0, column.values(), rows.clone(), written)
-        {
-            return;
         }
         self.values.truncate(rows.len());
         self.stamps.truncate(rows.len());
@@ -56,23 +51,4 @@ impl Block {
             }
         }
     }
-}
-
-/// Copies the `written` ones among `rows` of `source` to the rows from `at` on, in the commonest and quickest case:
-/// they are a whole block of plain bytes, which `target` has values for. It says whether that is the case.
-#[inline]
-pub(super) fn overwrite(
-    target: &mut Blob,
-    at: usize,
-    source: &Blob,
-    rows: Range<usize>,
-    written: RowSet,
-) -> bool {
-    let is_plain = target.ty().copy && rows.len() == BLOCK && at + BLOCK <= target.len();
-    if is_plain && written.is_dense() {
-        target.clone_rows(at, source, rows);
-    } else if is_plain {
-        target.overwrite_grains::<GRAIN>(at, source, rows.start, written.grains(0..BLOCK));
-    }
-    is_plain
 }

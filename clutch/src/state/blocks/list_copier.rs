@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use triomphe::{Arc, UniqueArc};
 
-use super::block::{Block, overwrite};
+use super::block::Block;
 use super::list::{ListImage, Plain};
 use super::patch::{Base, DEEPEST, PatchReader};
 use super::shared_vec::{Purpose, Spares};
@@ -13,8 +13,8 @@ use super::spares::{LARGEST_PATCH, SpareBlocks, reusable};
 use crate::component::{TypeInfo, plain};
 use crate::pool;
 use crate::store::{
-    BLOCK, Blob, BlockVersions, Column, GRAIN, NEVER, PendingDrops, RowSet, RowStamps, Stamp, VersionedVec,
-    prefetch,
+    BLOCK, Blob, BlockVersions, Column, GRAIN, GrainCopies, NEVER, PendingDrops, RowSet, RowStamps, Stamp,
+    VersionedVec, prefetch,
 };
 
 /// Copies of at least this many bytes are shared between threads.
@@ -86,12 +86,18 @@ impl ListCopier {
         let (ty, len, versions) = (column.ty(), column.len(), column.versions());
         let room = block_room(column.values().capacity(), versions);
         if !self.is_worth_sharing(column, since) {
+            let mut copies = is_scattered_bytes(column).then(|| GrainCopies::out_of_column(column.values()));
             return self.capture(image, ty, len, versions, since, |place, rows, spares| {
-                match reusable(place, room) {
-                    Some(block) => {
-                        block.update_rows(column, rows.clone(), versions.written(rows.start / BLOCK, since))
+                if !versions.knows_rows() || reusable(place, room).is_none() {
+                    return spares.own(place, ty, room).copy_rows(column, rows);
+                }
+                let (block, number) = (spares.own(place, ty, room), rows.start / BLOCK);
+                let written = versions.written(number, since);
+                match &mut copies {
+                    Some(copies) if rows.len() == BLOCK && block.values.len() == BLOCK => {
+                        copies.add(number, &mut block.values, written.0)
                     }
-                    None => spares.own(place, ty, room).copy_rows(column, rows),
+                    _ => block.update_rows(column, rows, written),
                 }
             });
         }
@@ -203,21 +209,9 @@ impl ListCopier {
     }
 
     fn commit_blocks(&mut self, image: &ListImage, column: &mut Column, drops: &mut PendingDrops) {
-        // Threads take the whole blocks that the column has rows for. The loop below does the rest.
-        let is_whole = |block| column.versions().written(block, self.since) == RowSet::ALL;
-        let is_shared = image.patches.is_none()
-            && self.is_worth_sharing(column, self.since)
-            && column.versions().log().since(self.since, column.len() / BLOCK).any(is_whole);
-        let shared = if is_shared { column.len() / BLOCK } else { 0 };
-        if shared > 0 {
-            let blocks = Vec::from_iter(column.versions().log().since(self.since, shared));
-            let pieces =
-                blocks.into_iter().map(|block| (block * BLOCK, image.values_in(block).expect("it is whole")));
-            column.values_mut().overwrite_in_parallel(pieces);
-        }
-        self.prefetch_rows(image, column.versions());
         let (mut reader, is_copy) = (PatchReader::new(&image.patches), column.ty().copy);
-        let mut block = column.versions().log().next_since(self.since, 0);
+        let copied = if image.patches.is_none() { self.commit_whole_blocks(image, column) } else { 0 };
+        let mut block = column.versions().log().next_since(self.since, copied);
         while block < image.blocks() {
             let rows = column.versions().rows_of(block, image.len);
             let written = column.versions().written(block, self.since);
@@ -225,14 +219,9 @@ impl ListCopier {
             if !is_copy {
                 self.commit_staged(column.values_mut(), written.spans(rows.clone()), drops);
             }
-            let mut has_bytes = is_copy && block >= shared;
-            if let Some(under) = image.block(block).filter(|_| has_bytes && image.patches.is_none()) {
-                has_bytes =
-                    !overwrite(column.values_mut(), rows.start, &under.values, 0..rows.len(), written);
-            }
-            if has_bytes || column.changes().is_some() {
+            if is_copy || column.changes().is_some() {
                 reader.read(image.block(block), rows, written, |span, copy, at| {
-                    if has_bytes {
+                    if is_copy {
                         column.values_mut().clone_rows(span.start, &copy.values, at..at + span.len());
                     }
                     restore_stamps(column, span, copy.stamps.get(at..).unwrap_or_default());
@@ -242,14 +231,38 @@ impl ListCopier {
         }
     }
 
-    /// Scattered rows each miss the caches. Asking for all of them first lets those waits overlap.
-    fn prefetch_rows(&self, image: &ListImage, versions: &BlockVersions) {
-        for block in versions.log().since(self.since, if versions.knows_rows() { image.blocks() } else { 0 })
-        {
-            if let Some(under) = image.block(block) {
-                versions.written(block, self.since).first_few().for_each(|row| under.values.prefetch(row));
+    /// Restores the whole blocks that the column has rows for, if there is a quick way, and says how many those are.
+    fn commit_whole_blocks(&self, image: &ListImage, column: &mut Column) -> usize {
+        let (since, whole) = (self.since, column.len() / BLOCK);
+        let values_in = |block| &image.block(block).expect("an image with no patch has every block").values;
+        let is_shared = self.is_worth_sharing(column, since);
+        if is_scattered_bytes(column) && !is_shared {
+            let (values, versions) = column.values_and_versions();
+            let (mut copies, mut block) =
+                (GrainCopies::into_column(values), versions.log().next_since(since, 0));
+            while block < whole {
+                let written = versions.written(block, since);
+                copies.add(block, values_in(block), written.0);
+                versions.mark_set(block, written);
+                block = versions.log().next_since(since, block + 1);
             }
+        } else if is_shared {
+            let blocks = Vec::from_iter(column.versions().log().since(since, whole));
+            column
+                .values_mut()
+                .overwrite_in_parallel(blocks.iter().map(|&block| (block * BLOCK, values_in(block))));
+            for block in blocks {
+                column.versions_mut().mark_set(block, RowSet::ALL);
+                restore_stamps(
+                    column,
+                    block * BLOCK..(block + 1) * BLOCK,
+                    image.block(block).map_or(&[], |block| &block.stamps),
+                );
+            }
+        } else {
+            return 0;
         }
+        whole
     }
 
     fn commit_staged(
@@ -291,9 +304,15 @@ impl ListCopier {
     fn is_worth_sharing(&self, column: &Column, since: Stamp) -> bool {
         let len = column.len();
         let large = |rows: usize| rows.saturating_mul(column.ty().layout.size()) >= SHARED_COPY;
-        let written = || column.versions().log().since(since, len / BLOCK).count() * BLOCK;
+        let is_whole = |&block: &usize| column.versions().written(block, since) == RowSet::ALL;
+        let written = || column.versions().log().since(since, len / BLOCK).filter(is_whole).count() * BLOCK;
         self.parallel && column.ty().copy && large(len) && large(written()) && pool::threads() > 1
     }
+}
+
+/// Whether a column has been written here and there, and its whole blocks can be copied as mere bytes.
+fn is_scattered_bytes(column: &Column) -> bool {
+    column.versions().knows_rows() && column.ty().copy && column.changes().is_none() && column.len() >= BLOCK
 }
 
 /// How many rows the blocks of a list have room for. It goes by the list's capacity, so that it stays the

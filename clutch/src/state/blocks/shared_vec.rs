@@ -113,27 +113,31 @@ impl<N: Fn(usize) -> usize, V, S> Update<'_, N, V, S> {
         S: Spares<T>,
         V: FnMut(usize, &'a mut Option<Arc<T>>, &mut S),
     {
-        let Some(height) = height.checked_sub(1) else {
-            let Subtree::Leaf(item) = subtree else { unreachable!("the lowest level holds only leaves") };
-            (self.visit)(first, item, self.spares);
-            self.index = (self.next)(first + 1);
-            return;
-        };
+        let Some(height) = height.checked_sub(1) else { return self.visit(subtree, first) };
         let width = 1 << (height * FAN_OUT_BITS);
         let (branch, shared) = subtree.own_branch(self.spares);
-        if height == 0 && shared.is_none() {
-            branch.iter().for_each(Subtree::prefetch);
-        }
         for (at, child) in branch.iter_mut().enumerate() {
             let wanted = self.index < self.end.min(first + (at + 1) * width);
             let replaced = wanted && height == 0 && self.purpose == Purpose::Replace;
             if let Some(shared) = shared.as_ref().filter(|_| !replaced) {
                 *child = shared[at].clone();
             }
-            if wanted {
+            if wanted && height == 0 {
+                self.visit(child, first + at);
+            } else if wanted {
                 self.descend(child, first + at * width, height);
             }
         }
+    }
+
+    #[inline(always)]
+    fn visit<'a, T>(&mut self, leaf: &'a mut Subtree<T>, index: usize)
+    where
+        V: FnMut(usize, &'a mut Option<Arc<T>>, &mut S),
+    {
+        let Subtree::Leaf(item) = leaf else { unreachable!("the lowest level holds only leaves") };
+        (self.visit)(index, item, self.spares);
+        self.index = (self.next)(index + 1);
     }
 }
 

@@ -4,7 +4,8 @@ use serde::Serialize;
 
 use crate::store::ids::NONE;
 use crate::store::lists::VersionedVec;
-use crate::store::writes::{BLOCK, Stamp};
+use crate::store::values::BLOCK;
+use crate::store::writes::Stamp;
 
 /// The links of one slot. Siblings form a list in link order, in which the first one's `previous`
 /// is the last one.

@@ -10,7 +10,8 @@ use crate::component::{ENTITY, Event, TypeInfo};
 use crate::store::ids::{ChannelId, Id};
 use crate::store::lists::Column;
 use crate::store::type_map::TypeMap;
-use crate::store::writes::{BLOCK, Logged, Stamp, WriteLog, raise};
+use crate::store::values::BLOCK;
+use crate::store::writes::{Logged, Stamp, WriteLog, raise};
 
 const DEFAULT_BACKLOG: u64 = 65_536;
 

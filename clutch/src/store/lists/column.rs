@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use crate::component::TypeInfo;
-use crate::store::values::{Blob, PendingDrops};
-use crate::store::writes::{BLOCK, BlockVersions, Changes, RowStamps, Stamp};
+use crate::store::values::{BLOCK, Blob, PendingDrops};
+use crate::store::writes::{BlockVersions, Changes, RowStamps, Stamp};
 
 /// The rows in a block of a log whose entries must be cloned one by one. A snapshot clones the whole
 /// last block of a log that has grown, so a small block keeps that close to what was sent.
@@ -90,6 +90,12 @@ impl Column {
         &self.versions
     }
 
+    /// As [`values_mut`](Self::values_mut), with the means to mark what is written.
+    pub(crate) fn values_and_versions(&mut self) -> (&mut Blob, &mut BlockVersions) {
+        (&mut self.values, &mut self.versions)
+    }
+
+    #[inline]
     pub(crate) fn versions_mut(&mut self) -> &mut BlockVersions {
         &mut self.versions
     }

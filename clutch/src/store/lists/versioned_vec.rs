@@ -1,6 +1,7 @@
 //! A list of the store's own plain values: the entities of a table, the free list, the links.
 
-use crate::store::writes::{BLOCK, BlockVersions, RowSet, Stamp};
+use crate::store::values::BLOCK;
+use crate::store::writes::{BlockVersions, RowSet, Stamp};
 
 /// Pushes and pops raise no flags. The seal flags the whole end of the list at once.
 #[repr(C)]

@@ -8,6 +8,7 @@ use std::ops::Range;
 use std::ptr::{self, NonNull};
 use std::{fmt, slice};
 
+use super::raw::{CACHE_LINE, move_values, relocate};
 #[cfg(feature = "save")]
 use crate::codec::{Reader, Writer};
 use crate::component::{Requirement, TypeInfo};
@@ -17,47 +18,6 @@ use crate::pool;
 
 /// A blob of this many bytes starts on a cache line, so that no vector load straddles two.
 const LARGE: usize = 1024;
-const CACHE_LINE: usize = 64;
-
-/// An address that threads may share and send. Following it is `unsafe`, and whoever does so answers
-/// for the threads.
-#[derive(Debug)]
-pub(crate) struct SharedPtr<T>(pub(crate) *const T);
-
-// SAFETY: safe code can do nothing with an address but copy and compare it.
-unsafe impl<T> Send for SharedPtr<T> {}
-// SAFETY: as above.
-unsafe impl<T> Sync for SharedPtr<T> {}
-
-impl<T> Copy for SharedPtr<T> {}
-
-impl<T> Clone for SharedPtr<T> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-/// Asks the processor to load the two cache lines from `address` on, because they are needed soon.
-#[inline(always)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
-pub(crate) fn prefetch<T>(address: *const T) {
-    #[cfg(target_arch = "x86_64")]
-    for offset in [0, CACHE_LINE] {
-        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        // SAFETY: every x86-64 processor has the instruction, and it takes any address.
-        unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast::<i8>().wrapping_add(offset)) };
-    }
-}
-
-/// Moves a value without passing it over the stack.
-///
-/// # Safety
-/// `from` must point to a value that is given up, and need not be aligned. `to` must be room for one elsewhere.
-#[inline(always)]
-pub(crate) unsafe fn relocate<T>(from: *const T, to: *mut T) {
-    // SAFETY: passed on to the caller.
-    unsafe { ptr::copy_nonoverlapping(from.cast::<u8>(), to.cast(), size_of::<T>()) }
-}
 
 /// A requirement with the type of its value, which is looked up once.
 #[derive(Clone, Copy)]
@@ -175,7 +135,7 @@ impl Blob {
     }
 
     #[inline]
-    fn expect_type(&self, id: TypeId) {
+    pub(super) fn expect_type(&self, id: TypeId) {
         assert!(self.ty.id == id, "a column was used as another type");
     }
 
@@ -358,33 +318,6 @@ impl Blob {
         }
     }
 
-    /// Copies `GRAIN` rows from each of `starts`, counted from row `from` of `source` and from row `to` here.
-    /// The type must be `Copy`, and all those rows must hold values.
-    #[inline]
-    pub(crate) fn overwrite_grains<const GRAIN: usize>(
-        &mut self,
-        to: usize,
-        source: &Self,
-        from: usize,
-        starts: impl Iterator<Item = usize>,
-    ) {
-        self.expect_type(source.ty.id);
-        assert!(self.ty.copy, "only `Copy` values are copied as bytes");
-        let (rows, size) = (self.len.saturating_sub(to).min(source.len.saturating_sub(from)), self.size);
-        let (from, to) = (source.slot(from), self.slot(to));
-        for start in starts {
-            assert!(start < rows && rows - start >= GRAIN, "rows out of bounds");
-            // SAFETY: both blobs have those rows, and the type is `Copy`.
-            unsafe { move_values([(from.add(start * size), to.add(start * size))], GRAIN * size) };
-        }
-    }
-
-    /// Asks the processor to load the values from `row` on.
-    #[inline]
-    pub(crate) fn prefetch(&self, row: usize) {
-        prefetch(self.slot(row));
-    }
-
     /// Appends clones of each of these `spans` of `source`.
     #[inline]
     pub(crate) fn gather(&mut self, source: &Self, spans: impl Iterator<Item = Range<usize>>) {
@@ -549,46 +482,5 @@ impl Drop for Blob {
 
         let _allocation = Allocation(self.data(), self.layout(self.capacity));
         self.truncate(0);
-    }
-}
-
-/// Copies a value of `size` bytes for each `(from, to)`, which may be the same. A small one is two
-/// fixed-size pieces that overlap in the middle, which is much cheaper than `memcpy`.
-///
-/// # Safety
-/// Each pointer must be valid for `size` bytes, and no `to` may be a later `from`.
-#[inline(always)]
-unsafe fn move_values<const N: usize>(moves: [(*mut u8, *mut u8); N], size: usize) {
-    #[inline(always)]
-    unsafe fn in_pieces<P, const N: usize>(moves: [(*mut u8, *mut u8); N], size: usize) {
-        let second = size - size_of::<P>();
-        for (from, to) in moves {
-            // SAFETY: a piece is at most `size` bytes, so both lie within the value.
-            unsafe {
-                let head = from.cast::<MaybeUninit<P>>().read_unaligned();
-                let tail = from.add(second).cast::<MaybeUninit<P>>().read_unaligned();
-                to.cast::<MaybeUninit<P>>().write_unaligned(head);
-                to.add(second).cast::<MaybeUninit<P>>().write_unaligned(tail);
-            }
-        }
-    }
-
-    // SAFETY: in each arm, a piece is at most `size` bytes and at least half of it.
-    unsafe {
-        if size > 16 {
-            match size {
-                ..=32 => in_pieces::<[u64; 2], N>(moves, size),
-                33..=64 => in_pieces::<[u64; 4], N>(moves, size),
-                _ => moves.into_iter().for_each(|(from, to)| ptr::copy(from, to, size)),
-            }
-        } else if size >= 8 {
-            in_pieces::<u64, N>(moves, size);
-        } else if size >= 4 {
-            in_pieces::<u32, N>(moves, size);
-        } else if size >= 2 {
-            in_pieces::<u16, N>(moves, size);
-        } else if size == 1 {
-            in_pieces::<u8, N>(moves, size);
-        }
     }
 }

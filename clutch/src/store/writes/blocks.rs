@@ -5,7 +5,8 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::log::{GROUP, NEVER, Stamp, WriteLog};
-use super::row_set::{BLOCK, RowSet};
+use super::row_set::RowSet;
+use crate::store::values::BLOCK;
 
 /// How many seals a list remembers row by row. A reader that has missed more takes whole blocks.
 const REMEMBERED: usize = 16;
@@ -106,10 +107,10 @@ impl BlockVersions {
     /// At least the rows that were written after `since`, in a block that the log gives for that stamp.
     #[inline]
     pub(crate) fn written(&self, block: usize, since: Stamp) -> RowSet {
-        self.recent
-            .as_ref()
-            .filter(|_| since != NEVER)
-            .map_or(RowSet::ALL, |recent| recent.written(block, since))
+        match &self.recent {
+            Some(recent) if since != NEVER => recent.written(block, since),
+            _ => RowSet::ALL,
+        }
     }
 
     /// At least those of the first `len` rows that were written after `since`, in rising runs.

@@ -16,4 +16,4 @@ pub(crate) use blocks::BlockVersions;
 pub(crate) use changes::{Changes, RowStamps};
 pub(crate) use log::{NEVER, Stamp, WriteLog};
 pub(crate) use logged::{Logged, raise};
-pub(crate) use row_set::{BLOCK, GRAIN, RowSet};
+pub(crate) use row_set::RowSet;

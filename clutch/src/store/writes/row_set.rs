@@ -4,11 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// How many neighbouring rows share a bit, and so count as written together.
-pub(crate) const GRAIN: usize = 4;
-
-/// The rows in a block. Queries and the checksum format depend on it. Only logs use another size.
-pub(crate) const BLOCK: usize = GRAIN * u64::BITS as usize;
+use crate::store::values::{BLOCK, GRAIN};
 
 /// A bit for each `GRAIN` rows, by their place within `BLOCK` rows.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,22 +34,6 @@ impl RowSet {
             flags.fetch_or(self.0, Relaxed);
         }
         new
-    }
-
-    /// Whether it has so many grains that copying the bytes of the whole block is quicker.
-    #[inline]
-    pub(crate) fn is_dense(self) -> bool {
-        self.0.count_ones() > 20
-    }
-
-    /// The first rows of its first few grains, within the block. Past the last, they are `BLOCK`.
-    #[inline]
-    pub(crate) fn first_few(mut self) -> impl Iterator<Item = usize> {
-        (0..4).map(move |_| {
-            let lowest = self.0.trailing_zeros() as usize;
-            self.0 &= self.0.wrapping_sub(1);
-            GRAIN * lowest
-        })
     }
 
     /// The first row of each of its grains, among the `rows` of one block.
