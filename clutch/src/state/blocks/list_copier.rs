@@ -234,7 +234,8 @@ impl ListCopier {
     /// Restores the whole blocks that the column has rows for, if there is a quick way, and says how many those are.
     fn commit_whole_blocks(&self, image: &ListImage, column: &mut Column) -> usize {
         let (since, whole) = (self.since, column.len() / BLOCK);
-        let values_in = |block| &image.block(block).expect("an image with no patch has every block").values;
+        let mut blocks = image.blocks.cursor();
+        let mut values_in = |block| &blocks(block).expect("an image with no patch has every block").values;
         let is_shared = self.is_worth_sharing(column, since);
         if is_scattered_bytes(column) && !is_shared {
             let (values, versions) = column.values_and_versions();
@@ -247,11 +248,11 @@ impl ListCopier {
                 block = versions.log().next_since(since, block + 1);
             }
         } else if is_shared {
-            let blocks = Vec::from_iter(column.versions().log().since(since, whole));
+            let written = Vec::from_iter(column.versions().log().since(since, whole));
             column
                 .values_mut()
-                .overwrite_in_parallel(blocks.iter().map(|&block| (block * BLOCK, values_in(block))));
-            for block in blocks {
+                .overwrite_in_parallel(written.iter().map(|&block| (block * BLOCK, values_in(block))));
+            for block in written {
                 column.versions_mut().mark_set(block, RowSet::ALL);
                 restore_stamps(
                     column,

@@ -50,18 +50,32 @@ impl<T> SharedVec<T> {
 
     #[inline]
     pub(super) fn get(&self, index: usize) -> Option<&Arc<T>> {
-        let (mut subtree, mut shift) = (&self.root, self.height * FAN_OUT_BITS);
-        if index >> shift != 0 {
-            return None;
+        self.leaves(index).get(index % FAN_OUT)?.item()
+    }
+
+    /// The lowest branch on the way to an index.
+    #[inline]
+    fn leaves(&self, index: usize) -> &[Subtree<T>] {
+        let (mut level, mut shift) = (std::slice::from_ref(&self.root), self.height * FAN_OUT_BITS);
+        let mut at = index >> shift;
+        while shift > 0 {
+            let Some(Subtree::Branch(branch)) = level.get(at) else { return &[] };
+            shift -= FAN_OUT_BITS;
+            (level, at) = (&branch[..], (index >> shift) % FAN_OUT);
         }
-        loop {
-            match subtree {
-                Subtree::Leaf(item) => return item.as_ref(),
-                Subtree::Branch(branch) => {
-                    shift -= FAN_OUT_BITS;
-                    subtree = &branch[(index >> shift) % FAN_OUT];
-                }
+        if at < FAN_OUT { level } else { &[] }
+    }
+
+    /// Gives the items as [`get`](Self::get) does, and is quicker if each index is near the last.
+    #[inline]
+    pub(super) fn cursor<'a>(&'a self) -> impl FnMut(usize) -> Option<&'a Arc<T>> {
+        let mut current = (usize::MAX, &[][..]);
+        move |index| {
+            if current.0 != index / FAN_OUT {
+                current = (index / FAN_OUT, self.leaves(index));
+                current.1.iter().for_each(Subtree::prefetch);
             }
+            current.1.get(index % FAN_OUT)?.item()
         }
     }
 
@@ -116,6 +130,9 @@ impl<N: Fn(usize) -> usize, V, S> Update<'_, N, V, S> {
         let Some(height) = height.checked_sub(1) else { return self.visit(subtree, first) };
         let width = 1 << (height * FAN_OUT_BITS);
         let (branch, shared) = subtree.own_branch(self.spares);
+        if height == 0 && shared.is_none() {
+            branch.iter().for_each(Subtree::prefetch);
+        }
         for (at, child) in branch.iter_mut().enumerate() {
             let wanted = self.index < self.end.min(first + (at + 1) * width);
             let replaced = wanted && height == 0 && self.purpose == Purpose::Replace;
@@ -143,6 +160,11 @@ impl<N: Fn(usize) -> usize, V, S> Update<'_, N, V, S> {
 
 impl<T> Subtree<T> {
     const EMPTY: Self = Self::Leaf(None);
+
+    #[inline]
+    fn item(&self) -> Option<&Arc<T>> {
+        if let Self::Leaf(item) = self { item.as_ref() } else { None }
+    }
 
     fn take(&mut self) -> Self {
         std::mem::replace(self, Self::EMPTY)

@@ -27,12 +27,15 @@ pub(crate) struct Column {
 impl Column {
     pub(crate) fn new(ty: &'static TypeInfo) -> Self {
         let changes = if ty.tracked { vec![Changes::default()] } else { Vec::new() };
-        Self { values: Blob::new(ty), changes, versions: BlockVersions::new(BLOCK) }
+        Self { values: Blob::new(ty), changes, versions: BlockVersions::new() }
     }
 
     /// A column that is written only at its end. No query may be pointed at it.
     pub(crate) fn log(ty: &'static TypeInfo) -> Self {
-        Self { versions: BlockVersions::new(if ty.copy { BLOCK } else { CLONED_LOG_BLOCK }), ..Self::new(ty) }
+        Self {
+            versions: BlockVersions::of_log(if ty.copy { BLOCK } else { CLONED_LOG_BLOCK }),
+            ..Self::new(ty)
+        }
     }
 
     pub(crate) fn with_default(ty: &'static TypeInfo) -> Self {

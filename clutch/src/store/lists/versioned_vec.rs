@@ -140,6 +140,6 @@ impl<T: Copy> VersionedVec<T> {
 
 impl<T> Default for VersionedVec<T> {
     fn default() -> Self {
-        Self { items: Vec::new(), settled: 0, sealed: 0, versions: BlockVersions::new(BLOCK) }
+        Self { items: Vec::new(), settled: 0, sealed: 0, versions: BlockVersions::new() }
     }
 }

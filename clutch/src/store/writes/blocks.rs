@@ -42,7 +42,7 @@ impl Recent {
         rows.iter_mut().zip(flags).for_each(|(rows, flags)| *rows = *flags.get_mut());
     }
 
-    #[inline]
+    #[inline(always)]
     fn written(&self, block: usize, since: Stamp) -> RowSet {
         let mut rows = 0;
         for age in 0..REMEMBERED {
@@ -63,16 +63,23 @@ pub(crate) struct BlockVersions {
     /// The base 2 logarithm of the rows in a block.
     shift: u32,
     remembers: bool,
+    /// For a log, the blocks that may be flagged. It has many, and is written only at its end.
+    flagged: Option<Range<usize>>,
     log: WriteLog,
     /// There is none for as long as blocks are written whole.
     recent: Option<Box<Recent>>,
 }
 
 impl BlockVersions {
-    pub(crate) fn new(block_rows: usize) -> Self {
+    pub(crate) fn new() -> Self {
+        let (flags, log) = (Vec::new(), WriteLog::default());
+        Self { flags, shift: BLOCK.ilog2(), remembers: false, flagged: None, log, recent: None }
+    }
+
+    /// Those of a log, whose rows must not be marked through a shared borrow.
+    pub(crate) fn of_log(block_rows: usize) -> Self {
         assert!(block_rows.is_power_of_two() && block_rows <= BLOCK);
-        let shift = block_rows.ilog2();
-        Self { flags: Vec::new(), shift, remembers: false, log: WriteLog::default(), recent: None }
+        Self { shift: block_rows.ilog2(), flagged: Some(0..0), ..Self::new() }
     }
 
     #[inline]
@@ -132,7 +139,7 @@ impl BlockVersions {
             self.log.cover(self.flags.len());
             self.recent = None;
         }
-        self.remembers |= rows >= WORTH_REMEMBERING && self.block_rows() == BLOCK;
+        self.remembers |= rows >= WORTH_REMEMBERING && self.flagged.is_none();
     }
 
     /// The flags of the first block. The address holds until the list grows.
@@ -154,6 +161,9 @@ impl BlockVersions {
     #[inline]
     pub(crate) fn mark_set(&mut self, block: usize, rows: RowSet) {
         *self.flags[block].get_mut() |= rows.0;
+        if let Some(Range { start, end }) = &mut self.flagged {
+            (*start, *end) = (if start < end { block.min(*start) } else { block }, (block + 1).max(*end));
+        }
     }
 
     #[inline]
@@ -181,20 +191,20 @@ impl BlockVersions {
 
     /// Stamps the flagged blocks, and says whether there were any.
     pub(crate) fn seal(&mut self, now: Stamp) -> bool {
-        if !self.any_flagged() {
-            return false;
-        }
-        self.remember();
-        for (start, flags) in (0..).step_by(GROUP).zip(self.flags.chunks_mut(GROUP)) {
-            if any(flags) {
-                self.log.record_group(
-                    start,
-                    flags.iter_mut().map(|flags| std::mem::take(flags.get_mut()) != 0),
-                    now,
-                );
+        let blocks = self.flagged.as_mut().map_or(0..self.flags.len(), std::mem::take);
+        let mut any_written = false;
+        for start in (blocks.start / GROUP * GROUP..blocks.end).step_by(GROUP) {
+            let group = start..blocks.end.min(start + GROUP);
+            if !any(&mut self.flags[group.clone()]) {
+                continue;
             }
+            if !std::mem::replace(&mut any_written, true) {
+                self.remember();
+            }
+            let written = self.flags[group].iter_mut().map(|flags| std::mem::take(flags.get_mut()) != 0);
+            self.log.record_group(start, written, now);
         }
-        true
+        any_written
     }
 
     fn remember(&mut self) {
@@ -223,7 +233,7 @@ mod tests {
 
     #[test]
     fn a_reader_gets_the_written_rows_and_few_others_until_it_falls_far_behind() {
-        let (mut versions, len) = (BlockVersions::new(BLOCK), 2 * BLOCK);
+        let (mut versions, len) = (BlockVersions::new(), 2 * BLOCK);
         versions.cover(len);
         versions.mark_all(0..len);
         versions.seal(1);
