@@ -34,9 +34,11 @@ impl<'a> Buffer<'a> {
 impl Sink for Buffer<'_> {
     #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
-        let (start, end) = (self.len, self.len + bytes.len());
-        self.len = end;
-        if let Some(room) = self.room.get_mut(start..end) {
+        // The mask tells the compiler that the end cannot overflow, which halves the checks. A `len` that it
+        // changes is past any room, so those bytes are not used.
+        let start = self.len & isize::MAX as usize;
+        self.len += bytes.len();
+        if let Some(room) = self.room.get_mut(start..start + bytes.len()) {
             room.copy_from_slice(bytes);
         }
     }

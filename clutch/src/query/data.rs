@@ -340,7 +340,7 @@ for_each_tuple!(tuple_data);
 #[derive(Clone, Debug)]
 pub struct Chunk {
     pub(super) first: RowRef,
-    /// The entity of row zero of the table, and not of the chunk.
+    /// The entities that `rows` indexes.
     pub(super) entities: *const Entity,
     pub(super) rows: Range<usize>,
 }

@@ -33,7 +33,7 @@ pub(crate) struct RunStamps {
 pub struct Source<'w> {
     pub(super) store: &'w Store,
     pub(super) table: TableId,
-    /// Any page of the table, unless every term is sparse.
+    /// The page of the table that rows are counted from, unless every term is sparse.
     pub(super) page: usize,
     pub(super) terms: *const PlannedTerm,
     pub(super) stamps: RunStamps,
@@ -45,7 +45,7 @@ impl fmt::Debug for Source<'_> {
     }
 }
 
-/// A live entity, and its row in the table that was opened.
+/// A live entity, and its row, counted from the page that was opened.
 #[derive(Clone, Copy, Debug)]
 pub struct RowRef {
     pub(super) row: usize,
@@ -110,6 +110,8 @@ for_each_tuple!(tuple_term);
 /// Every unsafe method needs the store to be still borrowed, and `C` to be the type that was opened.
 #[derive(Clone, Copy, Debug)]
 pub struct ColumnFetch {
+    /// The row that the others here are counted from.
+    first_row: usize,
     /// Null if the component is not there.
     values: *mut u8,
     /// The write flags of each block of rows.
@@ -132,7 +134,8 @@ impl ColumnFetch {
         let (term, store) = (unsafe { *source.terms }, source.store);
         source.terms = source.terms.wrapping_add(1);
         let stamps = source.stamps;
-        let fetch = |ColumnPtr { values, flags, changes }, owner_flag, index| Self {
+        let fetch = |ColumnPtr { first_row, values, flags, changes }, owner_flag, index| Self {
+            first_row,
             values: values.0.cast_mut(),
             flags: flags.0,
             owner_flag,
@@ -154,7 +157,7 @@ impl ColumnFetch {
             let set = store.sets.as_slice().get_unchecked(id.index());
             (set, set.rows.columns.get_unchecked(0))
         };
-        fetch(ColumnPtr::of(column), store.sets.flags_ptr().wrapping_add(id.index()), set.index())
+        fetch(ColumnPtr::of(column, 0), store.sets.flags_ptr().wrapping_add(id.index()), set.index())
     }
 
     /// Whether the table has the component, which must not be sparse.
@@ -201,7 +204,13 @@ impl ColumnFetch {
     pub(super) unsafe fn marker<'w, C: Component>(&self, row: usize) -> WriteMarker<'w> {
         // SAFETY: the caller promises that the row holds a value, and that the store is still borrowed.
         let (flags, changes) = unsafe { (self.flags_of(row / BLOCK), self.changes::<C>()) };
-        WriteMarker { flags, changes, row, stamp: self.stamps.this_run }
+        WriteMarker {
+            flags,
+            changes,
+            rows: RowSet::of(row),
+            row: self.first_row + row,
+            stamp: self.stamps.this_run,
+        }
     }
 
     /// The block must hold a value.
@@ -232,7 +241,7 @@ impl ColumnFetch {
         }
         // SAFETY: the caller promises that the store is still borrowed.
         if let Some(changes) = unsafe { self.changes::<C>() } {
-            changes.touch_all(rows, self.stamps.this_run);
+            changes.touch_all(self.first_row + rows.start..self.first_row + rows.end, self.stamps.this_run);
         }
     }
 
@@ -241,7 +250,8 @@ impl ColumnFetch {
     pub(super) unsafe fn is_new<C: Component>(&self, at: RowRef, role: Role) -> bool {
         // SAFETY: the caller promises that the store is still borrowed, and that `C` was opened.
         let found = unsafe { self.find::<C>(at).zip(self.changes::<C>()) };
-        found.is_some_and(|(row, changes)| changes.is_unseen(row, role, self.stamps.last_run))
+        found
+            .is_some_and(|(row, changes)| changes.is_unseen(self.first_row + row, role, self.stamps.last_run))
     }
 }
 
@@ -255,8 +265,8 @@ struct WriteFlags<'w> {
 impl WriteFlags<'_> {
     /// Whoever raised a flag of the block has raised the owner's, so most writes only read one word.
     #[inline(always)]
-    fn raise(self, row: usize) {
-        if RowSet::of(row).add_to(self.block) {
+    fn raise(self, rows: RowSet) {
+        if rows.add_to(self.block) {
             raise(self.owner);
         }
     }
@@ -274,6 +284,8 @@ pub(super) struct WriteMarker<'w> {
     flags: WriteFlags<'w>,
     /// Set for a tracked component, until the row has been stamped.
     changes: Option<&'w Changes>,
+    rows: RowSet,
+    /// Counted from the start of the column.
     row: usize,
     stamp: Stamp,
 }
@@ -281,7 +293,7 @@ pub(super) struct WriteMarker<'w> {
 impl WriteMarker<'_> {
     #[inline(always)]
     pub(super) fn mark(&mut self) {
-        self.flags.raise(self.row);
+        self.flags.raise(self.rows);
         if let Some(changes) = self.changes.take() {
             changes.touch(self.row, self.stamp);
         }

@@ -13,7 +13,7 @@ use super::walk::{QueryContext, Walk};
 use crate::access::{Node, check_query};
 use crate::entity::Entity;
 use crate::error::{EntityAccessError, SingleError};
-use crate::store::{Directory, Place, Plan, Store, TableId};
+use crate::store::{Directory, PAGE, Place, Plan, Store, TableId};
 
 /// The entities that have the items `D` and pass the filter `F`.
 ///
@@ -136,7 +136,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     #[inline(always)]
     fn find(&self, entity: Entity) -> Option<(D::Fetch, RowRef)> {
         let place = self.place(entity)?;
-        let at = RowRef { row: place.row as usize, entity };
+        let at = RowRef { row: place.address as usize % PAGE, entity };
         // SAFETY: the table has the entity's row, and the plan is that of `(D, F)` and is up to date.
         unsafe {
             let fetch = <(D, F)>::open(&mut self.context.source_at(place));

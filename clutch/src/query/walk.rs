@@ -118,7 +118,8 @@ impl<'w> QueryContext<'w> {
     #[inline(always)]
     fn one_row(&self, slot: u32) -> Span<'w> {
         let place = self.store.place_of(slot);
-        let (entities, row) = (self.store.tables[place.table].rows.entities().as_ptr(), place.row as usize);
+        let row = place.address as usize % PAGE;
+        let entities = self.store.tables[place.table].rows.entities()[place.row as usize - row..].as_ptr();
         Span { source: self.source_at(place), entities, rows: row..row + 1 }
     }
 }
@@ -132,7 +133,7 @@ pub(super) struct Span<'w> {
 }
 
 impl Span<'_> {
-    /// The entities of the whole table or set, which `rows` indexes.
+    /// The entities that `rows` indexes.
     #[inline]
     pub(super) fn entities(&self) -> *const Entity {
         self.entities

@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU64;
 
 use crate::store::ids::{ComponentId, Id, TableId};
 use crate::store::lists::Column;
-use crate::store::values::SharedPtr;
+use crate::store::values::{BLOCK, SharedPtr};
 use crate::store::writes::Changes;
 
 /// Rows per [`Page`]. Large pages keep the lists short, and still leave addresses for a million tables.
@@ -21,12 +21,13 @@ pub(crate) struct Page {
     pub(crate) offset: u32,
 }
 
-/// Where one column of one table is. All are null if the table lacks the component.
+/// Where a column is, from one row on. The pointers are null if the table lacks the component.
 #[derive(Clone, Copy)]
 pub(crate) struct ColumnPtr {
-    /// The value of row zero.
+    /// That row, which is the first of a page, and its value.
+    pub(crate) first_row: usize,
     pub(crate) values: SharedPtr<u8>,
-    /// The write flags of the first block.
+    /// The write flags of its block.
     pub(crate) flags: SharedPtr<AtomicU64>,
     /// Null unless the component is tracked.
     pub(crate) changes: SharedPtr<Changes>,
@@ -34,16 +35,18 @@ pub(crate) struct ColumnPtr {
 
 impl ColumnPtr {
     pub(crate) const ABSENT: Self = Self {
+        first_row: 0,
         values: SharedPtr(ptr::null()),
         flags: SharedPtr(ptr::null()),
         changes: SharedPtr(ptr::null()),
     };
 
     #[inline]
-    pub(crate) fn of(column: &Column) -> Self {
+    pub(crate) fn of(column: &Column, first_row: usize) -> Self {
         Self {
-            values: SharedPtr(column.values().data()),
-            flags: SharedPtr(column.versions().flags_ptr()),
+            first_row,
+            values: SharedPtr(column.values().slot(first_row)),
+            flags: SharedPtr(column.versions().flags_ptr().wrapping_add(first_row / BLOCK)),
             changes: SharedPtr(column.changes_ptr()),
         }
     }
@@ -119,20 +122,24 @@ impl Pages {
         columns: &[Column],
     ) {
         addresses.iter().for_each(|&address| self.all[address as usize / PAGE].table = table);
-        ids.iter().zip(columns).for_each(|(&id, column)| self.set(addresses, id, ColumnPtr::of(column)));
+        ids.iter()
+            .zip(columns)
+            .for_each(|(&id, column)| self.set(addresses, id, |row| ColumnPtr::of(column, row)));
     }
 
     /// Undoes [`point`](Self::point).
     pub(super) fn clear(&mut self, addresses: &[u32], ids: &[ComponentId]) {
-        ids.iter().for_each(|&id| self.set(addresses, id, ColumnPtr::ABSENT));
+        ids.iter().for_each(|&id| self.set(addresses, id, |_| ColumnPtr::ABSENT));
     }
 
-    fn set(&mut self, addresses: &[u32], component: ComponentId, column: ColumnPtr) {
+    fn set(&mut self, addresses: &[u32], component: ComponentId, from_row: impl Fn(usize) -> ColumnPtr) {
         let list = &mut self.columns[component.index()];
         if list.is_empty() {
             list.clone_from(&self.absent);
             self.version += 1;
         }
-        addresses.iter().for_each(|&address| list[address as usize / PAGE] = column);
+        for (page, &address) in addresses.iter().enumerate() {
+            list[address as usize / PAGE] = from_row(page * PAGE);
+        }
     }
 }

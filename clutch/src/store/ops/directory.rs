@@ -97,7 +97,7 @@ impl Store {
         let column = self.tables.pages.columns(Some(component))[place.address as usize / PAGE];
         let values = NonNull::new(column.values.0.cast_mut())?.cast::<C>();
         // SAFETY: the page points at its table's column of `C`, which has a value for each row.
-        Some(unsafe { values.add(place.row as usize).as_ref() })
+        Some(unsafe { values.add(place.address as usize % PAGE).as_ref() })
     }
 
     /// The entity in a slot, which must be alive.

@@ -84,7 +84,7 @@ impl Blob {
     }
 
     #[inline]
-    fn slot(&self, row: usize) -> *mut u8 {
+    pub(crate) fn slot(&self, row: usize) -> *mut u8 {
         self.data().wrapping_add(row * self.size)
     }
 
