@@ -75,13 +75,13 @@ fn expand(group: &Group) -> TokenStream {
             // These two are safe code that must hold for every lifetime, so the borrow checker refuses
             // a field that would outlive the borrow of the world, however its type is written.
             impl #impl_generics #fetch_name #type_generics #where_clause {
-                #[inline(always)]
+                #[inline]
                 fn item<#world>(#pattern: #data::Item<#world>) -> #item {
                     use #private::Unconverted as _;
                     #ident { #(#members: #conversions),* }
                 }
 
-                #[inline(always)]
+                #[inline]
                 fn twin<#world>(#pattern: #data::ReadItem<#world>) -> #twin_type {
                     #twin_name { #(#members: #variables),* }
                 }
@@ -92,12 +92,12 @@ fn expand(group: &Group) -> TokenStream {
                 const NODE: #private::Node = #term::NODE;
                 type Fetch = #fetch_name #type_generics;
 
-                #[inline(always)]
+                #[inline]
                 unsafe fn open(#source: &mut #private::Source<'_>) -> Self::Fetch {
                     #fetch_name(unsafe { #term::open(#source) }, ::core::marker::PhantomData)
                 }
 
-                #[inline(always)]
+                #[inline]
                 unsafe fn matches(#fetch: &Self::Fetch, #at: #private::RowRef) -> ::core::primitive::bool {
                     unsafe { #term::matches(&#fetch.0, #at) }
                 }
@@ -110,29 +110,29 @@ fn expand(group: &Group) -> TokenStream {
                 type Mode = #mode;
                 type Field<#world> = #item;
 
-                #[inline(always)]
+                #[inline]
                 fn into_field<#world>(#fetch: Self::Item<#world>) -> Self::Field<#world> {
                     // Naming each field keeps one that is read only through the twin from counting as dead.
                     #(let _ = #fetch.#members;)*
                     #fetch
                 }
 
-                #[inline(always)]
+                #[inline]
                 unsafe fn mark(#fetch: &Self::Fetch, #at: #private::RowRef) {
                     unsafe { #data::mark(&#fetch.0, #at) }
                 }
 
-                #[inline(always)]
+                #[inline]
                 unsafe fn mark_all(#fetch: &Self::Fetch, #at: #private::RowRef, #rows: ::core::ops::Range<::core::primitive::usize>) {
                     unsafe { #data::mark_all(&#fetch.0, #at, #rows) }
                 }
 
-                #[inline(always)]
+                #[inline]
                 unsafe fn item<#world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::Item<#world> {
                     <#fetch_name #type_generics>::item(unsafe { #data::item(&#fetch.0, #at) })
                 }
 
-                #[inline(always)]
+                #[inline]
                 unsafe fn read<#world>(#fetch: &Self::Fetch, #at: #private::RowRef) -> Self::ReadItem<#world> {
                     <Self::Mode as #private::Mode>::pick::<#item, #twin_type>(
                         || unsafe { <Self as #krate::QueryData>::item(#fetch, #at) },

@@ -77,7 +77,7 @@ pub trait FillField<'w, Field>: QueryField {
 }
 
 impl<'w, D: QueryData> FillField<'w, D::Field<'w>> for D {
-    #[inline(always)]
+    #[inline]
     fn fill(item: D::Item<'w>) -> D::Field<'w> {
         D::into_field(item)
     }
@@ -97,7 +97,7 @@ pub struct Filler<'w, D, Field>(PhantomData<(&'w (), D, Field)>);
 
 impl<'w, D: QueryData, Field: From<D::Item<'w>>> Filler<'w, D, Field> {
     /// Turns what was fetched into the field.
-    #[inline(always)]
+    #[inline]
     pub fn fill(item: D::Item<'w>) -> Field {
         item.into()
     }
@@ -106,7 +106,7 @@ impl<'w, D: QueryData, Field: From<D::Item<'w>>> Filler<'w, D, Field> {
 /// What a [`Filler`] falls back on.
 pub trait Unconverted<'w, D> {
     /// Turns what was fetched into the field.
-    #[inline(always)]
+    #[inline]
     fn fill<Field>(item: <D::Part as QueryData>::Item<'w>) -> Field
     where
         D: FillField<'w, Field>,

@@ -18,7 +18,7 @@ thread_local! {
 /// Whether handles report to the hook when `S` serializes them. They do not for the checksum, so that its
 /// loops hold no test: this is folded away when it is compiled. Templates use the same encoder on a
 /// `dyn Sink`, which is a word larger.
-#[inline(always)]
+#[inline]
 pub(crate) fn reports_to<S>() -> bool {
     size_of::<S>() != 2 * size_of::<usize>()
         || !type_name::<S>().starts_with("clutch::hash::canonical::Encoder<")

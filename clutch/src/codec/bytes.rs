@@ -30,7 +30,7 @@ pub(crate) trait Put {
     /// The bytes so far, to which `needed` more are about to be appended.
     fn with_room(&mut self, needed: usize) -> &mut Vec<u8>;
 
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.with_room(bytes.len()).extend_from_slice(bytes);
     }

@@ -27,7 +27,7 @@ pub(super) struct Decoder<'a, 'de> {
 }
 
 impl<'a, 'de> Decoder<'a, 'de> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn at(place: &'de Shape<'de>, input: &'a mut Input<'de>) -> Result<Self> {
         Ok(Self { shape: input.shape_at(place)?, input })
     }
@@ -341,7 +341,7 @@ impl Drop for Fields<'_, '_> {
 
 impl<'de> Fields<'_, 'de> {
     /// The shape of the next field that this value has.
-    #[inline(always)]
+    #[inline]
     fn next(&mut self) -> Result<Option<&'de Shape<'de>>> {
         for place in &mut self.places {
             let shape = self.input.shape_at(place)?;

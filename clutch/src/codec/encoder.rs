@@ -27,7 +27,7 @@ impl Output {
 }
 
 impl Put for Output {
-    #[inline(always)]
+    #[inline]
     fn with_room(&mut self, needed: usize) -> &mut Vec<u8> {
         if self.bytes.capacity() - self.bytes.len() < needed {
             self.grow(needed);
@@ -44,13 +44,13 @@ pub(super) struct Encoder<'a> {
 }
 
 impl Shape<'static> {
-    #[inline(always)]
+    #[inline]
     fn is(&self, kind: Kind, name: &'static str) -> bool {
         self.kind == kind && (std::ptr::eq(self.name, name) || self.name == name)
     }
 
     /// The shape at this place for a value of this kind and name. If there is a choice, it is written.
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self, kind: Kind, name: &'static str, out: &mut Output) -> &mut Self {
         if self.is(kind, name) { self } else { self.choose(kind, name, out) }
     }
@@ -83,7 +83,7 @@ impl Shape<'static> {
     }
 
     /// One of the places within this one. They are asked for in order.
-    #[inline(always)]
+    #[inline]
     fn part(&mut self, at: usize, out: &mut Output) -> Result<&mut Self, CodecError> {
         if at >= self.parts.len() {
             self.add_part(out)?;
@@ -108,20 +108,20 @@ impl Shape<'static> {
 }
 
 impl<'a> Encoder<'a> {
-    #[inline(always)]
+    #[inline]
     fn scalar(self, kind: Kind) -> &'a mut Output {
         self.place.enter(kind, self.name, self.out);
         self.out
     }
 
     /// The encoder for what an option or an enum holds.
-    #[inline(always)]
+    #[inline]
     fn within(self, kind: Kind, name: &'static str) -> Result<Self, CodecError> {
         let place = self.place.enter(kind, self.name, self.out).part(0, self.out)?;
         Ok(Self { place, name, out: self.out })
     }
 
-    #[inline(always)]
+    #[inline]
     fn fields(self, kind: Kind) -> Fields<'a> {
         Fields { shape: self.place.enter(kind, self.name, self.out), out: self.out, next: 0 }
     }
@@ -285,13 +285,13 @@ pub(super) struct Fields<'a> {
 }
 
 impl Fields<'_> {
-    #[inline(always)]
+    #[inline]
     fn field(&mut self, name: &'static str) -> Result<Encoder<'_>, CodecError> {
         self.next += 1;
         Ok(Encoder { place: self.shape.part(self.next - 1, self.out)?, name, out: self.out })
     }
 
-    #[inline(always)]
+    #[inline]
     fn finish(self) -> Done {
         if self.next < self.shape.parts.len() {
             leave_out(&mut self.shape.parts[self.next..], self.out);
@@ -314,7 +314,7 @@ macro_rules! positional {
             type Ok = ();
             type Error = CodecError;
 
-            #[inline(always)]
+            #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
                 value.serialize(self.field("")?)
             }
@@ -335,7 +335,7 @@ macro_rules! named {
             type Ok = ();
             type Error = CodecError;
 
-            #[inline(always)]
+            #[inline]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
                 value.serialize(self.field(name)?)
             }

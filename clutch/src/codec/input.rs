@@ -55,7 +55,7 @@ impl<'de> Input<'de> {
     }
 
     /// The shape of the next value, which lies at `place`. It is never a choice.
-    #[inline(always)]
+    #[inline]
     pub(super) fn shape_at(&mut self, place: &'de Shape<'de>) -> Result<&'de Shape<'de>, CodecError> {
         if place.kind == Kind::Choice { self.choose(place) } else { Ok(place) }
     }

@@ -236,7 +236,7 @@ impl<T> Info<T> {
         self.0.transient
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) const fn erased(&'static self) -> &'static TypeInfo {
         &self.0
     }

@@ -17,13 +17,13 @@ const UNKNOWN_LENGTH: u64 = u64::MAX;
 const SKIPPED_FIELD: u8 = 0xff;
 
 /// Tells `sink` about the whole of `value`.
-#[inline(always)]
+#[inline]
 pub(super) fn encode<T: Serialize + ?Sized, S: Sink + ?Sized>(value: &T, sink: &mut S) -> Done {
     value.serialize(Encoder { sink, writer: type_name::<T> })
 }
 
 /// Does the same, as though `writer` were the value's type, if that is given.
-#[inline(always)]
+#[inline]
 pub(super) fn encode_as<T: Serialize, S: Sink + ?Sized>(
     value: &T,
     writer: Option<TypeName>,
@@ -45,19 +45,19 @@ struct Encoder<'a, S: ?Sized> {
 }
 
 impl<'a, S: Sink + ?Sized> Encoder<'a, S> {
-    #[inline(always)]
+    #[inline]
     fn scalar(self, tag: Tag, bytes: &[u8], text: impl fmt::Debug) -> Done {
         self.sink.scalar(Scalar { tag, bytes, text: &text });
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn variant(self, index: u32, name: &'static str) -> Self {
         self.sink.variant(Tag::Variant, index, name);
         self
     }
 
-    #[inline(always)]
+    #[inline]
     fn newtype<T: Serialize + ?Sized>(self, value: &T) -> Done {
         self.sink.enter(PathSegment::Position(0));
         encode(value, self.sink)?;
@@ -65,7 +65,7 @@ impl<'a, S: Sink + ?Sized> Encoder<'a, S> {
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn parts(self, tag: Tag) -> Parts<'a, S> {
         self.sink.open(tag);
         Parts { sink: self.sink, tag, count: 0, framing: Framing::InOrder }
@@ -91,7 +91,7 @@ fn exact_len(items: &impl Iterator) -> Option<usize> {
 
 macro_rules! integers {
     ($($method:ident $ty:ident $tag:ident),*) => {$(
-        #[inline(always)]
+        #[inline]
         fn $method(self, value: $ty) -> Done {
             self.scalar(Tag::$tag, &value.to_le_bytes(), value)
         }
@@ -113,24 +113,24 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
     integers!(serialize_i8 i8 I8, serialize_i16 i16 I16, serialize_i32 i32 I32, serialize_i64 i64 I64);
     integers!(serialize_u128 u128 U128, serialize_i128 i128 I128);
 
-    #[inline(always)]
+    #[inline]
     fn serialize_bool(self, value: bool) -> Done {
         self.scalar(Tag::Bool, &[value.into()], value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_f32(self, value: f32) -> Done {
         let bits = if value.is_nan() { u32::MAX } else { value.to_bits() };
         self.scalar(Tag::F32, &bits.to_le_bytes(), value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_f64(self, value: f64) -> Done {
         let bits = if value.is_nan() { u64::MAX } else { value.to_bits() };
         self.scalar(Tag::F64, &bits.to_le_bytes(), value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_char(self, value: char) -> Done {
         self.scalar(Tag::Char, &u32::from(value).to_le_bytes(), value)
     }
@@ -145,39 +145,39 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
         self.scalar(Tag::Bytes, value, value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_none(self) -> Done {
         self.scalar(Tag::None, &[0], None::<()>)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_some<T: Serialize + ?Sized>(self, value: &T) -> Done {
         self.sink.some();
         encode(value, self.sink)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_unit(self) -> Done {
         self.scalar(Tag::Unit, &[], ())
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_unit_struct(self, _: &'static str) -> Done {
         self.serialize_unit()
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_unit_variant(self, _: &'static str, index: u32, name: &'static str) -> Done {
         self.sink.variant(Tag::UnitVariant, index, name);
         Ok(())
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_newtype_struct<T: Serialize + ?Sized>(self, _: &'static str, value: &T) -> Done {
         self.newtype(value)
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_newtype_variant<T: Serialize + ?Sized>(
         self,
         _: &'static str,
@@ -196,17 +196,17 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
         })
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_tuple(self, _: usize) -> Result<Parts<'a, S>, CodecError> {
         Ok(self.parts(Tag::Tuple))
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_tuple_struct(self, _: &'static str, _: usize) -> Result<Parts<'a, S>, CodecError> {
         Ok(self.parts(Tag::Tuple))
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_tuple_variant(
         self,
         _: &'static str,
@@ -217,12 +217,12 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
         Ok(self.variant(index, name).parts(Tag::Tuple))
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_struct(self, _: &'static str, _: usize) -> Result<Parts<'a, S>, CodecError> {
         Ok(self.parts(Tag::Struct))
     }
 
-    #[inline(always)]
+    #[inline]
     fn serialize_struct_variant(
         self,
         _: &'static str,
@@ -263,7 +263,7 @@ impl<'a, S: Sink + ?Sized> Serializer for Encoder<'a, S> {
         parts.finish()
     }
 
-    #[inline(always)]
+    #[inline]
     fn is_human_readable(&self) -> bool {
         self.sink.is_human_readable()
     }
@@ -291,7 +291,7 @@ struct Parts<'a, S: ?Sized> {
 }
 
 impl<S: Sink + ?Sized> Parts<'_, S> {
-    #[inline(always)]
+    #[inline]
     fn part<T: Serialize + ?Sized>(&mut self, segment: PathSegment<'_>, value: &T) -> Done {
         self.sink.enter(segment);
         encode(value, self.sink)?;
@@ -300,7 +300,7 @@ impl<S: Sink + ?Sized> Parts<'_, S> {
     }
 
     /// Counts a part that has a place, and gives that place.
-    #[inline(always)]
+    #[inline]
     fn next_place(&mut self) -> usize {
         if let Framing::Marked = self.framing {
             self.sink.put(&[1]);
@@ -309,7 +309,7 @@ impl<S: Sink + ?Sized> Parts<'_, S> {
         self.count - 1
     }
 
-    #[inline(always)]
+    #[inline]
     fn finish(self) -> Done {
         match self.framing {
             Framing::InOrder => {}
@@ -422,13 +422,13 @@ macro_rules! positional {
             type Ok = ();
             type Error = CodecError;
 
-            #[inline(always)]
+            #[inline]
             fn $method<T: Serialize + ?Sized>(&mut self, value: &T) -> Done {
                 self.count += 1;
                 self.part(PathSegment::Position(self.count - 1), value)
             }
 
-            #[inline(always)]
+            #[inline]
             fn end(self) -> Done {
                 self.sink.close(self.tag, self.count);
                 Ok(())
@@ -445,19 +445,19 @@ macro_rules! named {
             type Ok = ();
             type Error = CodecError;
 
-            #[inline(always)]
+            #[inline]
             fn serialize_field<T: Serialize + ?Sized>(&mut self, name: &'static str, value: &T) -> Done {
                 self.count += 1;
                 self.part(PathSegment::Field(name), value)
             }
 
-            #[inline(always)]
+            #[inline]
             fn skip_field(&mut self, _: &'static str) -> Done {
                 self.sink.put(&[SKIPPED_FIELD]);
                 Ok(())
             }
 
-            #[inline(always)]
+            #[inline]
             fn end(self) -> Done {
                 self.sink.close(self.tag, self.count);
                 Ok(())

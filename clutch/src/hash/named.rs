@@ -31,7 +31,7 @@ impl<'a, S: Sink> ByName<'a, S> {
         self.put(&[tag as u8]);
     }
 
-    #[inline(always)]
+    #[inline]
     fn name(&mut self, name: &str) {
         self.put(&(name.len() as u64).to_le_bytes());
         self.put(name.as_bytes());
@@ -39,7 +39,7 @@ impl<'a, S: Sink> ByName<'a, S> {
 }
 
 impl<S: Sink> Sink for ByName<'_, S> {
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         self.sink.put(bytes);
     }
@@ -60,7 +60,7 @@ impl<S: Sink> Sink for ByName<'_, S> {
         self.readable
     }
 
-    #[inline(always)]
+    #[inline]
     fn scalar(&mut self, scalar: Scalar<'_>) {
         self.tag(scalar.tag);
         scalar.put_into(self);
@@ -88,7 +88,7 @@ impl<S: Sink> Sink for ByName<'_, S> {
         self.tag(Tag::End);
     }
 
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self, segment: PathSegment<'_>) {
         if let PathSegment::Field(name) = segment {
             self.tag(Tag::Field);

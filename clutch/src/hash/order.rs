@@ -54,7 +54,7 @@ fn is_in<const N: usize>(modules: [&str; N], name: &str) -> bool {
 }
 
 /// Whether what is given to `collect_seq` or `collect_map` goes in hash order.
-#[inline(always)]
+#[inline]
 pub(super) fn iterates_in_hash_order<I: IntoIterator>(rules: Rules) -> bool {
     let (collection, iterator) = (type_name::<I>(), type_name::<I::IntoIter>());
     // The compiler works these tests out, so the commonest collections cost nothing.

@@ -25,14 +25,14 @@ struct Buffer<'a> {
 }
 
 impl<'a> Buffer<'a> {
-    #[inline(always)]
+    #[inline]
     fn new(room: &'a mut [u8], rules: Rules) -> Self {
         Self { room, len: 0, peak: 0, rules }
     }
 }
 
 impl Sink for Buffer<'_> {
-    #[inline(always)]
+    #[inline]
     fn put(&mut self, bytes: &[u8]) {
         // The mask tells the compiler that the end cannot overflow, which halves the checks. A `len` that it
         // changes is past any room, so those bytes are not used.
@@ -43,7 +43,7 @@ impl Sink for Buffer<'_> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     fn rules(&self) -> Rules {
         self.rules
     }
@@ -98,7 +98,7 @@ pub(crate) struct RowFormat {
 }
 
 /// Gives the width of the value's encoding, or 0 if it needs more room than that on the way.
-#[inline(always)]
+#[inline]
 fn encode_into<T: Serialize>(value: &T, format: RowFormat, room: &mut [u8]) -> Result<usize, CodecError> {
     let mut buffer = Buffer::new(room, format.rules);
     encode_as(value, format.writer, &mut buffer)?;
@@ -150,7 +150,7 @@ pub(crate) fn encode_rows<'a, T: Serialize>(
 }
 
 /// Encodes each row into `width` bytes, and says whether each filled them exactly.
-#[inline(always)]
+#[inline]
 fn fill_evenly<T: Serialize>(
     rows: &[T],
     format: RowFormat,

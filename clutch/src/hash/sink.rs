@@ -104,12 +104,12 @@ pub(crate) struct Scalar<'a> {
 }
 
 impl Scalar<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn has_length(self) -> bool {
         matches!(self.tag, Tag::String | Tag::Bytes)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn put_into(self, sink: &mut (impl Sink + ?Sized)) {
         if self.has_length() {
             sink.put(&(self.bytes.len() as u64).to_le_bytes());
@@ -137,53 +137,53 @@ pub(crate) trait Sink {
     /// Takes back the bytes that were put since the entry began, and gives their XXH3.
     fn end_entry(&mut self, begun: usize) -> u64;
 
-    #[inline(always)]
+    #[inline]
     fn rules(&self) -> Rules {
         Rules::Current
     }
 
     /// Whether a type that has a compact and a readable form is to give the readable one.
-    #[inline(always)]
+    #[inline]
     fn is_human_readable(&self) -> bool {
         false
     }
 
     /// Whether the key of an unordered entry comes as a [`PathSegment`], in place of its bytes.
-    #[inline(always)]
+    #[inline]
     fn follows_paths(&self) -> bool {
         false
     }
 
-    #[inline(always)]
+    #[inline]
     fn scalar(&mut self, scalar: Scalar<'_>) {
         scalar.put_into(self);
     }
 
     /// Says that the next value is inside a `Some`.
-    #[inline(always)]
+    #[inline]
     fn some(&mut self) {
         self.put(&[1]);
     }
 
     /// Gives an enum's variant. Its fields follow, if it has any.
-    #[inline(always)]
+    #[inline]
     fn variant(&mut self, _tag: Tag, index: u32, _name: &'static str) {
         self.put(&index.to_le_bytes());
     }
 
     /// Starts a tuple, a struct or a collection.
-    #[inline(always)]
+    #[inline]
     fn open(&mut self, _tag: Tag) {}
 
     /// Ends what `open` started, which had `count` parts.
-    #[inline(always)]
+    #[inline]
     fn close(&mut self, _tag: Tag, _count: usize) {}
 
     /// Starts one part.
-    #[inline(always)]
+    #[inline]
     fn enter(&mut self, _segment: PathSegment<'_>) {}
 
     /// Ends what `enter` started.
-    #[inline(always)]
+    #[inline]
     fn leave(&mut self) {}
 }

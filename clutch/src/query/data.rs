@@ -44,7 +44,7 @@ pub unsafe trait QueryData: Term {
     /// # Safety
     /// The fetch must be valid, and `at` must match.
     #[doc(hidden)]
-    #[inline(always)]
+    #[inline]
     unsafe fn mark(_fetch: &Self::Fetch, _at: RowRef) {}
 
     /// Does what `mark` does for all of `rows`, which begin at `first`.
@@ -88,18 +88,18 @@ unsafe impl<C: Component> QueryData for &C {
     type Mode = Writes<false>;
     type Field<'w> = &'w C;
 
-    #[inline(always)]
+    #[inline]
     fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
         item
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: the entity matches, so it has a value, which nothing writes for `'w`.
         unsafe { &*column.value(column.row::<C>(at)) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: `item` writes nothing for this type, so the promises made to `read` are enough.
         unsafe { Self::item(column, at) }
@@ -113,12 +113,12 @@ unsafe impl<C: Component> QueryData for &mut C {
     type Mode = Writes<true>;
     type Field<'w> = &'w mut C;
 
-    #[inline(always)]
+    #[inline]
     fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
         item
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn mark(column: &ColumnFetch, at: RowRef) {
         // SAFETY: the entity matches, so it has a value.
         unsafe { column.marker::<C>(column.row::<C>(at)).mark() }
@@ -130,13 +130,13 @@ unsafe impl<C: Component> QueryData for &mut C {
         unsafe { column.mark_all::<C>(rows) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> &'w mut C {
         // SAFETY: the entity matches, so it has a value, which nothing else touches for `'w`.
         unsafe { &mut *column.value(column.row::<C>(at)) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: the fetch is for `C`, and the caller promises that nothing writes the value.
         unsafe { <&C>::item(column, at) }
@@ -150,12 +150,12 @@ unsafe impl<C: Component> QueryData for Mut<'_, C> {
     type Mode = Writes<true>;
     type Field<'w> = Mut<'w, C>;
 
-    #[inline(always)]
+    #[inline]
     fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
         item
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Mut<'w, C> {
         // SAFETY: the entity matches, so it has a value, which nothing else touches for `'w`.
         unsafe {
@@ -164,7 +164,7 @@ unsafe impl<C: Component> QueryData for Mut<'_, C> {
         }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> &'w C {
         // SAFETY: the fetch is for `C`, and the caller promises that nothing writes the value.
         unsafe { <&C>::item(column, at) }
@@ -178,18 +178,18 @@ unsafe impl<C: Component> QueryData for Has<C> {
     type Mode = Writes<false>;
     type Field<'w> = Self;
 
-    #[inline(always)]
+    #[inline]
     fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
         item.into()
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'w>(column: &ColumnFetch, at: RowRef) -> Self::Item<'w> {
         // SAFETY: the caller promises that the fetch is valid, and it was opened for `C`.
         unsafe { column.find::<C>(at).is_some() }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'w>(column: &ColumnFetch, at: RowRef) -> Self::ReadItem<'w> {
         // SAFETY: `item` writes nothing for this type, so the promises made to `read` are enough.
         unsafe { Self::item(column, at) }
@@ -201,10 +201,10 @@ unsafe impl Term for Entity {
     const NODE: Node = Node::All(&[]);
     type Fetch = ();
 
-    #[inline(always)]
+    #[inline]
     unsafe fn open(_: &mut Source<'_>) {}
 
-    #[inline(always)]
+    #[inline]
     unsafe fn matches((): &(), _: RowRef) -> bool {
         true
     }
@@ -217,17 +217,17 @@ unsafe impl QueryData for Entity {
     type Mode = Writes<false>;
     type Field<'w> = Self;
 
-    #[inline(always)]
+    #[inline]
     fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
         item
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'w>((): &(), at: RowRef) -> Self::Item<'w> {
         at.entity
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'w>((): &(), at: RowRef) -> Self::ReadItem<'w> {
         at.entity
     }
@@ -238,13 +238,13 @@ unsafe impl<D: QueryData> Term for Option<D> {
     const NODE: Node = Node::Optional(&D::NODE);
     type Fetch = D::Fetch;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn open(source: &mut Source<'_>) -> D::Fetch {
         // SAFETY: the terms of this node are those of `D`.
         unsafe { D::open(source) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn matches(_: &D::Fetch, _: RowRef) -> bool {
         true
     }
@@ -257,12 +257,12 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
     type Mode = D::Mode;
     type Field<'w> = Option<D::Field<'w>>;
 
-    #[inline(always)]
+    #[inline]
     fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
         item.map(D::into_field)
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn mark(fetch: &D::Fetch, at: RowRef) {
         // SAFETY: the caller's promises hold for `D` too, once it is known to match.
         unsafe { D::matches(fetch, at).then(|| D::mark(fetch, at)) };
@@ -274,13 +274,13 @@ unsafe impl<D: QueryData> QueryData for Option<D> {
         unsafe { D::matches(fetch, first).then(|| D::mark_all(fetch, first, rows)) };
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item<'w>(fetch: &D::Fetch, at: RowRef) -> Self::Item<'w> {
         // SAFETY: the caller's promises hold for `D` too, once it is known to match.
         unsafe { D::matches(fetch, at).then(|| D::item(fetch, at)) }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn read<'w>(fetch: &D::Fetch, at: RowRef) -> Self::ReadItem<'w> {
         // SAFETY: the caller's promises hold for `D` too, once it is known to match.
         unsafe { D::matches(fetch, at).then(|| D::read(fetch, at)) }
@@ -302,12 +302,12 @@ macro_rules! tuple_data {
             type Mode = any_writes!($($part)*);
             type Field<'w> = ($($part::Field<'w>,)*);
 
-            #[inline(always)]
+            #[inline]
             fn into_field<'w>(item: Self::Item<'w>) -> Self::Field<'w> {
                 ($($part::into_field(item.$index),)*)
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn mark(fetch: &Self::Fetch, at: RowRef) {
                 // SAFETY: the caller's promises cover each part.
                 $(unsafe { $part::mark(&fetch.$index, at) };)*
@@ -319,13 +319,13 @@ macro_rules! tuple_data {
                 $(unsafe { $part::mark_all(&fetch.$index, first, rows.clone()) };)*
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn item<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::Item<'w> {
                 // SAFETY: the caller's promises cover each part, and no query is run whose parts alias.
                 ($(unsafe { $part::item(&fetch.$index, at) },)*)
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn read<'w>(fetch: &Self::Fetch, at: RowRef) -> Self::ReadItem<'w> {
                 // SAFETY: the caller's promises cover each part.
                 ($(unsafe { $part::read(&fetch.$index, at) },)*)

@@ -93,7 +93,7 @@ macro_rules! tuple_term {
                 ($(unsafe { $part::open(source) },)*)
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool {
                 // SAFETY: the caller's promise about the tuple's fetch covers the fetch of each part.
                 true $(&& unsafe { $part::matches(&fetch.$index, at) })*
@@ -161,13 +161,13 @@ impl ColumnFetch {
     }
 
     /// Whether the table has the component, which must not be sparse.
-    #[inline(always)]
+    #[inline]
     pub(super) fn in_table(&self) -> bool {
         !self.values.is_null()
     }
 
     /// The row of the entity's value, if it has one.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn find<C: Component>(&self, at: RowRef) -> Option<usize> {
         if const { C::INFO.erased().sparse } {
             // SAFETY: the index is empty or belongs to the store, which is still borrowed.
@@ -178,7 +178,7 @@ impl ColumnFetch {
     }
 
     /// The row of the entity's value, which it must have.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn row<C: Component>(&self, at: RowRef) -> usize {
         if const { C::INFO.erased().sparse } {
             // SAFETY: the caller promises that the entity has a value.
@@ -189,7 +189,7 @@ impl ColumnFetch {
     }
 
     /// The address of the value in `row`, which must be at most the number of values.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn value<C: Component>(&self, row: usize) -> *mut C {
         // SAFETY: the caller promises that the column is there, and that the row is within it or just past its end.
         unsafe {
@@ -200,7 +200,7 @@ impl ColumnFetch {
     }
 
     /// Prepares to record a write to `row`, which must hold a value.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn marker<'w, C: Component>(&self, row: usize) -> WriteMarker<'w> {
         // SAFETY: the caller promises that the row holds a value, and that the store is still borrowed.
         let (flags, changes) = unsafe { (self.flags_of(row / BLOCK), self.changes::<C>()) };
@@ -214,14 +214,14 @@ impl ColumnFetch {
     }
 
     /// The block must hold a value.
-    #[inline(always)]
+    #[inline]
     unsafe fn flags_of<'w>(&self, block: usize) -> WriteFlags<'w> {
         // SAFETY: the flags cover every row that holds a value, the table or set that holds them has a
         // flag, and the store is still borrowed.
         unsafe { WriteFlags { block: &*self.flags.add(block), owner: &*self.owner_flag } }
     }
 
-    #[inline(always)]
+    #[inline]
     unsafe fn changes<'w, C: Component>(&self) -> Option<&'w Changes> {
         // SAFETY: the pointer is null or leads into the store, which is still borrowed.
         if const { C::INFO.erased().tracked } { unsafe { self.changes.as_ref() } } else { None }
@@ -246,7 +246,7 @@ impl ColumnFetch {
     }
 
     /// Whether the entity has a value that was added, or changed, since the last run.
-    #[inline(always)]
+    #[inline]
     pub(super) unsafe fn is_new<C: Component>(&self, at: RowRef, role: Role) -> bool {
         // SAFETY: the caller promises that the store is still borrowed, and that `C` was opened.
         let found = unsafe { self.find::<C>(at).zip(self.changes::<C>()) };
@@ -264,7 +264,7 @@ struct WriteFlags<'w> {
 
 impl WriteFlags<'_> {
     /// Whoever raised a flag of the block has raised the owner's, so most writes only read one word.
-    #[inline(always)]
+    #[inline]
     fn raise(self, rows: RowSet) {
         if rows.add_to(self.block) {
             raise(self.owner);
@@ -272,7 +272,7 @@ impl WriteFlags<'_> {
     }
 
     /// The flags of a small table are seldom in the cache, and a store need not wait for them.
-    #[inline(always)]
+    #[inline]
     fn raise_all(self) {
         self.block.store(RowSet::ALL.0, Relaxed);
         raise(self.owner);
@@ -291,7 +291,7 @@ pub(super) struct WriteMarker<'w> {
 }
 
 impl WriteMarker<'_> {
-    #[inline(always)]
+    #[inline]
     pub(super) fn mark(&mut self) {
         self.flags.raise(self.rows);
         if let Some(changes) = self.changes.take() {
@@ -314,7 +314,7 @@ macro_rules! leaf_term {
                 unsafe { ColumnFetch::open::<C>(source) }
             }
 
-            #[inline(always)]
+            #[inline]
             #[allow(unused_unsafe)]
             unsafe fn matches($column: &ColumnFetch, $at: RowRef) -> bool {
                 // SAFETY: the caller promises that the fetch is valid, and it was opened for `C` above.
@@ -373,7 +373,7 @@ macro_rules! tuple_filter {
                 unsafe { <($($part,)*)>::open(source) }
             }
 
-            #[inline(always)]
+            #[inline]
             unsafe fn matches(fetch: &Self::Fetch, at: RowRef) -> bool {
                 // SAFETY: the caller's promise about the whole fetch covers the fetch of each part.
                 false $(|| unsafe { $part::matches(&fetch.$index, at) })*

@@ -48,7 +48,7 @@ impl<C> Deref for Mut<'_, C> {
 }
 
 impl<C> DerefMut for Mut<'_, C> {
-    #[inline(always)]
+    #[inline]
     fn deref_mut(&mut self) -> &mut C {
         self.marker.mark();
         self.value

@@ -27,7 +27,7 @@ impl Mode for Writes<false> {
     type Or<M: Mode> = M;
     type Pick<R, W> = R;
 
-    #[inline(always)]
+    #[inline]
     fn pick<R, W>(reads: impl FnOnce() -> R, _: impl FnOnce() -> W) -> R {
         reads()
     }
@@ -38,7 +38,7 @@ impl Mode for Writes<true> {
     type Or<M: Mode> = Self;
     type Pick<R, W> = W;
 
-    #[inline(always)]
+    #[inline]
     fn pick<R, W>(_: impl FnOnce() -> R, writes: impl FnOnce() -> W) -> W {
         writes()
     }

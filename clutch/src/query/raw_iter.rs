@@ -31,7 +31,7 @@ impl<'w, D: QueryData> ItemMode<'w, D> for Reading {
     type Item = D::ReadItem<'w>;
     const WRITES: bool = false;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item(fetch: &D::Fetch, at: RowRef) -> Self::Item {
         // SAFETY: the caller makes the promises that `read` asks for.
         unsafe { D::read(fetch, at) }
@@ -42,7 +42,7 @@ impl<'w, D: QueryData> ItemMode<'w, D> for Writing {
     type Item = D::Item<'w>;
     const WRITES: bool = D::NODE.summary().writes;
 
-    #[inline(always)]
+    #[inline]
     unsafe fn item(fetch: &D::Fetch, at: RowRef) -> Self::Item {
         // SAFETY: the caller makes the promises that `item` asks for.
         unsafe { D::item(fetch, at) }

@@ -126,7 +126,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Where the entity is, if it is alive and within the query's scope.
-    #[inline(always)]
+    #[inline]
     fn place(&self, entity: Entity) -> Option<Place> {
         let place = self.directory.locate(entity)?;
         self.context.reaches(entity).then_some(place)
@@ -145,7 +145,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Says why `find` or `place` found nothing.
-    #[inline(always)]
+    #[inline]
     fn refusal(&self, entity: Entity) -> EntityAccessError {
         // A reserved entity is reported as not alive. Telling the two apart would make the answer
         // depend on timing, since a system on another thread may be reserving it right now.
@@ -190,7 +190,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// The items of several entities at once. It refuses an entity that is named twice.
-    #[inline(always)]
+    #[inline]
     pub fn get_many_mut<const N: usize>(
         &mut self,
         entities: [Entity; N],

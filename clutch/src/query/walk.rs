@@ -74,7 +74,7 @@ impl<'w> QueryContext<'w> {
     }
 
     /// Whether a live entity is within the query's subtree, if the query has one.
-    #[inline(always)]
+    #[inline]
     pub(super) fn reaches(&self, entity: Entity) -> bool {
         !self.is_scoped() || self.store.hierarchy.is_within(entity.index(), self.root)
     }
@@ -161,7 +161,7 @@ impl Span<'_> {
 
 /// # Safety
 /// `row` must be one of a span with these `entities`.
-#[inline(always)]
+#[inline]
 pub(super) unsafe fn row_ref(entities: *const Entity, row: usize) -> RowRef {
     // SAFETY: a span's rows are within its entities.
     RowRef { row, entity: unsafe { *entities.add(row) } }

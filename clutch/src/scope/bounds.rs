@@ -31,7 +31,7 @@ impl Bounds {
     }
 
     /// Finds where an entity is stored, if it is alive and inside the scope.
-    #[inline(always)]
+    #[inline]
     pub(super) fn find(self, store: &Store, entity: Entity) -> Result<Place, EntityAccessError> {
         let place = store.find(entity)?;
         match self.entity {
@@ -53,7 +53,7 @@ impl Bounds {
     }
 
     /// Like [`find`](Self::find), but also accepts a reserved handle, as a queue does.
-    #[inline(always)]
+    #[inline]
     pub(super) fn admit(self, store: &Store, entity: Entity) -> Result<(), EntityAccessError> {
         match self.find(store, entity) {
             Ok(_) | Err(EntityAccessError::NotSpawned(_)) => Ok(()),
@@ -74,7 +74,7 @@ impl Bounds {
     }
 
     /// Checks that the scope's entity is alive, and still inside the scopes that it was narrowed from.
-    #[inline(always)]
+    #[inline]
     pub(super) fn check(self, store: &Store, last: &mut Option<Nesting>) -> Result<(), EntityAccessError> {
         let Some(entity) = self.entity else { return Ok(()) };
         let Some([nearest, first]) = self.outer else { return store.find(entity).map(drop) };

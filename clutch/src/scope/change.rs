@@ -61,7 +61,7 @@ impl<T> Outcome for Option<T> {}
 
 /// A target that has gone is counted as a skip. Any other refusal is a failure.
 impl<T> Outcome for Result<T, EntityAccessError> {
-    #[inline(always)]
+    #[inline]
     fn report(self, core: &mut Core) -> Result<(), Error> {
         match self {
             Err(error) if is_gone(error) => core.skipped += 1,

@@ -93,7 +93,7 @@ impl<C: Command> Change for Pushed<C> {
         true
     }
 
-    #[inline(always)]
+    #[inline]
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         self.0.apply(ScopeMut::for_command(core, bounds))
     }
@@ -105,7 +105,7 @@ impl<C: Command> Change for Pushed<C> {
 }
 
 impl<B: Bundle> Command for Spawn<B> {
-    #[inline(always)]
+    #[inline]
     fn apply(self, scope: ScopeMut<'_>) -> Result<(), Error> {
         self.apply_queued(scope.core, scope.bounds)
     }

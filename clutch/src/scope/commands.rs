@@ -66,7 +66,7 @@ impl<'w> Commands<'w> {
     }
 
     /// Whether this handle may queue a `C`. If not, an error is queued in its place.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub(super) fn permits<C: Change>(&self) -> bool {
         let refusal = match self.permission {
@@ -157,7 +157,7 @@ impl<'w> Commands<'w> {
     }
 
     /// Queues adding components to an entity, or replacing them.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn insert<B: Bundle>(&self, entity: Entity, bundle: B) -> bool {
         let () = CheckedBundle::<B>::VALID;
@@ -165,7 +165,7 @@ impl<'w> Commands<'w> {
     }
 
     /// Queues removing a component, if the entity then has it.
-    #[inline(always)]
+    #[inline]
     #[track_caller]
     pub fn remove<C: Component>(&self, entity: Entity) -> bool {
         self.enqueue(Remove::<C>::new(entity))

@@ -77,7 +77,7 @@ impl Core {
     /// Runs `work`, and drops the waiting commands if it panics. They may be only half of a
     /// change, so they must not run later. They would also make the `restore` fail that is needed to
     /// repair the world.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn guarded<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         struct Guard<'a>(&'a mut Core);
 

@@ -27,7 +27,7 @@ macro_rules! ids {
                 Self(number.expect("a store numbers fewer than 2^32 things of one kind"))
             }
 
-            #[inline(always)]
+            #[inline]
             fn index(self) -> usize {
                 self.0.get() as usize - 1
             }

@@ -13,7 +13,7 @@ pub(crate) struct TypeMap<V> {
 }
 
 impl<V: Copy> TypeMap<V> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get(&self, id: TypeId) -> Option<V> {
         let mut at = bits(id);
         loop {
@@ -48,12 +48,12 @@ impl<V> Default for TypeMap<V> {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn bits(id: TypeId) -> usize {
     struct Bits(u64);
 
     impl Hasher for Bits {
-        #[inline(always)]
+        #[inline]
         fn finish(&self) -> u64 {
             self.0
         }
@@ -62,7 +62,7 @@ fn bits(id: TypeId) -> usize {
             self.0 = bytes.iter().fold(self.0, |bits, &byte| bits.rotate_left(8) ^ u64::from(byte));
         }
 
-        #[inline(always)]
+        #[inline]
         fn write_u64(&mut self, word: u64) {
             self.0 ^= word;
         }

@@ -77,7 +77,7 @@ pub enum Call<'w> {
 
 impl<'w> Call<'w> {
     /// Declares the system's access, and gives its parameters if it is to run.
-    #[inline(always)]
+    #[inline]
     pub fn begin(self, access: &'static [Access]) -> Option<Params<'w>> {
         match self {
             Self::Describe(answer) => {

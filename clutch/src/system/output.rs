@@ -13,7 +13,7 @@ pub struct Returned {
 }
 
 impl Returned {
-    #[inline(always)]
+    #[inline]
     pub(super) fn outcome(self) -> Outcome {
         self.error.map_or(Ok(self.passed), |error| Err(*error))
     }

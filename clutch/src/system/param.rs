@@ -283,7 +283,7 @@ impl<'w, P> Declared<'w, P> {
 
     /// # Safety
     /// The next bindings must be those of [`access`](Self::access), which must be held for `'w`.
-    #[inline(always)]
+    #[inline]
     pub unsafe fn fetch(&self, params: &mut Params<'w>) -> P {
         // SAFETY: the function and the access are those of one type, so this is what it asks.
         unsafe { (self.fetch)(params) }

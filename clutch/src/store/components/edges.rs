@@ -57,7 +57,7 @@ pub(crate) struct Edges {
 }
 
 impl Edges {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn bundle(&self, ty: TypeId) -> Option<RegisteredBundle> {
         self.by_type.get(ty)
     }
@@ -164,7 +164,7 @@ impl Edge {
 impl Index<EdgeId> for Edges {
     type Output = Edge;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, id: EdgeId) -> &Edge {
         &self.edges[id.index()]
     }

@@ -24,7 +24,7 @@ pub(crate) struct Components {
 }
 
 impl Components {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get(&self, ty: TypeId) -> Option<Registered> {
         self.by_type.get(ty)
     }

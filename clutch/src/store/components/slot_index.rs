@@ -12,13 +12,13 @@ pub(crate) struct SlotIndex(Vec<Option<Box<[u32; SLOTS]>>>);
 impl SlotIndex {
     pub(crate) const EMPTY: &Self = &Self(Vec::new());
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get(&self, slot: u32) -> Option<usize> {
         let row = self.0.get(slot as usize / SLOTS)?.as_ref()?[slot as usize % SLOTS];
         (row != NONE).then_some(row as usize)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn set(&mut self, slot: u32, row: usize) {
         match self.0.get_mut(slot as usize / SLOTS) {
             Some(Some(page)) => page[slot as usize % SLOTS] = row as u32,
@@ -32,7 +32,7 @@ impl SlotIndex {
         self.0[slot / SLOTS].insert(Box::new([NONE; SLOTS]))[slot % SLOTS] = row as u32;
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn remove(&mut self, slot: u32) -> Option<usize> {
         let row = &mut self.0.get_mut(slot as usize / SLOTS)?.as_mut()?[slot as usize % SLOTS];
         (*row != NONE).then(|| std::mem::replace(row, NONE) as usize)

@@ -21,23 +21,23 @@ impl SparseSet {
         Self { index: SlotIndex::default(), rows: Rows::new([ty].into_iter()), component }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn column(&self) -> &Column {
         &self.rows.columns[0]
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn column_mut(&mut self) -> &mut Column {
         &mut self.rows.columns[0]
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn index(&self) -> &SlotIndex {
         &self.index
     }
 
     /// The row of a live entity.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn row(&self, entity: Entity) -> Option<usize> {
         self.index.get(entity.index())
     }

@@ -58,12 +58,12 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn column_index(&self, component: ComponentId) -> Option<usize> {
         self.columns.get(component.index()).filter(|&&index| index != NONE).map(|&index| index as usize)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn column(&self, component: ComponentId) -> Option<&Column> {
         self.rows.columns.get(*self.columns.get(component.index())? as usize)
     }
@@ -74,7 +74,7 @@ impl Table {
     }
 
     /// The address of `row`.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn address(&self, row: usize) -> u32 {
         self.pages[row / PAGE] + (row % PAGE) as u32
     }
@@ -90,7 +90,7 @@ impl Table {
     }
 
     /// Takes a row off the list of entities, and moves the last one there.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn close_gap(&mut self, place: Place, entities: &mut Entities) {
         if let Some(moved) = self.rows.entities.swap_remove(place.row as usize) {
             entities.relocate(moved, place.address);
@@ -186,7 +186,7 @@ impl Tables {
     }
 
     /// Readies a table to take one more row.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn make_room(&mut self, id: TableId, names: &Names) {
         let table = &self[id];
         if table.rows.len() >= table.room {
@@ -324,14 +324,14 @@ impl Tables {
 impl Index<TableId> for Tables {
     type Output = Table;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, id: TableId) -> &Table {
         &self.all[id]
     }
 }
 
 impl IndexMut<TableId> for Tables {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, id: TableId) -> &mut Table {
         &mut self.all[id]
     }

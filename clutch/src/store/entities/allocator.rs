@@ -36,12 +36,12 @@ const RESERVED: i16 = -2;
 const RETIRED: Slot = Slot { word: NONE, tag: VACANT };
 
 impl Slot {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_alive(self) -> bool {
         self.tag != VACANT && self.tag != RESERVED
     }
 
-    #[inline(always)]
+    #[inline]
     fn reserves(self, entity: Entity) -> bool {
         self.tag == RESERVED && self.word == entity.generation()
     }
@@ -70,7 +70,7 @@ impl Entities {
         self.slots.len() - self.free.len() - self.reservations - self.retired.len()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn slots(&self) -> &[Slot] {
         &self.slots
     }
@@ -94,7 +94,7 @@ impl Entities {
     }
 
     /// Records the promised handles in their slots. Whatever changes the free list calls it first.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn flush(&mut self) {
         if *self.promised.get_mut() > 0 {
             self.flush_promised();
@@ -133,7 +133,7 @@ impl Entities {
     }
 
     /// Issues the next handle, which must be placed before any user code runs.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn take(&mut self) -> Entity {
         self.free.pop().unwrap_or_else(|| {
             let entity = Self::fresh(self.slots.len());
@@ -170,7 +170,7 @@ impl Entities {
     }
 
     /// Ends a reservation, if there is one. The handle must then be placed or freed.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn redeem(&mut self, entity: Entity) -> bool {
         self.flush();
         let slot = self.slots.get(entity.index() as usize);
@@ -179,19 +179,19 @@ impl Entities {
         reserved
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn place(&mut self, entity: Entity, address: u32) {
         let tag = i16::try_from(entity.generation()).unwrap_or(WIDE);
         self.slots[entity.index() as usize] = Slot { word: address, tag };
     }
 
     /// Gives a live entity another address.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn relocate(&mut self, entity: Entity, address: u32) {
         self.slots[entity.index() as usize].word = address;
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn free(&mut self, entity: Entity) {
         let slot = &mut self.slots[entity.index() as usize];
         if let Some(next) = entity.successor() {

@@ -47,29 +47,29 @@ pub(crate) struct Hierarchy {
     cuts: u64,
 }
 
-#[inline(always)]
+#[inline]
 fn position(pages: &[u32], slot: u32) -> Option<usize> {
     let page = *pages.get(slot as usize / BLOCK).filter(|&&page| page != NONE)?;
     Some(page as usize * BLOCK + slot as usize % BLOCK)
 }
 
-#[inline(always)]
+#[inline]
 fn some(slot: u32) -> Option<u32> {
     (slot != NONE).then_some(slot)
 }
 
 impl Hierarchy {
-    #[inline(always)]
+    #[inline]
     fn find(&self, slot: u32) -> Option<&Links> {
         position(self.pages.items(), slot).map(|at| &self.links.items()[at])
     }
 
-    #[inline(always)]
+    #[inline]
     fn get(&self, slot: u32) -> Links {
         self.find(slot).copied().unwrap_or(UNLINKED)
     }
 
-    #[inline(always)]
+    #[inline]
     fn get_mut(&mut self, slot: u32) -> &mut Links {
         let at = position(self.pages.items(), slot).unwrap_or_else(|| self.add_page(slot));
         self.links.get_mut(at)
@@ -91,7 +91,7 @@ impl Hierarchy {
         self.cuts
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_linked(&self, slot: u32) -> bool {
         self.find(slot).is_some_and(|links| links.parent & links.first_child != NONE)
     }

@@ -68,7 +68,7 @@ impl Column {
 
     /// The caller keeps the changes in step, marks what it writes, and grows the values only through
     /// [`grow_to`](Self::grow_to).
-    #[inline(always)]
+    #[inline]
     pub(crate) fn values_mut(&mut self) -> &mut Blob {
         &mut self.values
     }
@@ -195,7 +195,7 @@ impl Column {
     }
 
     /// Does to the row stamps what removing `row` is about to do to the values.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn swap_remove_stamps(&mut self, row: usize) {
         if let Some(changes) = self.changes.first_mut() {
             changes.set(row, changes.get(self.values.len() - 1));

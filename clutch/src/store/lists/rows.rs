@@ -20,12 +20,12 @@ impl Rows {
         Self { entities: VersionedVec::default(), columns: types.map(Column::new).collect(), capacity: 0 }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn entities(&self) -> &[Entity] {
         self.entities.items()
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.entities().len()
     }

@@ -16,12 +16,12 @@ pub(crate) struct VersionedVec<T> {
 }
 
 impl<T: Copy> VersionedVec<T> {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn items(&self) -> &[T] {
         &self.items
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn len(&self) -> usize {
         self.items.len()
     }
@@ -44,7 +44,7 @@ impl<T: Copy> VersionedVec<T> {
         self.items.reserve_exact(capacity.saturating_sub(self.items.len()));
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn push(&mut self, item: T) {
         self.items.push(item);
     }
@@ -58,7 +58,7 @@ impl<T: Copy> VersionedVec<T> {
         self.items.extend(items);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn pop(&mut self) -> Option<T> {
         let item = self.items.pop()?;
         self.settled = self.settled.min(self.items.len());
@@ -70,7 +70,7 @@ impl<T: Copy> VersionedVec<T> {
         self.settled = self.settled.min(len);
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn get_mut(&mut self, row: usize) -> &mut T {
         if row < self.settled {
             self.versions.mark_set(row / BLOCK, RowSet::of(row));
@@ -79,7 +79,7 @@ impl<T: Copy> VersionedVec<T> {
     }
 
     /// Removes the item at `row`, and gives the one that took its place.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn swap_remove(&mut self, row: usize) -> Option<T> {
         let last = self.pop()?;
         (row < self.items.len()).then(|| {

@@ -13,7 +13,7 @@ use crate::store::lists::{Column, Rows};
 
 impl Store {
     /// The column and row of a live entity's component.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn cell(
         &self,
         entity: Entity,
@@ -108,7 +108,7 @@ impl Store {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn missing<C>(entity: Entity) -> EntityAccessError {
     EntityAccessError::MissingComponent { entity, component: type_name::<C>() }
 }

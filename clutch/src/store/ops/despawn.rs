@@ -41,7 +41,7 @@ impl Store {
     }
 
     /// Moves an entity's value in a sparse set, if it has one, to the pending drops.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn discard_sparse(&mut self, id: SetId, entity: Entity) {
         if let Some(row) = self.sets.unlogged_mut(id).unlist(entity) {
             let set = &mut self.sets[id];

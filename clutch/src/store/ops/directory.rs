@@ -46,7 +46,7 @@ impl Directory<'_> {
 
     /// # Safety
     /// The address must come from a table of the same store.
-    #[inline(always)]
+    #[inline]
     unsafe fn resolve(self, address: u32) -> Place {
         // SAFETY: a table's pages are all in this list, which never shrinks.
         let page = unsafe { self.pages.get_unchecked(address as usize / PAGE) };
@@ -55,7 +55,7 @@ impl Directory<'_> {
 }
 
 impl Store {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn directory(&self) -> Directory<'_> {
         Directory { slots: self.entities.slots(), pages: self.tables.pages.as_slice(), tables: &self.tables }
     }
@@ -77,7 +77,7 @@ impl Store {
     }
 
     /// Where the entity in a slot is, which must be alive.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn place_of(&self, index: u32) -> Place {
         let slot = self.entities.slots()[index as usize];
         assert!(slot.is_alive(), "the slot holds no entity");
@@ -85,13 +85,13 @@ impl Store {
         unsafe { self.directory().resolve(slot.word) }
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn entity_at(&self, place: Place) -> Entity {
         self.tables[place.table].rows.entities()[place.row as usize]
     }
 
     /// The value of a table component in the row of a live entity.
-    #[inline(always)]
+    #[inline]
     pub(super) fn value_at<C: 'static>(&self, place: Place) -> Option<&C> {
         let component = self.components.get(TypeId::of::<C>())?.id;
         let column = self.tables.pages.columns(Some(component))[place.address as usize / PAGE];
@@ -109,5 +109,5 @@ impl Store {
 
 /// Marks the branch that calls it as rare.
 #[cold]
-#[inline(always)]
+#[inline]
 fn unlikely() {}

@@ -11,7 +11,7 @@ use crate::store::globals::ChannelKey;
 use crate::store::ids::{BundleId, ChannelId, ComponentId, EdgeId, Id, SetId, TableId};
 
 impl Store {
-    #[inline(always)]
+    #[inline]
     pub(crate) fn component(&mut self, ty: &'static TypeInfo) -> Registered {
         match self.components.get(ty.id) {
             Some(component) => component,
@@ -92,7 +92,7 @@ impl Store {
         self.edges.add_bundle(id, types, &mut self.tables, &self.components, &self.names)
     }
 
-    #[inline(always)]
+    #[inline]
     pub(super) fn insert_edge(&mut self, from: TableId, bundle: BundleId) -> EdgeId {
         match self.tables[from].inserts.get(bundle.index()) {
             Some(&Some(edge)) => edge,
@@ -108,7 +108,7 @@ impl Store {
     }
 
     /// The table must have the component.
-    #[inline(always)]
+    #[inline]
     pub(super) fn removal_edge(&mut self, from: TableId, component: ComponentId) -> EdgeId {
         match self.tables[from].removals.get(component.index()) {
             Some(&Some(edge)) => edge,

@@ -255,7 +255,7 @@ impl Drop for Written<'_> {
 }
 
 /// The last row of a table, which must reach `place`.
-#[inline(always)]
+#[inline]
 fn last_row(table: &Table, place: Place) -> usize {
     assert!((place.row as usize) < table.rows.len(), "the entity is not in that place");
     table.rows.len() - 1

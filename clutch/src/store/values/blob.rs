@@ -163,7 +163,7 @@ impl Blob {
 
     /// # Safety
     /// `T` must be the blob's type, there must be room, and `value` must be as for [`relocate`].
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn push_unchecked<T: 'static>(&mut self, value: *const T) {
         debug_assert!(self.ty.id == TypeId::of::<T>() && self.len < self.capacity);
         let row = self.len;
@@ -219,7 +219,7 @@ impl Blob {
     ///
     /// # Safety
     /// `T` must be the blob's type, and `row` must hold a value.
-    #[inline(always)]
+    #[inline]
     pub(crate) unsafe fn swap_take<T: 'static>(&mut self, row: usize) -> T {
         debug_assert!(self.ty.id == TypeId::of::<T>() && row < self.len);
         let (last, values) = (self.len - 1, self.data().cast::<T>());
@@ -250,7 +250,7 @@ impl Blob {
     }
 
     /// Moves the last value over the one at `row`, which is not dropped.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn swap_forget(&mut self, row: usize) {
         assert!(row < self.len, "row out of bounds");
         self.len -= 1;

@@ -24,7 +24,7 @@ impl<T> Clone for SharedPtr<T> {
 }
 
 /// Asks the processor to load the two cache lines from `address` on, because they are needed soon.
-#[inline(always)]
+#[inline]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
 pub(crate) fn prefetch<T>(address: *const T) {
     #[cfg(target_arch = "x86_64")]
@@ -39,7 +39,7 @@ pub(crate) fn prefetch<T>(address: *const T) {
 ///
 /// # Safety
 /// `from` must point to a value that is given up, and need not be aligned. `to` must be room for one elsewhere.
-#[inline(always)]
+#[inline]
 pub(crate) unsafe fn relocate<T>(from: *const T, to: *mut T) {
     // SAFETY: passed on to the caller.
     unsafe { ptr::copy_nonoverlapping(from.cast::<u8>(), to.cast(), size_of::<T>()) }

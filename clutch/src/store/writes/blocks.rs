@@ -42,7 +42,7 @@ impl Recent {
         rows.iter_mut().zip(flags).for_each(|(rows, flags)| *rows = *flags.get_mut());
     }
 
-    #[inline(always)]
+    #[inline]
     fn written(&self, block: usize, since: Stamp) -> RowSet {
         let mut rows = 0;
         for age in 0..REMEMBERED {

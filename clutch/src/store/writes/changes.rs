@@ -65,7 +65,7 @@ impl Changes {
     }
 
     /// Whether a filter of this role, last run at `stamp`, has yet to see the row.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn is_unseen(&self, row: usize, role: Role, stamp: Stamp) -> bool {
         match role {
             Role::Added => self.added[row].load(Relaxed) > stamp,
@@ -187,7 +187,7 @@ impl Changes {
     }
 }
 
-#[inline(always)]
+#[inline]
 fn retain_bits(word: &mut u64, mut keep: impl FnMut(usize) -> bool) {
     let (mut rest, mut kept) = (*word, 0);
     while rest != 0 {

@@ -9,7 +9,7 @@ use super::log::{GROUP, Stamp, WriteLog};
 use crate::store::ids::Id;
 
 /// Raises a write flag. It is nearly always up already, and a load is cheaper than a store.
-#[inline(always)]
+#[inline]
 pub(crate) fn raise(flag: &AtomicU8) {
     if flag.load(Relaxed) == 0 {
         flag.store(1, Relaxed);
@@ -35,7 +35,7 @@ impl<I: Id, T> Logged<I, T> {
         id
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn as_slice(&self) -> &[T] {
         &self.items
     }
@@ -54,26 +54,26 @@ impl<I: Id, T> Logged<I, T> {
     }
 
     /// Borrows an item for an edit that changes no state, such as filling a cache.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn unlogged_mut(&mut self, id: I) -> &mut T {
         &mut self.items[id.index()]
     }
 
     /// Borrows two different items.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn pair_mut(&mut self, a: I, b: I) -> [&mut T; 2] {
         *self.flags[a.index()].get_mut() = 1;
         *self.flags[b.index()].get_mut() = 1;
         self.items.get_disjoint_mut([a.index(), b.index()]).expect("two different items")
     }
 
-    #[inline(always)]
+    #[inline]
     pub(crate) fn flag(&self, id: I) -> &AtomicU8 {
         &self.flags[id.index()]
     }
 
     /// The first flag. The address holds until the list grows.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn flags_ptr(&self) -> *const AtomicU8 {
         self.flags.as_ptr()
     }
@@ -84,7 +84,7 @@ impl<I: Id, T> Logged<I, T> {
     }
 
     /// The log, whose entries are the indices of the items.
-    #[inline(always)]
+    #[inline]
     pub(crate) fn log(&self) -> &WriteLog {
         &self.log
     }
@@ -134,14 +134,14 @@ impl<I, T> Default for Logged<I, T> {
 impl<I: Id, T> Index<I> for Logged<I, T> {
     type Output = T;
 
-    #[inline(always)]
+    #[inline]
     fn index(&self, id: I) -> &T {
         &self.items[id.index()]
     }
 }
 
 impl<I: Id, T> IndexMut<I> for Logged<I, T> {
-    #[inline(always)]
+    #[inline]
     fn index_mut(&mut self, id: I) -> &mut T {
         *self.flags[id.index()].get_mut() = 1;
         &mut self.items[id.index()]
