@@ -14,7 +14,8 @@ use crate::store::{
     TableId, prefetch,
 };
 
-/// Small tables lie all over the memory, so a walk asks for the values of the one that is this far ahead.
+/// Small tables lie all over the memory. So a walk of many asks for the values of the one that is a few ahead.
+const MANY_TABLES: usize = 32;
 const AHEAD: usize = 4;
 
 /// What is fixed for the life of a query. The fields are private because the unchecked look-ups
@@ -220,7 +221,7 @@ impl<'w> Walk<'w> {
         while self.table < self.tables_end {
             // SAFETY: `tables_end` is within the plan's tables.
             let (id, table) = unsafe { self.context.table(self.table) };
-            if self.table + 2 * AHEAD < self.tables_end && !summary.watches {
+            if self.tables_end > MANY_TABLES && self.table + 2 * AHEAD < self.tables_end && !summary.watches {
                 // SAFETY: so are these two, and the plan has the terms of `Q`.
                 unsafe {
                     prefetch(self.context.table(self.table + 2 * AHEAD).1);

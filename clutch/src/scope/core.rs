@@ -8,6 +8,7 @@ use super::bounds::Nesting;
 use super::hooks::Hooks;
 use super::observers::Observers;
 use super::queue::Queue;
+use super::watched::Watched;
 use crate::entity::Entity;
 use crate::store::{ComponentId, Store};
 
@@ -23,10 +24,10 @@ pub(crate) struct Core {
     pub(super) hooks: Hooks<Core>,
     /// None before the first is added, and while some run: an observer borrows the whole core.
     pub(super) observers: Option<Box<Observers<Core>>>,
-    /// Whether any hook or observer must hear of spawns and inserts.
-    pub(super) watches_gains: bool,
-    /// Whether any must hear of removals and despawns.
-    pub(super) watches_losses: bool,
+    /// The components whose spawns and inserts a hook or an observer hears of.
+    pub(super) gains: Watched,
+    /// Those whose removals and despawns one hears of.
+    pub(super) losses: Watched,
     /// The watched components that the entity had before the current insert, which are not new to it.
     pub(super) held: Vec<ComponentId>,
     /// An empty list that keeps the memory of the last cascade of despawns.
@@ -43,8 +44,8 @@ impl Core {
             last_nesting: None,
             hooks: Hooks::default(),
             observers: None,
-            watches_gains: false,
-            watches_losses: false,
+            gains: Watched::default(),
+            losses: Watched::default(),
             held: Vec::new(),
             spare_doomed: VecDeque::new(),
         }

@@ -36,6 +36,7 @@ mod queue;
 mod reactions;
 mod view;
 mod view_mut;
+mod watched;
 mod workers;
 
 pub use apply::Applied;

@@ -31,11 +31,6 @@ impl<T> Observers<T> {
         (!self.lists[trigger as usize].is_empty()).then_some(ListId(trigger as usize))
     }
 
-    /// The components that a trigger is observed on.
-    pub(super) fn components(&self, trigger: Trigger) -> impl Iterator<Item = ComponentId> {
-        self.lists[trigger as usize].iter().filter_map(|&(component, _)| component)
-    }
-
     #[inline]
     pub(super) fn of_type(&self, trigger: Trigger, ty: TypeId) -> Option<ListId> {
         self.by_type[trigger as usize - Trigger::Event as usize].get(ty)

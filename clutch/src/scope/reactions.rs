@@ -15,7 +15,7 @@ use crate::access::Trigger;
 use crate::component::{AnyRef, TypeInfo};
 use crate::entity::Entity;
 use crate::error::Error;
-use crate::store::ComponentId;
+use crate::store::{Bundle, ComponentId};
 
 /// Says whether a change concerns a component type.
 pub(super) type Concerns<'a> = &'a dyn Fn(&TypeInfo) -> bool;
@@ -26,28 +26,25 @@ impl Core {
         if !trigger.is_on_components() {
             return observers.add_for_type(trigger, ty.id, observer);
         }
-        observers.add(trigger, self.store.component(ty).id, observer);
-        self.watches_gains |= trigger != Trigger::Remove;
-        self.watches_losses |= matches!(trigger, Trigger::Discard | Trigger::Remove);
+        let component = self.store.component(ty).id;
+        observers.add(trigger, component, observer);
+        if trigger != Trigger::Remove {
+            self.gains.insert(component, &self.store);
+        }
+        if matches!(trigger, Trigger::Discard | Trigger::Remove) {
+            self.losses.insert(component, &self.store);
+        }
     }
 
-    /// The components whose spawns or inserts a hook or an observer hears of.
-    pub(super) fn watched_gains(&self) -> impl Iterator<Item = ComponentId> {
-        self.watched(Moment::Added, &[Trigger::Add, Trigger::Insert, Trigger::Discard])
-    }
-
-    /// The components whose removals one hears of.
-    pub(super) fn watched_losses(&self) -> impl Iterator<Item = ComponentId> {
-        self.watched(Moment::Removing, &[Trigger::Discard, Trigger::Remove])
-    }
-
-    fn watched(&self, moment: Moment, triggers: &'static [Trigger]) -> impl Iterator<Item = ComponentId> {
-        let hooked = self.hooks.at(moment).iter().map(|hook| hook.component);
-        hooked.chain(
-            self.observers
-                .iter()
-                .flat_map(|all| triggers.iter().flat_map(|&trigger| all.components(trigger))),
-        )
+    /// Whether a hook or an observer may hear of a spawn or an insert of `B`.
+    ///
+    /// # Panics
+    /// If the bundle is refused, which must come before anything hears of it.
+    #[inline]
+    #[track_caller]
+    pub(super) fn hears_of<B: Bundle>(&mut self) -> bool {
+        let bundle = self.store.bundle::<B>().id;
+        self.store.added_by(bundle).any(|component| self.gains.contains(component))
     }
 
     /// Queues a command that fails with the error of an observer, which was added at `location`.
@@ -88,8 +85,10 @@ impl Core {
     /// Reacts to an entity that has just been spawned.
     #[inline(never)]
     pub(super) fn spawned(&mut self, entity: Entity) {
-        self.held.clear();
-        self.inserted(entity, &|_| true);
+        if self.gains.of(entity, &self.store).next().is_some() {
+            self.held.clear();
+            self.inserted(entity, &|_| true);
+        }
     }
 
     /// Reacts to an insert that is about to write the types that `written` accepts.
@@ -98,10 +97,8 @@ impl Core {
         self.guarded(|core| {
             core.observe(Trigger::Discard, entity, |core, id| written(core.store.components[id].ty))
         });
-        let (mut held, place) = (std::mem::take(&mut self.held), self.store.place_of(entity.index()));
-        held.clear();
-        held.extend(self.watched_gains().filter(|&id| self.store.cell(entity, place, id).is_some()));
-        self.held = held;
+        self.held.clear();
+        self.held.extend(self.gains.of(entity, &self.store));
     }
 
     /// Reacts to that insert once it is done. Required components count only where they were absent.
@@ -121,6 +118,9 @@ impl Core {
     #[inline(never)]
     pub(super) fn losing(&mut self, entity: Entity, lost: Concerns<'_>) {
         let is_lost = |core: &Self, id| lost(core.store.components[id].ty);
+        if !self.losses.of(entity, &self.store).any(|id| is_lost(self, id)) {
+            return;
+        }
         self.guarded(|core| {
             core.observe(Trigger::Discard, entity, is_lost);
             core.run_hooks(Moment::Removing, entity, is_lost);

@@ -161,8 +161,8 @@ impl Core {
         let callback = Box::new(move |core: &Core, entity| hook(Scope::root(core, ty.transient), entity));
         self.store.setup.add_hook(moment.method(), ty);
         match moment {
-            Moment::Added => self.watches_gains = true,
-            Moment::Removing => self.watches_losses = true,
+            Moment::Added => self.gains.insert(component, &self.store),
+            Moment::Removing => self.losses.insert(component, &self.store),
         }
         self.hooks.add(&self.store, moment, Hook { component, callback });
     }

@@ -35,7 +35,7 @@ impl<B: Bundle, const IF_NEW: bool> Change for Insert<B, IF_NEW> {
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         let Self { entity, bundle } = self;
         let place = bounds.find(&core.store, entity)?;
-        match core.watches_gains {
+        match core.gains.any() {
             true => core.insert_watched(entity, place, bundle, IF_NEW),
             false => core.store.insert(entity, place, bundle, IF_NEW),
         }
@@ -48,8 +48,9 @@ impl Core {
     #[track_caller]
     fn insert_watched<B: Bundle>(&mut self, entity: Entity, place: Place, bundle: B, if_new: bool) {
         let written = |ty: &TypeInfo| !if_new && B::NODE.names(ty);
-        // A bundle that is refused must be so before anything hears of it.
-        self.store.bundle::<B>();
+        if !self.hears_of::<B>() {
+            return self.store.insert(entity, place, bundle, if_new);
+        }
         self.inserting(entity, &written);
         self.guarded(|core| core.store.insert(entity, place, bundle, if_new));
         self.inserted(entity, &written);
@@ -83,7 +84,7 @@ impl<C: Component> Change for Remove<C> {
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         let entity = self.0;
         let place = bounds.find(&core.store, entity)?;
-        if core.watches_losses {
+        if core.losses.any() {
             core.losing(entity, &|ty| ty.id == TypeId::of::<C>());
         }
         Ok(core.store.remove(entity, place))
@@ -109,7 +110,7 @@ impl<B: Bundle> Change for RemoveBundle<B> {
     #[track_caller]
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         let (place, bundle) = (bounds.find(&core.store, self.0)?, core.store.bundle::<B>().id);
-        if core.watches_losses {
+        if core.losses.any() {
             core.losing(self.0, &|ty| B::NODE.names(ty));
         }
         core.guarded(|core| core.store.remove_bundle(self.0, place, bundle));

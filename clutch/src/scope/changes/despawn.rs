@@ -58,7 +58,7 @@ impl Core {
     /// Despawns a live entity, on behalf of the scope `bounds`.
     #[inline]
     fn despawn(&mut self, entity: Entity, place: Place, bounds: Bounds) {
-        if self.watches_losses
+        if self.losses.any()
             || self.store.relations.all.len() > 0
             || self.store.hierarchy.is_linked(entity.index())
         {
@@ -96,7 +96,7 @@ impl Core {
             }
             let place = self.store.place_of(index);
             let (entity, parent) = (self.store.entity_at(place), self.store.hierarchy.parent(index));
-            if self.watches_losses {
+            if self.losses.any() {
                 self.losing(entity, &|_| true);
             }
             self.discard_edges(entity, doomed);

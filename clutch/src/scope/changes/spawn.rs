@@ -114,7 +114,7 @@ impl Core {
         bounds: Bounds,
         bundles: impl Iterator<Item = B>,
     ) -> Vec<Entity> {
-        if bounds.entity.is_none() && !self.watches_gains {
+        if bounds.entity.is_none() && !self.hears_of::<B>() {
             return self.store.spawn_batch(bundles);
         }
         self.guarded(|core| bundles.map(|bundle| core.spawn(bounds, bundle)).collect())
@@ -126,7 +126,7 @@ impl Core {
         if let Some(parent) = bounds.entity {
             self.store.hierarchy.attach(entity.index(), parent.index());
         }
-        if self.watches_gains {
+        if self.gains.any() {
             self.spawned(entity);
         }
     }

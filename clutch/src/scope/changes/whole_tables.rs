@@ -85,7 +85,7 @@ fn can_despawn_at_once(core: &Core, tables: &[TableId]) -> bool {
         Some(set) => set.rows.len() > 0 && entities().any(|&entity| set.row(entity).is_some()),
         None => tables().any(|table| table.column_index(id).is_some()),
     };
-    !core.watched_losses().any(is_lost)
+    !core.losses.iter().any(is_lost)
         && (hierarchy.links.len() == 0 || !entities().any(|entity| hierarchy.is_linked(entity.index())))
         && (relations.all.len() == 0 || !entities().any(|&entity| relations.touch(entity)))
 }
@@ -108,8 +108,7 @@ impl<F: QueryFilter + 'static, B: Bundle + Clone> Change for InsertAll<F, B> {
     #[track_caller]
     fn apply(self, core: &mut Core, bounds: Bounds) {
         let Self(matches, bundle) = self;
-        let is_plain = BatchWriter::<B>::IS_POSSIBLE
-            && !core.watched_gains().any(|id| B::NODE.names(core.store.components[id].ty));
+        let is_plain = BatchWriter::<B>::IS_POSSIBLE && !core.hears_of::<B>();
         if is_plain && let Some(tables) = matches.tables(&core.store, bounds) {
             return core.store.insert_into_tables(&tables, bundle);
         }
@@ -138,7 +137,7 @@ impl<F: QueryFilter + 'static, C: Component> Change for RemoveAll<F, C> {
 
     fn apply(self, core: &mut Core, bounds: Bounds) {
         let Some(component) = core.store.components.get(TypeId::of::<C>()) else { return };
-        let is_plain = component.set.is_none() && !core.watched_losses().any(|id| id == component.id);
+        let is_plain = component.set.is_none() && !core.losses.contains(component.id);
         if is_plain && let Some(tables) = self.0.tables(&core.store, bounds) {
             return core.store.remove_from_tables(&tables, component.id);
         }

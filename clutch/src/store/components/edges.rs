@@ -146,6 +146,12 @@ impl Edges {
         &self.bundles[bundle.index()].terms
     }
 
+    /// Those, and what they require.
+    pub(crate) fn added_by(&self, bundle: BundleId) -> impl Iterator<Item = ComponentId> {
+        let BundleTypes { terms, required } = &self.bundles[bundle.index()];
+        terms.iter().copied().chain(required.iter().map(|&(id, _)| id))
+    }
+
     fn add(&mut self, edge: Edge) -> EdgeId {
         self.edges.push(edge);
         EdgeId::new(self.edges.len() - 1)

@@ -1,5 +1,6 @@
 //! The tables that queries visit, in query order, and the news that lets a plan catch up with them.
 
+use crate::sort;
 use crate::store::ids::{ComponentId, Id, TableId};
 
 /// The rank of a table that is not listed.
@@ -12,6 +13,14 @@ pub(super) struct Edition {
     arrivals: u64,
 }
 
+/// The listed tables that have one component.
+#[derive(Default)]
+struct Holders {
+    tables: Vec<TableId>,
+    /// The last change that brought, took or moved one.
+    changed: u64,
+}
+
 #[derive(Default)]
 pub(crate) struct Listing {
     /// Every table that has rows, and a few that lately had.
@@ -21,8 +30,8 @@ pub(crate) struct Listing {
     /// The tables that were listed last.
     arrivals: Vec<TableId>,
     now: Edition,
-    /// For each component, the last change that brought or took a table with it.
-    changed: Vec<u64>,
+    /// Those of each component.
+    holders: Vec<Holders>,
     /// The last change that took tables off the list.
     thinned: u64,
     /// The last change of the order.
@@ -33,6 +42,12 @@ impl Listing {
     #[inline]
     pub(crate) fn tables(&self) -> &[TableId] {
         &self.tables
+    }
+
+    /// Those that have a component.
+    #[inline]
+    pub(crate) fn tables_with(&self, component: ComponentId) -> &[TableId] {
+        self.holders.get(component.index()).map_or(&[], |holders| &holders.tables)
     }
 
     /// Changes whenever the list does.
@@ -61,20 +76,27 @@ impl Listing {
         }
         self.arrivals.push(table);
         self.now.arrivals += 1;
-        self.note_change(components);
+        self.now.changes += 1;
+        for component in components {
+            self.holders.resize_with(self.holders.len().max(component.index() + 1), Holders::default);
+            let Holders { tables, changed } = &mut self.holders[component.index()];
+            let rank = |table: TableId| self.ranks[table.index()];
+            tables.insert(tables.partition_point(|&other| rank(other) < rank(table)), table);
+            *changed = self.now.changes;
+        }
     }
 
-    /// Takes off the list each table for which `leaves` gives its components.
-    pub(super) fn remove<'a>(&mut self, leaves: impl Fn(TableId) -> Option<&'a [ComponentId]>) {
-        let mut tables = std::mem::take(&mut self.tables);
-        tables.retain(|&table| {
-            let Some(components) = leaves(table) else { return true };
-            self.ranks[table.index()] = UNLISTED;
-            self.note_change(components);
-            self.thinned = self.now.changes;
-            false
-        });
-        self.tables = tables;
+    pub(super) fn retain(&mut self, stays: impl Fn(TableId) -> bool) {
+        self.now.changes += 1;
+        self.thinned = self.now.changes;
+        self.tables
+            .extract_if(.., |&mut table| !stays(table))
+            .for_each(|table| self.ranks[table.index()] = UNLISTED);
+        for Holders { tables, changed } in &mut self.holders {
+            if tables.extract_if(.., |table| self.ranks[table.index()] == UNLISTED).count() > 0 {
+                *changed = self.now.changes;
+            }
+        }
     }
 
     pub(super) fn reorder(&mut self, sort: impl FnOnce(&mut [TableId])) {
@@ -82,7 +104,10 @@ impl Listing {
         self.spread_ranks();
         self.now.changes += 1;
         self.reordered = self.now.changes;
-        self.changed.fill(self.now.changes);
+        for Holders { tables, changed } in &mut self.holders {
+            sort::by_key(tables, |table| self.ranks[table.index()]);
+            *changed = self.now.changes;
+        }
     }
 
     fn spread_ranks(&mut self) {
@@ -90,26 +115,25 @@ impl Listing {
         (1..).zip(&self.tables).for_each(|(place, table)| self.ranks[table.index()] = place * step);
     }
 
-    fn note_change(&mut self, components: &[ComponentId]) {
-        self.now.changes += 1;
-        for component in components {
-            self.changed.resize(self.changed.len().max(component.index() + 1), 0);
-            self.changed[component.index()] = self.now.changes;
-        }
-    }
-
     /// Whether a table with this component has come, gone or moved since `seen`.
     #[inline]
     pub(super) fn concerns(&self, component: ComponentId, seen: Edition) -> bool {
-        self.changed.get(component.index()).is_some_and(|&change| change > seen.changes)
+        self.holders.get(component.index()).is_some_and(|holders| holders.changed > seen.changes)
     }
 
-    /// Brings up to date a list of the tables that are `wanted`, which was right at `seen`.
-    pub(super) fn update(&self, chosen: &mut Vec<TableId>, seen: Edition, wanted: impl Fn(TableId) -> bool) {
+    /// Brings up to date a list of the tables that are `wanted`, which was right at `seen`. They are all
+    /// among the `candidates`, which are in order.
+    pub(super) fn update(
+        &self,
+        chosen: &mut Vec<TableId>,
+        seen: Edition,
+        candidates: &[TableId],
+        wanted: impl Fn(TableId) -> bool,
+    ) {
         let missed = usize::try_from(self.now.arrivals - seen.arrivals).unwrap_or(usize::MAX);
-        if missed >= self.tables.len().min(self.arrivals.len() + 1) || self.reordered > seen.changes {
+        if missed >= candidates.len().min(self.arrivals.len() + 1) || self.reordered > seen.changes {
             chosen.clear();
-            return chosen.extend(self.tables.iter().filter(|&&table| wanted(table)));
+            return chosen.extend(candidates.iter().filter(|&&table| wanted(table)));
         }
         let rank = |table: &TableId| self.ranks[table.index()];
         if self.thinned > seen.changes {

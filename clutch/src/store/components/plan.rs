@@ -101,9 +101,10 @@ impl Plan {
 
     #[inline(never)]
     fn find_tables(&mut self, tables: &Tables, components: &Components) {
-        tables
-            .listing
-            .update(&mut self.tables, self.seen, |id| may_match(self.node, &tables[id], components));
+        let needed = self.terms.iter().filter(|term| term.narrows).filter_map(|term| term.component);
+        let fewest = needed.map(|id| tables.listing.tables_with(id)).min_by_key(|tables| tables.len());
+        let wanted = |id| may_match(self.node, &tables[id], components);
+        tables.listing.update(&mut self.tables, self.seen, fewest.unwrap_or(tables.listed()), wanted);
     }
 }
 

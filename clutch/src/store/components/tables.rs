@@ -311,7 +311,7 @@ impl Tables {
                 self.pages.release(&mut table.pages);
             }
         }
-        self.listing.remove(|id| (self.all[id].room == 0).then_some(&self.all[id].components));
+        self.listing.retain(|id| self.all[id].room > 0);
     }
 
     /// Puts everything in order again after a type has been renamed.

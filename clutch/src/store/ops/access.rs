@@ -8,7 +8,7 @@ use crate::entity::Entity;
 use crate::error::EntityAccessError;
 use crate::store::Store;
 use crate::store::components::{Place, Plan};
-use crate::store::ids::ComponentId;
+use crate::store::ids::{BundleId, ComponentId};
 use crate::store::lists::{Column, Rows};
 
 impl Store {
@@ -58,6 +58,11 @@ impl Store {
         column.get_mut(row, self.clock).ok_or(missing)
     }
 
+    /// The components that spawning or inserting a bundle may add.
+    pub(crate) fn added_by(&self, bundle: BundleId) -> impl Iterator<Item = ComponentId> {
+        self.edges.added_by(bundle)
+    }
+
     /// An entity that is not alive has no parent.
     pub(crate) fn parent(&self, entity: Entity) -> Option<Entity> {
         self.locate(entity)?;
@@ -91,7 +96,7 @@ impl Store {
     /// Each column that holds values of `component`, with their entities.
     pub(crate) fn columns_of(&self, component: ComponentId) -> impl Iterator<Item = (&[Entity], &Column)> {
         let set = self.components[component].set.map(|set| &self.sets[set]);
-        let tables = self.tables.listed().iter().filter_map(move |&id| {
+        let tables = self.tables.listing.tables_with(component).iter().filter_map(move |&id| {
             let table = &self.tables[id];
             Some((table.rows.entities(), table.column(component)?))
         });

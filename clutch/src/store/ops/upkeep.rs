@@ -48,8 +48,8 @@ impl Store {
                 forget(self.sets.unlogged_mut(set).column_mut());
                 continue;
             }
-            for at in 0..self.tables.listed().len() {
-                let table = self.tables.all.unlogged_mut(self.tables.listed()[at]);
+            for &id in self.tables.listing.tables_with(component) {
+                let table = self.tables.all.unlogged_mut(id);
                 if let Some(column) = table.column_index(component) {
                     forget(&mut table.rows.columns[column]);
                 }
