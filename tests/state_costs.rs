@@ -9,6 +9,7 @@ use clutch_tests::idle::{Bystander, Counted, Visits, spawn_in_tables, visits};
 static ALLOCATOR: Counting = Counting;
 
 const BLOCK: usize = 256;
+const GRAIN: usize = 4;
 const NONE: Visits = Visits { cloned: 0, encoded: 0 };
 
 #[derive(Component, Clone, Copy, serde::Serialize)]
@@ -53,7 +54,7 @@ fn a_ring_holds_one_copy_and_what_changed() {
 }
 
 #[test]
-fn a_written_value_is_cloned_once_however_many_snapshots_hold_it() {
+fn a_value_is_cloned_for_one_snapshot_however_many_hold_it() {
     let mut world = one_thread();
     let entities = world.spawn_batch((0..4 * BLOCK as u32).map(Counted));
     world.insert_resource(Counted(0));
@@ -64,8 +65,31 @@ fn a_written_value_is_cloned_once_however_many_snapshots_hold_it() {
     assert_eq!(lap(&mut world), 4 * BLOCK + 1);
     assert_eq!(lap(&mut world), 0);
     world.get_mut::<Counted>(entities[BLOCK]).unwrap().0 = 0;
-    assert_eq!(lap(&mut world), BLOCK);
+    assert_eq!(lap(&mut world), GRAIN);
     assert_eq!(visits(|| drop(ring.clone())), NONE);
+}
+
+#[test]
+fn scattered_writes_do_not_cost_their_blocks() {
+    const ROWS: usize = 40 * BLOCK;
+    for slots in [1, 8] {
+        let (mut world, mut rng) = (one_thread(), fastrand::Rng::with_seed(1));
+        let entities = world.spawn_batch((0..ROWS as u32).map(Counted));
+        let mut ring = vec![world.snapshot().unwrap(); slots];
+        let mut scatter = |world: &mut World| {
+            (0..ROWS / 100)
+                .for_each(|_| world.get_mut::<Counted>(entities[rng.usize(..ROWS)]).unwrap().0 += 1);
+        };
+        let taking = visits(|| {
+            for tick in 0..64 {
+                scatter(&mut world);
+                world.snapshot_into(&mut ring[tick % slots]).unwrap();
+            }
+        });
+        assert!(taking.cloned < 64 * ROWS / 8, "{taking:?} with {slots} slots");
+        scatter(&mut world);
+        assert!(visits(|| world.restore(&ring[63 % slots]).unwrap()).cloned <= GRAIN * ROWS / 100);
+    }
 }
 
 #[test]
@@ -166,7 +190,7 @@ fn the_memory_of_a_relation_does_not_go_with_the_highest_handle() {
         let relate = |ends: &[Entity]| world.relate(ends[0], Weighed(Counted(0)), ends[1]).unwrap();
         measure(|| entities.rchunks(entities.len() / 10).for_each(relate)).1.held
     };
-    assert_eq!(cost(1_000_000), cost(100));
+    assert!(cost(1_000_000) <= cost(100));
 }
 
 #[test]

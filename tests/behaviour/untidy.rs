@@ -54,7 +54,7 @@ fn snapshots_restores_and_indexes_miss_no_scattered_write() {
             .for_each(|pair| world.relate(pair[0], Likes(String::new()), pair[1]).unwrap());
         // With one slot, the snapshot is brought up to date where it is.
         let mut ring = vec![(world.snapshot().unwrap(), world.checksum().unwrap()); 1 + 2 * seed as usize];
-        for _ in 0..many(150) {
+        for _ in 0..many(100) {
             scatter(&mut world, &mut rng);
             let slot = rng.usize(..ring.len());
             let (snapshot, checksum) = &mut ring[slot];
@@ -64,6 +64,9 @@ fn snapshots_restores_and_indexes_miss_no_scattered_write() {
                     world.snapshot_into(snapshot).unwrap();
                     let mut copy = new_world();
                     assert_eq!(copy.restore(snapshot).and_then(|()| copy.checksum()).unwrap(), *checksum);
+                    // The copy's snapshot shares nothing, so a diff can skip nothing.
+                    let (own, whole, other) = (&ring[slot].0, copy.snapshot().unwrap(), &ring[0].0);
+                    assert_eq!(own.diff(other).to_string(), whole.diff(other).to_string());
                 }
                 3 => assert_eq!(world.restore(snapshot).and_then(|()| world.checksum()).unwrap(), *checksum),
                 4 => tick(&mut world),

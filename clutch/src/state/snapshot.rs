@@ -9,8 +9,8 @@ use super::kinds::Image;
 
 /// All the simulation state of a [`World`](crate::World), for rollback.
 ///
-/// Snapshots of one world share the blocks of 256 rows that were not written between them, so a ring
-/// of them costs one copy of the world plus what changed, and a clone copies nothing. Refill each with
+/// Snapshots of one world share what was not written between them, so a ring of them
+/// costs one copy of the world plus what changed, and a clone copies nothing. Refill each with
 /// [`snapshot_into`](crate::World::snapshot_into), which reuses its memory.
 ///
 /// ```

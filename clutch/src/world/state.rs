@@ -24,7 +24,7 @@ impl World {
 
     /// Copies all that [`checksum`](Self::checksum) covers. It needs `Clone`.
     ///
-    /// It shares with the world's latest snapshot every block that has not been written since.
+    /// It shares with the world's latest snapshot what has not been written since.
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
         let mut snapshot = Snapshot::default();
         self.snapshot_into(&mut snapshot)?;

@@ -65,7 +65,8 @@ impl ListCopier {
             }
         }
         let rows = self.grains.len() * GRAIN;
-        if rows == 0 || rows > spared / 4 {
+        // A few blocks of a long list are cheap to replace, and that takes the same memory each time.
+        if rows == 0 || rows > spared / 4 || base.patches == 0 && spared < len / 16 {
             return false;
         }
         let mut patch = self.spares.take_patch(column.ty(), rows);

@@ -13,7 +13,7 @@ use crate::component::TypeInfo;
 use crate::store::{BLOCK, Column, GRAIN, RowSet, Stamp};
 
 /// The most patches that lie on one list. More would make a restore slower than they make snapshots faster.
-pub(super) const DEEPEST: usize = 16;
+pub(super) const DEEPEST: usize = 15;
 
 /// What lies under a patch.
 #[derive(Clone, Copy, Default)]
