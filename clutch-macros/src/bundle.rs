@@ -25,7 +25,7 @@ fn expand(group: &Group) -> TokenStream {
     let bounds = types.iter().map(|ty| parse_quote!(#ty: #field));
     let generics = group.generics(bounds.chain([parse_quote!(Self: ::core::marker::Send + 'static)]));
     let (impl_generics, _, where_clause) = generics.split_for_impl();
-    let (members, [writer, bundle]) = (group.members(), ["writer", "bundle"].map(tokens::local));
+    let (members, [writer, bundle]) = (group.members(), ["writer", "values"].map(tokens::local));
     let (fields, declared) = group.field_types(&generics, &quote!());
     let as_fields = Vec::from_iter(types.iter().zip(&declared).map(|(source, ty)| {
         let ty = tokens::over(source, ty.clone());
