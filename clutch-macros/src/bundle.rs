@@ -51,8 +51,9 @@ fn expand(group: &Group) -> TokenStream {
         );
         quote!(const _: () = #check;)
     });
-    // SAFETY: `put` hands over each field in the order of `NODE`. No code of the user's runs in it: the pattern
-    // shows that these are all the struct's own fields, and a raw pointer is never coerced, so no `Deref` is called.
+    // SAFETY: `put` hands over each field in the order of `NODE`. No code of the user's runs in it: the first
+    // pattern shows that these are all the type's own fields, and the second that it is no union. A raw pointer is
+    // never coerced, so no `Deref` is called.
     // With `@`, a constant of the parameter's name is an error, not a pattern.
     quote! {
         const _: () = {
@@ -65,6 +66,7 @@ fn expand(group: &Group) -> TokenStream {
                 #[inline(always)]
                 unsafe fn put(#bundle @ _: *const Self, #writer: &mut #krate::__private::BundleWriter<'_>) {
                     unsafe { let Self { #(#members: _),* } = *#bundle; }
+                    unsafe { let Self { #(#members: _,)* .. } = *#bundle; }
                     #(#puts)*
                 }
             }

@@ -235,3 +235,30 @@ fn large_checksums_and_snapshots_are_the_same_on_the_pool() {
         [first, second]
     });
 }
+
+#[test]
+fn a_segment_of_many_hundred_systems_has_the_same_outcome_in_every_pool() {
+    assert_same_in_every_pool(|mut world| {
+        world.spawn_batch((0..600).map(|at| (A(at), B(at), Health(at))));
+        world.insert_resource(Score(0));
+        for _ in 0..many(140) {
+            let systems = (a_from_b, b_without_sparse.run_if(is_even), tally, ping);
+            world.add_schedule(Schedule::new(Update, systems)).unwrap();
+        }
+        (0..3).for_each(|_| tick(&mut world));
+        world.checksum().unwrap()
+    });
+}
+
+#[test]
+fn the_checksum_of_many_tables_is_the_same_on_the_pool() {
+    #[derive(Component, Clone, Serialize)]
+    struct Wide([[u64; 32]; 32]);
+    assert_same_in_every_pool(|mut world| {
+        let entities =
+            clutch_tests::idle::spawn_in_tables(&mut world, many(400), |at| Wide([[at.into(); 32]; 32]));
+        let first = world.checksum().unwrap();
+        entities.iter().skip(7).for_each(|&entity| world.get_mut::<Wide>(entity).unwrap().0[3][5] += 1);
+        [first, world.checksum().unwrap()]
+    });
+}

@@ -20,6 +20,8 @@ type DigestRows<'a> = dyn Fn(Range<usize>, &mut Vec<u8>) -> Result<u64, CodecErr
 #[derive(Default)]
 pub(crate) struct Digester {
     pub(crate) scratch: Vec<u8>,
+    /// The same for the tasks that are shared.
+    spare_scratch: Mutex<Vec<Vec<u8>>>,
     pub(crate) parallel: bool,
     /// The rules of this checksum. Every kept digest was made by them.
     pub(crate) rules: Rules,
@@ -39,9 +41,10 @@ impl Digester {
         tasks: impl Iterator<Item = T>,
         work: impl Fn(&mut T, &mut Self) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        let (mut tasks, spare) = (Vec::from_iter(tasks.map(|task| (task, Ok(())))), Mutex::new(Vec::new()));
+        let (mut tasks, spare) = (Vec::from_iter(tasks.map(|task| (task, Ok(())))), &self.spare_scratch);
         pool::for_each(&mut tasks, |_, (task, outcome)| {
-            let mut digester = Self { scratch: spare.lock().pop().unwrap_or_default(), ..*self };
+            let scratch = spare.lock().pop().unwrap_or_default();
+            let mut digester = Self { scratch, spare_scratch: Mutex::default(), ..*self };
             *outcome = work(task, &mut digester);
             spare.lock().push(digester.scratch);
         });

@@ -41,6 +41,8 @@ impl Rows {
 
     pub(crate) fn grow_to(&mut self, capacity: usize) {
         if capacity > self.capacity {
+            // A panic must come before any column moves, since pages point at them.
+            self.columns.iter().for_each(|column| _ = column.values().layout(capacity));
             self.entities.grow_to(capacity);
             self.columns.iter_mut().for_each(|column| column.grow_to(capacity));
             self.capacity = capacity;

@@ -175,7 +175,7 @@ impl Store {
         // are the ones that `B` adds, and the move made room in them.
         unsafe { writer.put(bundle) };
         if needs_drop::<B>() {
-            self.pending_drops.drop_all();
+            self.pending_drops.drop_in_order();
         }
     }
 

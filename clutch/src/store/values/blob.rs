@@ -95,7 +95,9 @@ impl Blob {
         self.slot(rows.start)
     }
 
-    fn layout(&self, capacity: usize) -> Layout {
+    /// # Panics
+    /// If that many values would not fit in memory.
+    pub(crate) fn layout(&self, capacity: usize) -> Layout {
         let bytes = self.size.checked_mul(capacity);
         let align = |bytes| self.ty.layout.align().max(if bytes < LARGE { 1 } else { CACHE_LINE });
         let layout = bytes.and_then(|bytes| Layout::from_size_align(bytes, align(bytes)).ok());

@@ -33,6 +33,13 @@ impl PendingDrops {
         self.bins.len() - 1
     }
 
+    /// Like [`drop_all`](Self::drop_all), which goes by type from the last, but from the first.
+    #[inline]
+    pub(crate) fn drop_in_order(&mut self) {
+        self.filled.reverse();
+        self.drop_all();
+    }
+
     /// Drops every value, the rest too if one panics.
     #[inline]
     pub(crate) fn drop_all(&mut self) {

@@ -9,6 +9,9 @@ use crate::state::checksum::{Digester, ListDigest, PartKind, Parts, digest_at};
 use crate::state::holder::Holder;
 use crate::store::{BLOCK, Column, Id, Rows, Stamp, Store, TableId};
 
+/// How many pieces the tables are cut into, if threads are to share them.
+const TASKS: usize = 32;
+
 #[derive(Default)]
 pub(crate) struct ComponentDigests {
     /// When `tables` was last brought up to date.
@@ -120,14 +123,21 @@ impl ComponentDigests {
             }
             digest_at(&mut self.tables, id);
         }
-        let written = || store.tables.all.since(self.seen).map(|(id, table)| (id.index(), &table.rows));
-        if digester.is_worth_sharing(|| written().map(|(_, rows)| written_bytes(rows, self.seen)).sum()) {
-            let mut digests = self.tables.iter_mut().enumerate();
-            let mut digest_of = |id| digests.find(|&(at, _)| at == id).expect("each table has one").1;
-            let tasks = written().map(|(id, rows)| (digest_of(id), rows));
-            digester.share(tasks, |(digest, rows), digester| digest.refresh(rows, digester))?;
+        let (tables, seen) = (&store.tables.all, self.seen);
+        let refresh = |(first, digests): &mut (usize, &mut [RowsDigest]), digester: &mut Digester| {
+            let mut id = tables.log().next_since(seen, *first);
+            while let Some(digest) = digests.get_mut(id - *first) {
+                digest.refresh(&tables.as_slice()[id].rows, digester)?;
+                id = tables.log().next_since(seen, id + 1);
+            }
+            Ok(())
+        };
+        let bytes = || tables.since(seen).map(|(_, table)| written_bytes(&table.rows, seen)).sum();
+        if digester.is_worth_sharing(bytes) {
+            let size = self.tables.len().div_ceil(TASKS);
+            digester.share((0..).step_by(size).zip(self.tables.chunks_mut(size)), refresh)?;
         } else {
-            written().try_for_each(|(id, rows)| self.tables[id].refresh(rows, digester))?;
+            refresh(&mut (0, &mut self.tables), digester)?;
         }
         self.seen = digester.now;
         Ok(())
