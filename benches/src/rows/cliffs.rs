@@ -1,6 +1,8 @@
 //! Large and untidy worlds, in which a time or a size could grow out of proportion.
 
+use std::cell::{LazyCell, RefCell};
 use std::hint::black_box;
+use std::rc::Rc;
 
 use clutch::prelude::*;
 use clutch_tests::counting::measure;
@@ -18,11 +20,7 @@ pub fn rows() -> Vec<Row> {
             3.0,
             [churn("clutch", 16), churn("4 tag types", 4)],
         ),
-        Row::new(
-            "a tick of 2,000 tiny systems, threads on",
-            1.1,
-            [tiny("clutch", true), tiny("threads off", false)],
-        ),
+        Row::new("a tick of 2,000 tiny systems, threads on", 1.1, tiny()),
         Row::new(
             "64 sparse tags on entity 999,999",
             1.0,
@@ -96,16 +94,24 @@ fn churn(name: &'static str, tags: u32) -> Contender {
     })
 }
 
-fn tiny(name: &'static str, parallel: bool) -> Contender {
-    const TICKS: usize = 20;
-    contender(name, move || {
+/// Both run one world, since two of the same making differ by a tenth in how they lie in memory.
+fn tiny() -> [Contender; 2] {
+    const TICKS: usize = 70;
+    let shared = Rc::new(LazyCell::new(|| {
         let mut world = patients(100);
-        world.set_parallel(parallel);
         add_systems(&mut world, 2000);
-        // The executor learns what the systems cost.
-        tick(&mut world, 70);
-        let untouched = healed(&world);
-        move || (time(TICKS, || tick(&mut world, TICKS)), healed(&world) - untouched)
+        RefCell::new(world)
+    }));
+    [("clutch", true), ("threads off", false)].map(|(name, parallel)| {
+        let shared = shared.clone();
+        contender(name, move || {
+            move || {
+                let world = &mut *shared.borrow_mut();
+                world.set_parallel(parallel);
+                let untouched = healed(world);
+                (time(TICKS, || tick(world, TICKS)), healed(world) - untouched)
+            }
+        })
     })
 }
 

@@ -230,10 +230,13 @@ impl ColumnFetch {
     /// Counts `rows` as written. There must be at least one, and all must hold values.
     #[inline(always)]
     pub(super) unsafe fn mark_all<C: Component>(&self, rows: Range<usize>) {
+        // The flags of a small table are seldom in the cache, and a store need not wait for them.
         let mut block = rows.start / BLOCK;
+        // SAFETY: as below.
+        unsafe { self.flags_of(block) }.owner.store(1, Relaxed);
         loop {
             // SAFETY: the block holds one of `rows`, which the caller promises all hold values.
-            unsafe { self.flags_of(block) }.raise_all();
+            unsafe { self.flags_of(block) }.block.store(RowSet::ALL.0, Relaxed);
             block += 1;
             if block * BLOCK >= rows.end {
                 break;
@@ -269,13 +272,6 @@ impl WriteFlags<'_> {
         if rows.add_to(self.block) {
             raise(self.owner);
         }
-    }
-
-    /// The flags of a small table are seldom in the cache, and a store need not wait for them.
-    #[inline]
-    fn raise_all(self) {
-        self.block.store(RowSet::ALL.0, Relaxed);
-        raise(self.owner);
     }
 }
 

@@ -126,7 +126,7 @@ impl<'w, D: QueryData, F: QueryFilter> Query<'w, D, F> {
     }
 
     /// Where the entity is, if it is alive and within the query's scope.
-    #[inline]
+    #[inline(always)]
     fn place(&self, entity: Entity) -> Option<Place> {
         let place = self.directory.locate(entity)?;
         self.context.reaches(entity).then_some(place)

@@ -10,7 +10,7 @@ use crate::pool;
 const WORTH_SHARING: u64 = pool::WORTH_SHARING.as_nanos() as u64;
 
 /// About what it costs to time one system, and to pass one between threads.
-const TIMING: u64 = 60;
+const TIMING: u64 = 100;
 const HANDING_OVER: u64 = 500;
 
 /// The most runs in a row that are not timed, and that sit out after threads have lost.
@@ -47,6 +47,8 @@ impl Cost {
 pub(super) struct Pacing {
     /// The runs that are left before the next timed one.
     untimed: u32,
+    /// Whether the systems together are too quick to share. They are then timed only as a whole.
+    is_cheap: bool,
     /// What the last timed run on one thread took, if there has been one.
     alone: Option<u64>,
     /// How many shared runs in a row have been no faster than that.
@@ -64,6 +66,19 @@ impl Pacing {
         due
     }
 
+    /// For systems that were too quick to share: times `run`, to see if they still are. Otherwise it runs nothing.
+    pub(super) fn run_if_cheap<R>(&mut self, run: impl FnOnce() -> R) -> Option<R> {
+        let started = self.is_cheap.then(Instant::now)?;
+        let result = run();
+        self.note_total(started.elapsed().as_nanos().try_into().unwrap_or(u64::MAX));
+        Some(result)
+    }
+
+    fn note_total(&mut self, total: u64) {
+        self.is_cheap = total < 2 * WORTH_SHARING;
+        self.untimed = if self.is_cheap { LONGEST_PAUSE } else { 0 };
+    }
+
     /// Whether threads would save enough to be worth waking. The longest chain of waits has to run in order anyway.
     pub(super) fn pays(&self, costs: &[Cost], longest_chain: impl FnOnce() -> u64) -> bool {
         let total: u64 = costs.iter().map(Cost::estimate).sum();
@@ -76,7 +91,8 @@ impl Pacing {
         self.alone = Some(total);
         // This keeps the clock to a hundredth of the time, or near it.
         let pause = (100 * TIMING * costs.len() as u64 / total.max(1)).min(LONGEST_PAUSE.into()) as u32;
-        self.untimed = if total < 2 * WORTH_SHARING { LONGEST_PAUSE } else { pause };
+        self.note_total(total);
+        self.untimed = self.untimed.max(pause);
         self.in_doubt = false;
     }
 

@@ -83,6 +83,9 @@ impl Window {
         segment: Range<usize>,
         pass: &mut Pass<'_>,
     ) -> Result<(), Error> {
+        if let Some(outcome) = self.pacing.run_if_cheap(|| run_in_order(stage, segment.clone(), pass)) {
+            return outcome;
+        }
         // If a resource is missing, the systems are run one by one, so that exactly those before the
         // one that needs it still run.
         let store = &pass.core.store;

@@ -4,7 +4,7 @@
 #[cfg(feature = "peers")]
 mod by_hand;
 
-use clutch::prelude::{Entity, Snapshot, World, WorldHasher};
+use clutch::prelude::{Entity, QueryData, Snapshot, World, WorldHasher};
 
 use crate::components::*;
 use crate::harness::{Contender, Row, contender, contenders, time};
@@ -41,11 +41,19 @@ pub fn incremental_rows() -> Vec<Row> {
         let all = after_writes("all written", ours, write_first(ROWS), step);
         Row::new(name, target, [after_writes("clutch", ours, write, step), all]).apart()
     };
-    let random = |name, target, step| row(name, target, step, Box::new(write_random(ROWS / 100)));
+    let random =
+        |name, target, step| row(name, target, step, Box::new(write_random::<Unit>(ROWS / 100, write)));
+    let moved = |name, step| {
+        let few = write_random::<&mut Position>(ROWS / 100, |position| position.0[0] += 1.0);
+        let all = after_writes("all moved", ours, Clutch::for_each, step);
+        Row::new(name, 0.30, [after_writes("clutch", ours, few, step), all]).apart()
+    };
     let first = |name, step| row(name, 0.15, step, Box::new(write_first(ROWS / 100)));
     vec![
-        random("`snapshot_into` after a random 1% is written", 0.30, SNAPSHOT),
-        random("`restore` after a random 1% is written", 0.30, RESTORE),
+        moved("`snapshot_into` after a random 1% has moved", SNAPSHOT),
+        moved("`restore` after a random 1% has moved", RESTORE),
+        random("`snapshot_into` after a random 1% is written, all 3 components", 0.30, SNAPSHOT),
+        random("`restore` after a random 1% is written, all 3 components", 0.30, RESTORE),
         random("`checksum` after a random 1% is written", 0.15, CHECKSUM),
         first("`snapshot_into` after the first 1% of rows is written", SNAPSHOT),
         first("`restore` after the first 1% of rows is written", RESTORE),
@@ -141,13 +149,13 @@ fn write_first(rows: usize) -> impl FnMut(&mut Clutch) {
 }
 
 /// Writes other entities each time.
-fn write_random(count: usize) -> impl FnMut(&mut Clutch) {
+fn write_random<D: QueryData>(count: usize, write: impl Fn(D::Item<'_>)) -> impl FnMut(&mut Clutch) {
     let (mut entities, mut rng) = (None, fastrand::Rng::with_seed(1));
     move |clutch| {
         let entities = entities.get_or_insert_with(|| Vec::from_iter(clutch.0.query::<Entity>()));
         // Only the front is shuffled, so that the caches are left as the writes leave them.
         (0..count).for_each(|at| entities.swap(at, rng.usize(at..ROWS)));
-        let mut units = clutch.0.query_mut::<Unit>();
+        let mut units = clutch.0.query_mut::<D>();
         entities[..count].iter().for_each(|&entity| write(units.get_mut(entity).unwrap()));
     }
 }

@@ -36,7 +36,7 @@ impl Change for Despawn {
         bounds.owns(store, self.0)
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(self, core: &mut Core, bounds: Bounds) -> Self::Output {
         let place = bounds.find_below(&core.store, self.0)?;
         core.despawn(self.0, place, bounds);

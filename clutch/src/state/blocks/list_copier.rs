@@ -92,7 +92,8 @@ impl ListCopier {
                 if !versions.knows_rows() || reusable(place, room).is_none() {
                     return spares.own(place, ty, room).copy_rows(column, rows);
                 }
-                let (block, number) = (spares.own(place, ty, room), rows.start / BLOCK);
+                let (block, number) =
+                    (reusable(place, room).expect("it has just been seen to be"), rows.start / BLOCK);
                 let written = versions.written(number, since);
                 match &mut copies {
                     Some(copies) if rows.len() == BLOCK && block.values.len() == BLOCK => {

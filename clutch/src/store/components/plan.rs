@@ -36,6 +36,8 @@ pub(crate) struct Plan {
     /// When `tables` was last right.
     seen: Edition,
     pub(crate) terms: Vec<PlannedTerm>,
+    /// A component that every match has, and that had no news last time. It likely has none next time either.
+    quiet: Option<ComponentId>,
     /// The version of the pages that `terms` is for.
     pages: Option<u64>,
     /// The first required sparse term, whose order the query takes.
@@ -62,6 +64,7 @@ impl Plan {
             tables: Vec::new(),
             seen: Edition::default(),
             terms: Vec::new(),
+            quiet: None,
             pages: None,
             driver: driver.map(|&(term, ..)| term),
             watch: watch.map(|&(term, ..)| term),
@@ -71,16 +74,27 @@ impl Plan {
     /// It must always be given the tables and components of the same store.
     #[inline]
     pub(crate) fn refresh(&mut self, tables: &Tables, components: &Components) {
+        let is_quiet = self.quiet.is_some_and(|id| !tables.listing.concerns(id, self.seen));
+        if !is_quiet || self.pages != Some(tables.pages.version()) {
+            self.catch_up(tables, components);
+        }
+        (self.seen, self.version) = (tables.listing.edition(), tables.version());
+    }
+
+    #[inline(never)]
+    fn catch_up(&mut self, tables: &Tables, components: &Components) {
         if self.pages != Some(tables.pages.version()) {
             self.find_terms(tables, components);
         }
-        // A table can match only if it has every one of these, so there is seldom more to do than to ask.
-        let has_news =
-            |term: &PlannedTerm| term.component.is_some_and(|id| tables.listing.concerns(id, self.seen));
-        if self.terms.iter().filter(|term| term.narrows).all(has_news) {
-            self.find_tables(tables, components);
+        // A table can match only if it has every one of these.
+        let needed = || self.terms.iter().filter(|term| term.narrows).map(|term| term.component);
+        self.quiet = needed().flatten().find(|&id| !tables.listing.concerns(id, self.seen));
+        if self.quiet.is_none() && needed().all(|id| id.is_some()) {
+            let fewest =
+                needed().flatten().map(|id| tables.listing.tables_with(id)).min_by_key(|tables| tables.len());
+            let wanted = |id| may_match(self.node, &tables[id], components);
+            tables.listing.update(&mut self.tables, self.seen, fewest.unwrap_or(tables.listed()), wanted);
         }
-        (self.seen, self.version) = (tables.listing.edition(), tables.version());
     }
 
     #[cold]
@@ -97,14 +111,6 @@ impl Plan {
             });
         });
         self.pages = Some(tables.pages.version());
-    }
-
-    #[inline(never)]
-    fn find_tables(&mut self, tables: &Tables, components: &Components) {
-        let needed = self.terms.iter().filter(|term| term.narrows).filter_map(|term| term.component);
-        let fewest = needed.map(|id| tables.listing.tables_with(id)).min_by_key(|tables| tables.len());
-        let wanted = |id| may_match(self.node, &tables[id], components);
-        tables.listing.update(&mut self.tables, self.seen, fewest.unwrap_or(tables.listed()), wanted);
     }
 }
 

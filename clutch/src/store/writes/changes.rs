@@ -173,14 +173,13 @@ impl Changes {
         for (group, summary) in
             self.summary.iter_mut().enumerate().filter(|(_, summary)| summary.load(Relaxed) != 0)
         {
-            if all {
-                self.recent[group * 64..].iter_mut().take(64).for_each(|bits| *bits.get_mut() = 0);
-                *summary.get_mut() = 0;
-            }
             retain_bits(summary.get_mut(), |bit| {
                 let word = group * 64 + bit;
                 let bits = self.recent[word].get_mut();
-                retain_bits(bits, |bit| *self.changed[word * 64 + bit].get_mut() > stamp);
+                match all {
+                    true => *bits = 0,
+                    false => retain_bits(bits, |bit| *self.changed[word * 64 + bit].get_mut() > stamp),
+                }
                 *bits != 0
             });
         }
