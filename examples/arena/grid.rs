@@ -30,7 +30,8 @@ pub struct Grid {
 
 impl Grid {
     fn line(&self, coordinate: f32) -> usize {
-        ((coordinate / CELL) as usize).min(self.side - 1)
+        // A processor turns a float into an `i32` much faster than into a `usize`.
+        (((coordinate / CELL) as i32).max(0) as usize).min(self.side - 1)
     }
 
     fn cell(&self, occupant: &Occupant) -> usize {
@@ -60,13 +61,20 @@ impl Grid {
         self.starts = starts;
     }
 
-    pub fn near(&self, at: [f32; 2], radius: f32) -> impl Iterator<Item = &Occupant> {
+    /// Those within `radius` that are `wanted`. That is tested first, since it mostly comes out the same for
+    /// neighbours, and a processor is much faster where it can guess the outcome of a test.
+    pub fn near(
+        &self,
+        at: [f32; 2],
+        radius: f32,
+        wanted: impl Fn(&Occupant) -> bool,
+    ) -> impl Iterator<Item = &Occupant> {
         let [[left, right], [top, bottom]] =
             at.map(|centre| [self.line(centre - radius), self.line(centre + radius)]);
         let rows = (top..bottom + 1).map(move |row| {
             self.starts[row * self.side + left] as usize..self.starts[row * self.side + right + 1] as usize
         });
         rows.flat_map(|row| &self.occupants[row])
-            .filter(move |occupant| occupant.distance_squared(at) <= radius * radius)
+            .filter(move |occupant| wanted(occupant) && occupant.distance_squared(at) <= radius * radius)
     }
 }

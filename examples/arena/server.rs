@@ -67,7 +67,7 @@ impl Views {
                 .filter(|_| (tick + u64::from(pilot.0.slot())).is_multiple_of(VIEW_INTERVAL))
             {
                 let nearby = grid
-                    .near(at, SIGHT)
+                    .near(at, SIGHT, |_| true)
                     .map(|other| ([0, 1].map(|axis| (other.at[axis] - at[axis]) as i8), other.team));
                 client.send_replace(View { tick, team: team.0, health: health.0, nearby: nearby.collect() });
             }

@@ -128,8 +128,7 @@ fn blast(
 ) {
     for (entity, _, position, team) in pilots.iter().filter(|(_, pilot, ..)| batch.latest(pilot.0).is_some())
     {
-        grid.near(position.0, 2.0 * RANGE)
-            .filter(|other| other.team != team.0)
+        grid.near(position.0, 2.0 * RANGE, |other| other.team != team.0)
             .for_each(|enemy| hits.send(Hit(enemy.entity, 50)));
         hits.send(Hit(entity, 10));
     }
@@ -142,7 +141,7 @@ fn shoot(commands: Commands, mut units: Query<(&Position, &Team, &mut Reload)>, 
             return;
         }
         reload.0 = RELOAD_TICKS;
-        let enemies = grid.near(position.0, RANGE).filter(|other| other.team != team.0);
+        let enemies = grid.near(position.0, RANGE, |other| other.team != team.0);
         if let Some(nearest) =
             enemies.min_by(|a, b| a.distance_squared(position.0).total_cmp(&b.distance_squared(position.0)))
         {

@@ -88,20 +88,25 @@ impl ListCopier {
         let room = block_room(column.values().capacity(), versions);
         if !self.is_worth_sharing(column, since) {
             let mut copies = is_scattered_bytes(column).then(|| GrainCopies::out_of_column(column.values()));
-            return self.capture(image, ty, len, versions, since, |place, rows, spares| {
-                if !versions.knows_rows() || reusable(place, room).is_none() {
-                    return spares.own(place, ty, room).copy_rows(column, rows);
-                }
-                let (block, number) =
-                    (reusable(place, room).expect("it has just been seen to be"), rows.start / BLOCK);
-                let written = versions.written(number, since);
-                match &mut copies {
-                    Some(copies) if rows.len() == BLOCK && block.values.len() == BLOCK => {
-                        copies.add(number, &mut block.values, written.0)
+            return self.capture(
+                image,
+                ty,
+                len,
+                versions,
+                since,
+                #[inline(always)]
+                |place, rows, spares| {
+                    let is_whole = |block: &mut Block| rows.len() == BLOCK && block.values.len() == BLOCK;
+                    match &mut copies {
+                        Some(copies) if reusable(place, room).is_some_and(is_whole) => {
+                            let (block, number) =
+                                (reusable(place, room).expect("as just seen"), rows.start / BLOCK);
+                            copies.add(number, &mut block.values, versions.written(number, since).0);
+                        }
+                        _ => update_block(place, column, rows, since, spares),
                     }
-                    _ => block.update_rows(column, rows, written),
-                }
-            });
+                },
+            );
         }
         // The threads fill the blocks that can be reused, and leave rows for those that cannot.
         let mut copies = Vec::with_capacity(versions.blocks(len));
@@ -310,6 +315,22 @@ impl ListCopier {
         let is_whole = |&block: &usize| column.versions().written(block, since) == RowSet::ALL;
         let written = || column.versions().log().since(since, len / BLOCK).filter(is_whole).count() * BLOCK;
         self.parallel && column.ty().copy && large(len) && large(written()) && pool::threads() > 1
+    }
+}
+
+/// Makes the block in `place`, which is a copy of `rows` as they were at `since`, a copy of them as they are.
+#[inline(never)]
+fn update_block(
+    place: &mut Option<Arc<Block>>,
+    column: &Column,
+    rows: Range<usize>,
+    since: Stamp,
+    spares: &mut SpareBlocks,
+) {
+    let (versions, room) = (column.versions(), block_room(column.values().capacity(), column.versions()));
+    match reusable(place, room) {
+        Some(block) => block.update_rows(column, rows.clone(), versions.written(rows.start / BLOCK, since)),
+        None => spares.own(place, column.ty(), room).copy_rows(column, rows),
     }
 }
 

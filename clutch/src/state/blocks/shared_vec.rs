@@ -73,7 +73,7 @@ impl<T> SharedVec<T> {
         move |index| {
             if current.0 != index / FAN_OUT {
                 current = (index / FAN_OUT, self.leaves(index));
-                current.1.iter().for_each(Subtree::prefetch);
+                self.leaves(index + FAN_OUT).iter().for_each(Subtree::prefetch);
             }
             current.1.get(index % FAN_OUT)?.item()
         }
@@ -130,7 +130,7 @@ impl<N: Fn(usize) -> usize, V, S> Update<'_, N, V, S> {
         let Some(height) = height.checked_sub(1) else { return self.visit(subtree, first) };
         let width = 1 << (height * FAN_OUT_BITS);
         let (branch, shared) = subtree.own_branch(self.spares);
-        if height == 0 && shared.is_none() {
+        if shared.is_none() {
             branch.iter().for_each(Subtree::prefetch);
         }
         for (at, child) in branch.iter_mut().enumerate() {

@@ -70,7 +70,9 @@ impl<'a, const INTO_COLUMN: bool> GrainCopies<'a, INTO_COLUMN> {
 
     #[inline]
     fn push(&mut self, number: usize, block: &Blob, mut grains: u64) {
-        block.expect_type(self.column.ty().id);
+        if !ptr::eq(block.ty(), self.column.ty()) {
+            block.expect_type(self.column.ty().id);
+        }
         assert!(block.len() == BLOCK && number < self.column.len() / BLOCK, "the block is not whole");
         let (size, count) = (self.grain_size(), grains.count_ones() as usize);
         let place = self.column.data().wrapping_add(number * (BLOCK / GRAIN) * size);

@@ -42,7 +42,7 @@ impl Recent {
         rows.iter_mut().zip(flags).for_each(|(rows, flags)| *rows = *flags.get_mut());
     }
 
-    #[inline]
+    #[inline(always)]
     fn written(&self, block: usize, since: Stamp) -> RowSet {
         let mut rows = 0;
         for age in 0..REMEMBERED {
@@ -112,7 +112,7 @@ impl BlockVersions {
     }
 
     /// At least the rows that were written after `since`, in a block that the log gives for that stamp.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn written(&self, block: usize, since: Stamp) -> RowSet {
         match &self.recent {
             Some(recent) if since != NEVER => recent.written(block, since),
