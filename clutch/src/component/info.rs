@@ -63,7 +63,7 @@ pub(crate) struct RelationRules {
 impl RelationRules {
     /// Whether it is directed, and a source has one target at most.
     #[inline]
-    pub(crate) fn has_one_target(self) -> bool {
+    pub(crate) const fn has_one_target(self) -> bool {
         self.exclusive && !self.symmetric
     }
 }

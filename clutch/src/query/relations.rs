@@ -26,22 +26,9 @@ impl<'w> Edges<'w> {
 
     #[inline]
     fn neighbours(self, entity: Entity, side: Side) -> impl Iterator<Item = Entity> + Clone + use<'w> {
-        let graph = self.graph.filter(|_| self.sees(entity));
+        let graph = self.graph.filter(|_| self.store.locate(entity).is_some() && self.is_in_scope(entity));
         let all = graph.map_or(Neighbours::of(&[]), |graph| graph.neighbours(entity, side));
         InScope { all, edges: self }
-    }
-
-    #[inline]
-    fn first(self, entity: Entity, side: Side) -> Option<Entity> {
-        self.graph?
-            .neighbours(entity, side)
-            .find(|&other| self.is_in_scope(other))
-            .filter(|_| self.sees(entity))
-    }
-
-    #[inline]
-    fn sees(self, entity: Entity) -> bool {
-        self.store.locate(entity).is_some() && self.is_in_scope(entity)
     }
 
     #[inline]
@@ -135,7 +122,11 @@ impl<'w, R: Relation> Relations<'w, R> {
     /// The first of the [`targets`](Self::targets).
     #[inline]
     pub fn target(&self, source: Entity) -> Option<Entity> {
-        self.edges.first(source, Side::Targets)
+        if !const { R::INFO.erased().relation.has_one_target() } {
+            return self.targets(source).next();
+        }
+        let target = self.edges.graph?.only_target(source)?;
+        (self.edges.is_in_scope(source) && self.edges.is_in_scope(target)).then_some(target)
     }
 
     /// The value of one edge.

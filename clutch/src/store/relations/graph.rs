@@ -71,6 +71,13 @@ impl Graph {
         self.lists.of(entity.index(), if self.rules.symmetric { Side::Targets } else { side })
     }
 
+    /// The target of any handle, where a source has one at most. An edge shows that its ends are alive.
+    #[inline]
+    pub(crate) fn only_target(&self, source: Entity) -> Option<Entity> {
+        let [held, target] = self.edges.items()[self.rows.get(key(self.rules, [source; 2]))? as usize].ends;
+        (held == source).then_some(target)
+    }
+
     /// The sides on which an entity has different lists.
     pub(crate) fn sides(&self) -> &'static [Side] {
         if self.rules.symmetric { &[Side::Targets] } else { &[Side::Targets, Side::Sources] }
