@@ -119,8 +119,26 @@ impl<'a, 'de> Decoder<'a, 'de> {
         }
     }
 
-    /// The number that a key spells, if it is a text that does.
+    /// Gives a sequence to a type that asked for a tuple. Out of line, so that a tuple is read in line.
+    #[inline(never)]
+    fn visit_as_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
+        self.deserialize_seq(visitor)
+    }
+
+    /// Gives a type that asked for a number something that was written as another kind.
     #[cold]
+    fn visit_as_number<T: std::str::FromStr, V: Visitor<'de>>(
+        mut self,
+        visitor: V,
+        visit: fn(V, T) -> Result<V::Value>,
+    ) -> Result<V::Value> {
+        match self.numeric_key() {
+            Some(number) => visit(visitor, number),
+            None => self.visit(visitor),
+        }
+    }
+
+    /// The number that a key spells, if it is a text that does.
     fn numeric_key<T: std::str::FromStr>(&mut self) -> Option<T> {
         let mut ahead = self.input.cursor;
         let is_text_key = self.shape.is_key && self.shape.kind == Kind::Str;
@@ -158,15 +176,12 @@ impl<'a, 'de> Decoder<'a, 'de> {
 macro_rules! scalars {
     ($($method:ident $kind:ident $visit:ident |$input:ident| $read:expr;)*) => {$(
         #[inline]
-        fn $method<V: Visitor<'de>>(mut self, visitor: V) -> Result<V::Value> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
             if self.shape.kind == Kind::$kind {
                 let $input = self.input;
                 return visitor.$visit($read);
             }
-            match self.numeric_key() {
-                Some(number) => visitor.$visit(number),
-                None => self.visit(visitor),
-            }
+            self.visit_as_number(visitor, V::$visit)
         }
     )*};
 }
@@ -265,11 +280,12 @@ impl<'de> Deserializer<'de> for Decoder<'_, 'de> {
         }
     }
 
-    #[inline]
+    // Out of line, an array comes back through memory, in stores that are narrower than the loads.
+    #[inline(always)]
     fn deserialize_tuple<V: Visitor<'de>>(self, _: usize, visitor: V) -> Result<V::Value> {
         match self.shape.kind {
             Kind::Tuple => visitor.visit_seq(&mut self.fields()),
-            _ => self.deserialize_seq(visitor),
+            _ => self.visit_as_seq(visitor),
         }
     }
 

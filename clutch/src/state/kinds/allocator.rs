@@ -106,8 +106,12 @@ impl StateKind for AllocatorImage {
             );
             Ok(index as usize)
         };
-        for entity in body.tables.iter().flat_map(|table| table.entities.iter()) {
-            alive[claim(entity.index())?] = entity.generation();
+        for table in &body.tables {
+            for run in table.entities.runs() {
+                for entity in run {
+                    alive[claim(entity.index())?] = entity.generation();
+                }
+            }
         }
         let unused = body.free.iter().chain(body.reserved.iter()).map(|entity| entity.index());
         unused.chain(body.retired.iter().copied()).try_for_each(|index| claim(index).map(drop))?;

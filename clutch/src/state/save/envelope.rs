@@ -95,7 +95,14 @@ pub(crate) fn read_exactly(
     count: u64,
     bytes: &mut Vec<u8>,
 ) -> Result<bool, FileError> {
-    Ok(reader.take(count).read_to_end(bytes).map_err(FileError::Io)? as u64 == count)
+    // Growing copies what has been read so far, so it is done seldom: each step reads eight times more.
+    let first = if count > 4096 { count / 8 } else { 0 };
+    if first > 0 && !read_exactly(reader, first, bytes)? {
+        return Ok(false);
+    }
+    let rest = count - first;
+    bytes.reserve(usize::try_from(rest).unwrap_or_default());
+    Ok(reader.take(rest).read_to_end(bytes).map_err(FileError::Io)? as u64 == rest)
 }
 
 pub(crate) fn check_version(found: u32, supported: u32) -> Result<u32, FileError> {

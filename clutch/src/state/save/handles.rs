@@ -97,14 +97,18 @@ impl Handles<'_> {
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = Entity> {
+        self.runs().flatten()
+    }
+
+    pub(crate) fn runs(&self) -> impl Iterator<Item = impl Iterator<Item = Entity>> {
         let (mut cursor, mut run) = (Cursor(&self.bytes.0), Run::BEFORE_ALL);
         let runs = std::iter::from_fn(move || Run::read(run, &mut cursor).inspect(|&next| run = next));
-        runs.flat_map(|run| (0..run.len).map(move |at| Entity::new(run.index(at), run.generation)))
+        runs.map(|run| (0..run.len).map(move |at| Entity::new(run.index(at), run.generation)))
     }
 
     pub(crate) fn to_vec(&self) -> Vec<Entity> {
         let mut entities = Vec::with_capacity(self.len);
-        self.iter().for_each(|entity| entities.push(entity));
+        self.runs().for_each(|run| entities.extend(run));
         entities
     }
 }
