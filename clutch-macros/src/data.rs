@@ -121,6 +121,8 @@ pub(crate) fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> 
         let limit = if options.has("latest_per_session") { quote!(None) } else { quote!(Some(#count)) };
         quote!(const PER_TICK: ::core::option::Option<::core::primitive::u32> = ::core::option::Option::#limit;)
     });
+    let input_fns =
+        (kind == DataKind::Input).then(|| quote!(.input(&#krate::__private::InputFns::of::<Self>())));
     let tracked = options.has("tracked").then(|| {
         let (public, seal) = match kind {
             DataKind::Resource => (quote!(TrackedResource), quote!(RecordsResourceChanges)),
@@ -162,7 +164,7 @@ pub(crate) fn expand(input: &DeriveInput, kind: DataKind, options: &Options) -> 
         #[automatically_derived]
         impl #impl_generics #krate::#trait_name for #ident #type_generics #where_clause {
             const INFO: &'static #krate::__private::Info<Self> =
-                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())* #by_name #writer #requires #relation;
+                &#krate::__private::Info::new(#written, #krate::__private::Key::#key(#site), #abilities).named(#name) #(.#flags())* #by_name #writer #requires #relation #input_fns;
             #per_tick
         }
         #tracked

@@ -88,11 +88,15 @@ mod replay;
 pub use error::Error;
 #[doc(inline)]
 pub use prelude::*;
+pub use session::AnyInput;
+#[cfg(feature = "save")]
+pub use session::EncodedCommand;
 pub use setup::Setup;
+pub use state::digest_of;
 pub use template::Template;
 
-/// Every public name, but for those that a game may use for types of its own: [`Error`], [`Setup`],
-/// [`Template`] and the [`conditions`].
+/// Every public name, but for those that a game may use for types of its own ([`Error`], [`Setup`],
+/// [`Template`] and the [`conditions`]), and those that only netcode needs.
 pub mod prelude {
     pub use clutch_macros::{
         Bundle, Component, Event, Input, QueryData, Relation, Resource, Stage, States, SystemParam,
@@ -171,6 +175,7 @@ pub mod __private {
     pub use crate::fields::{BundleField, FillField, Filler, ParamField, QueryField, Unconverted};
     pub use crate::query::{Mode, RowRef, Source, Term, Writes};
     pub use crate::schedule::{Label, Side, StageLabel};
+    pub use crate::session::InputFns;
     pub use crate::store::BundleWriter;
     pub use crate::system::{Call, Declared, Output, Params, System, declare, with_argument};
 }

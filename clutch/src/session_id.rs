@@ -18,8 +18,9 @@ impl SessionId {
         Self::with_generation(slot, 0)
     }
 
+    /// The id that has this [`slot`](Self::slot) and [`generation`](Self::generation).
     #[inline]
-    pub(crate) const fn with_generation(slot: u32, generation: u32) -> Self {
+    pub const fn with_generation(slot: u32, generation: u32) -> Self {
         Self((slot as u64) << 32 | generation as u64)
     }
 
@@ -29,8 +30,9 @@ impl SessionId {
         (self.0 >> 32) as u32
     }
 
+    /// Tells apart the sessions that have had one slot.
     #[inline]
-    pub(crate) const fn generation(self) -> u32 {
+    pub const fn generation(self) -> u32 {
         self.0 as u32
     }
 

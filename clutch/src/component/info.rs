@@ -1,7 +1,7 @@
 //! The registration of one type, built at compile time.
 
 use std::alloc::Layout;
-use std::any::{TypeId, type_name};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 use std::marker::PhantomData;
 
@@ -90,6 +90,8 @@ pub struct TypeInfo {
     /// The components that it requires directly, as listed.
     pub(crate) requires: &'static [&'static dyn Requirement],
     pub(crate) relation: RelationRules,
+    /// For a client command, its `InputFns`, which a higher floor defines.
+    pub(crate) input: Option<&'static (dyn Any + Sync)>,
     pub(crate) copy: bool,
     pub(crate) drop: Option<DropFn>,
     pub(crate) clone: Option<CloneFns>,
@@ -148,6 +150,7 @@ impl<T: 'static> Info<T> {
             writer: None,
             requires: &[],
             relation: RelationRules { exclusive: false, symmetric: false, acyclic: false, cascade: false },
+            input: None,
             copy: abilities.copy,
             drop: erased::drop_fn::<T>(),
             clone: abilities.clone,
@@ -202,6 +205,12 @@ impl<T: 'static> Info<T> {
     /// Sets the options of a relation.
     pub const fn relation(mut self, [exclusive, symmetric, acyclic, cascade]: [bool; 4]) -> Self {
         self.0.relation = RelationRules { exclusive, symmetric, acyclic, cascade };
+        self
+    }
+
+    /// Gives a client command its `InputFns`.
+    pub const fn input(mut self, fns: &'static (dyn Any + Sync)) -> Self {
+        self.0.input = Some(fns);
         self
     }
 

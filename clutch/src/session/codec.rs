@@ -29,7 +29,8 @@ pub(super) fn encode<T: Input>(batch: CommandBatch<'_, T>) -> Result<EncodedComm
     encode_blob(&values).map(|(shape, values)| EncodedCommands { senders, shape, values })
 }
 
-fn encode_blob(blob: &Blob) -> Result<(Vec<u8>, Vec<u8>), StateError> {
+/// Gives the shape of the values, and their bytes.
+pub(super) fn encode_blob(blob: &Blob) -> Result<(Vec<u8>, Vec<u8>), StateError> {
     let ty = blob.ty();
     if ty.serialize.is_none() {
         return Err(lacks(ty, "Serialize"));
@@ -52,21 +53,31 @@ pub(super) fn with_names(names: &[&str], shape: &[u8]) -> Vec<u8> {
 
 /// Decodes the values of `commands` as the type `ty`.
 pub(super) fn decode(commands: &EncodedCommands, ty: &'static TypeInfo) -> Result<Blob, StateError> {
+    decode_blob(ty, &commands.shape, &commands.values, commands.senders.len())
+}
+
+/// Undoes [`encode_blob`], for `count` values.
+pub(super) fn decode_blob(
+    ty: &'static TypeInfo,
+    shape: &[u8],
+    values: &[u8],
+    count: usize,
+) -> Result<Blob, StateError> {
     if ty.deserialize.is_none() {
         return Err(lacks(ty, "Deserialize"));
     }
-    decode_blob(commands, ty).map_err(failure(ty))
+    read_blob(ty, shape, values, count).map_err(failure(ty))
 }
 
-fn decode_blob(commands: &EncodedCommands, ty: &'static TypeInfo) -> Result<Blob, CodecError> {
-    let (mut cursor, mut names) = (Cursor(&commands.shape), Vec::new());
+fn read_blob(ty: &'static TypeInfo, shape: &[u8], values: &[u8], count: usize) -> Result<Blob, CodecError> {
+    let (mut cursor, mut names) = (Cursor(shape), Vec::new());
     for _ in 0..cursor.number()? {
         names.push(cursor.text()?);
     }
-    let (shape, count) = (Shape::read(cursor.0, &names)?, commands.senders.len());
-    let (mut reader, mut values) = (Reader::new(&shape, &commands.values, count as u64)?, Blob::new(ty));
-    decode_values(&mut values, &mut reader, count)?;
-    reader.finish().map(|_| values)
+    let shape = Shape::read(cursor.0, &names)?;
+    let (mut reader, mut blob) = (Reader::new(&shape, values, count as u64)?, Blob::new(ty));
+    decode_values(&mut blob, &mut reader, count)?;
+    reader.finish().map(|_| blob)
 }
 
 fn failure(ty: &TypeInfo) -> impl Fn(CodecError) -> StateError {

@@ -86,10 +86,14 @@ impl TickInput {
     /// Adds a command, numbered within this input. A `latest_per_session` command replaces the
     /// session's earlier one. No limit applies.
     pub fn push<T: Input>(&mut self, session: SessionId, value: T) {
-        self.counts.extend(self.counted.drain(..));
-        let count = self.counts.entry(session).or_default();
+        let count = self.count_mut(session);
         let seq = std::mem::replace(count, count.saturating_add(1));
         self.batch_mut().push(ClientCommand { session, seq, client_tick: None, value });
+    }
+
+    pub(super) fn count_mut(&mut self, session: SessionId) -> &mut u64 {
+        self.counts.extend(self.counted.drain(..));
+        self.counts.entry(session).or_default()
     }
 
     /// Empties the input, and keeps its memory.

@@ -4,6 +4,7 @@
 //! plain data, so everything after it is deterministic.
 
 mod any_batch;
+mod any_input;
 mod batch;
 #[cfg(feature = "save")]
 mod body;
@@ -13,6 +14,8 @@ mod codec;
 mod encoded;
 mod inbox;
 mod input;
+#[cfg(feature = "save")]
+mod lone;
 mod mailbox;
 mod mailbox_group;
 #[cfg(feature = "save")]
@@ -24,8 +27,11 @@ mod v1;
 #[cfg(feature = "save")]
 mod wire;
 
+pub use any_input::{AnyInput, InputFns};
 pub use batch::{BatchIter, ClientCommand, CommandBatch};
 pub use inbox::{Inbox, Session};
 pub use input::TickInput;
+#[cfg(feature = "save")]
+pub use lone::EncodedCommand;
 #[cfg(feature = "save")]
 pub(crate) use {saved::SavedInput, v1::OldInput};

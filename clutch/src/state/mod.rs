@@ -23,9 +23,11 @@ mod snapshot;
 #[cfg(feature = "save")]
 mod snapshot_save;
 mod transients;
+mod value_digest;
 
 pub use diff::Diff;
 pub use hasher::WorldHasher;
 pub use snapshot::Snapshot;
+pub use value_digest::digest_of;
 
 pub(crate) use keeper::Keeper;

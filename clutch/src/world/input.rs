@@ -2,7 +2,7 @@
 
 use super::World;
 use crate::error::Error;
-use crate::session::TickInput;
+use crate::session::{AnyInput, EncodedCommand, TickInput};
 
 /// # Input as bytes
 impl World {
@@ -40,5 +40,30 @@ impl World {
     /// other types are kept as they came, and reach no system here.
     pub fn decode_input(&self, bytes: &[u8]) -> Result<TickInput, Error> {
         TickInput::decode(&self.core.store, bytes)
+    }
+
+    /// Encodes one command by the rules of [`encode_input`](Self::encode_input), for netcode that has
+    /// a framing of its own.
+    ///
+    /// ```
+    /// # use clutch::prelude::*;
+    /// #[derive(Input, Clone, serde::Serialize, serde::Deserialize)]
+    /// struct Fire(u8);
+    ///
+    /// let mut world = World::new();
+    /// world.register_input::<Fire>();
+    /// let sent = world.encode_command(&clutch::AnyInput::new(Fire(3)))?;
+    /// let received = world.decode_command(sent.name, &sent.shape, &sent.value)?.unwrap();
+    /// assert_eq!(received.downcast_ref::<Fire>().unwrap().0, 3);
+    /// # Ok::<(), clutch::Error>(())
+    /// ```
+    pub fn encode_command(&self, command: &AnyInput) -> Result<EncodedCommand, Error> {
+        Ok(command.encode(&self.core.store)?)
+    }
+
+    /// Reads the parts of an [`EncodedCommand`], which may come from anyone, as
+    /// [`decode_input`](Self::decode_input) would. It gives `None` if this world knows no type of that name.
+    pub fn decode_command(&self, name: &str, shape: &[u8], value: &[u8]) -> Result<Option<AnyInput>, Error> {
+        Ok(AnyInput::decode(&self.core.store, name, shape, value)?)
     }
 }

@@ -6,6 +6,7 @@ use crate::error::Error;
 use crate::pool;
 use crate::schedule::{IntoSystems, Schedule, ScheduleOutline, Stage, Stages};
 use crate::session::TickInput;
+use crate::session_id::SessionId;
 use crate::setup::Setup;
 
 /// # Systems
@@ -102,6 +103,11 @@ impl World {
     /// How many ticks have been run, which is the number of the next.
     pub fn current_tick(&self) -> u64 {
         self.core.store.tick
+    }
+
+    /// The sessions that have joined and have not left, in order.
+    pub fn sessions(&self) -> impl ExactSizeIterator<Item = SessionId> + Clone {
+        self.core.store.roster.members.items().iter().copied()
     }
 
     /// With `false`, keeps all work on the calling thread. Otherwise large work runs on the current
