@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::{input_body, save_body, seal_input, seal_save, tape_of_version, tape_records};
 use crate::model::{Dice, Driver, Op, new_world};
-use crate::token;
+use crate::{net, token};
 
 #[derive(Input, Clone, Serialize, Deserialize)]
 struct Order(Option<String>, Vec<i16>);
@@ -18,8 +18,14 @@ struct Order(Option<String>, Vec<i16>);
 type Target = fn(&[u8]);
 
 /// The name and the body of each.
-pub const TARGETS: [(&str, Target); 4] =
-    [("load", load), ("tape", tape), ("operations", operations), ("input", input)];
+pub const TARGETS: [(&str, Target); 6] = [
+    ("load", load),
+    ("tape", tape),
+    ("operations", operations),
+    ("input", input),
+    ("net_server", net::fuzzing::server),
+    ("net_client", net::fuzzing::client),
+];
 
 /// Loads `body` as a save of each version. A refusal must change nothing, and a success must give a
 /// working world.
@@ -190,7 +196,7 @@ pub fn operations(choices: &[u8]) {
 }
 
 /// A well-formed input for each of [`TARGETS`], for a fuzzer to start from.
-pub fn samples(seed: u64) -> Result<[Vec<u8>; 4], clutch::Error> {
+pub fn samples(seed: u64) -> Result<[Vec<u8>; 6], clutch::Error> {
     let (mut driver, mut dice, mut save) = (Driver::default(), Dice::seeded(seed), Vec::new());
     (0..10 + seed % 8 * 10).for_each(|_| driver.step(Op::draw(&mut dice, &driver.model, 4)));
     driver.apply();
@@ -218,5 +224,6 @@ pub fn samples(seed: u64) -> Result<[Vec<u8>; 4], clutch::Error> {
         .take(if seed % 8 == 7 { 4 } else { usize::MAX })
         .map(|(kind, payload)| (kind, if kind == 1 { save_body(payload) } else { payload }));
     let choices = (0..300).map(|_| dice.below(256) as u8).collect();
-    Ok([save_body(save).to_vec(), join_records(records), choices, input_sample(seed)?])
+    let [to_server, to_client] = net::fuzzing::samples(seed);
+    Ok([save_body(save).to_vec(), join_records(records), choices, input_sample(seed)?, to_server, to_client])
 }

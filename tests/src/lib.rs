@@ -9,6 +9,7 @@ pub mod idle;
 pub mod joining;
 #[cfg(feature = "model")]
 pub mod model;
+pub mod net;
 #[cfg(feature = "model")]
 pub mod reshaping;
 pub mod scenario;

@@ -1,0 +1,193 @@
+//! All the connections, from their arrival to their closing.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clutch::SessionId;
+
+use super::admission::{self, Admit, Admitted, Newcomer};
+use super::connection::Connection;
+use super::game::Game;
+use super::saves::{Save, Saves};
+use crate::close_reason::CloseReason;
+use crate::protocol::channel::Channel;
+use crate::protocol::message::ToClient;
+use crate::transport::Listener;
+
+pub(super) struct Clients {
+    /// Oldest first.
+    newcomers: VecDeque<Newcomer>,
+    connections: Vec<Connection>,
+    pub(super) admit: Admit,
+    /// The connections that have ended since the last update began.
+    pub(super) closed: Vec<(Option<SessionId>, CloseReason)>,
+    saves: Saves,
+    datagram: Vec<u8>,
+    /// It is dropped last, since it may wait for the connections' last words to be delivered.
+    listener: Box<dyn Listener>,
+}
+
+impl Clients {
+    pub(super) fn new(listener: Box<dyn Listener>, saves: Saves) -> Self {
+        Self {
+            newcomers: VecDeque::new(),
+            connections: Vec::new(),
+            admit: Box::new(|_| true),
+            closed: Vec::new(),
+            saves,
+            datagram: Vec::new(),
+            listener,
+        }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.connections.len()
+    }
+
+    /// Takes in new connections and all that has arrived. `elapsed` is the time since the last call.
+    pub(super) fn receive(&mut self, now: Duration, elapsed: Duration, game: &mut Game) {
+        self.accept(now, game);
+        self.close_where(game, |connection, game| connection.receive(now, elapsed, game).err());
+
+        let grace = game.config.grace.max(game.config.lapse);
+        let expired =
+            game.players.iter().filter(|(_, player)| now.saturating_sub(player.last_heard) >= grace);
+        for session in Vec::from_iter(expired.map(|(&session, _)| session)) {
+            self.remove(session, CloseReason::TimedOut, game);
+        }
+    }
+
+    fn accept(&mut self, now: Duration, game: &mut Game) {
+        let limit = game.config.client_limit.max(1);
+        let arrivals = std::iter::from_fn(|| self.listener.accept()).take(limit);
+        self.newcomers
+            .extend(arrivals.map(|transport| Newcomer { channel: Channel::new(transport), since: now }));
+        for _ in 0..self.newcomers.len() {
+            let Some(mut newcomer) = self.newcomers.pop_front() else { break };
+            let verdict = match newcomer.hello(now, game.config.hello_timeout) {
+                Ok(None) => {
+                    self.newcomers.push_back(newcomer);
+                    continue;
+                }
+                Ok(Some(hello)) => admission::judge(&hello, game, self.is_full(game), &mut self.admit),
+                Err(reason) => Err(reason),
+            };
+            match verdict {
+                Ok(admitted) => self.welcome(newcomer.channel, admitted, now, game),
+                Err(reason) => self.part(&mut newcomer.channel, None, reason, game),
+            }
+        }
+        while self.newcomers.len() > limit
+            && let Some(mut oldest) = self.newcomers.pop_front()
+        {
+            self.part(&mut oldest.channel, None, CloseReason::Full, game);
+        }
+    }
+
+    fn is_full(&self, game: &Game) -> bool {
+        let without_session = self.connections.iter().filter(|connection| connection.session.is_none());
+        game.players.len() + without_session.count() >= game.config.client_limit
+    }
+
+    fn welcome(&mut self, channel: Channel, admitted: Admitted, now: Duration, game: &mut Game) {
+        let Admitted { role, shown, session } = admitted;
+        if let Some(shown) = shown {
+            self.close_where(game, |older, _| {
+                admission::is_same(&older.secret, &shown).then_some(CloseReason::Displaced)
+            });
+        }
+        let secret = shown.filter(|_| session.is_some()).unwrap_or_else(|| self.listener.secret());
+        self.connections.push(Connection::welcome(channel, role, secret, session, now, game));
+    }
+
+    /// Sends what is new, and makes a save if a client needs one.
+    pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &mut Game) {
+        if self.saves.can_start() {
+            let claims =
+                self.connections.iter_mut().map(Connection::claim_save).filter(|&claims| claims).count();
+            if claims > 0 {
+                game.stats.saves += 1;
+                self.saves.start(&mut game.world, game.context.clone());
+            }
+        }
+        match self.saves.take_finished() {
+            Some(Ok(save)) => self.hand_out(&save, game),
+            Some(Err(error)) => {
+                let reason = CloseReason::BadState(error.to_string());
+                self.close_where(game, |connection, _| connection.awaits_save().then(|| reason.clone()));
+                game.errors.push(error);
+            }
+            None => {}
+        }
+        for connection in &mut self.connections {
+            connection.send(now, has_ticked, game, &mut self.datagram);
+            game.stats.count(connection.channel.take_traffic());
+        }
+        let oldest = game.frames.end().saturating_sub(game.config.ticks_in(game.config.history));
+        game.frames.forget_before(self.saves.making().map_or(oldest, |tick| tick.min(oldest)));
+    }
+
+    fn hand_out(&mut self, save: &Arc<Save>, game: &Game) {
+        for connection in self.connections.iter_mut().filter(|connection| connection.awaits_save()) {
+            connection.send_save(save, game);
+        }
+    }
+
+    /// Has a session leave, and closes its connection. It says whether the session was staying until now.
+    pub(super) fn remove(&mut self, session: SessionId, reason: CloseReason, game: &mut Game) -> bool {
+        let was_staying = game.remove_player(session);
+        self.close_where(game, |connection, _| (connection.session == Some(session)).then(|| reason.clone()));
+        was_staying
+    }
+
+    pub(super) fn close_all(&mut self, game: &mut Game) {
+        self.close_where(game, |connection, game| {
+            connection.send_last_frames(game);
+            Some(CloseReason::ShutDown)
+        });
+        while let Some(mut newcomer) = self.newcomers.pop_front() {
+            self.part(&mut newcomer.channel, None, CloseReason::ShutDown, game);
+        }
+    }
+
+    /// Closes each connection for which `reason` gives one.
+    fn close_where(
+        &mut self,
+        game: &mut Game,
+        mut reason: impl FnMut(&mut Connection, &mut Game) -> Option<CloseReason>,
+    ) {
+        let mut at = 0;
+        while let Some(connection) = self.connections.get_mut(at) {
+            match reason(connection, game) {
+                Some(reason) => {
+                    let mut connection = self.connections.swap_remove(at);
+                    self.part(&mut connection.channel, connection.session, reason, game);
+                }
+                None => at += 1,
+            }
+        }
+    }
+
+    /// Tells a client why its connection ends. Its session stays only if it may come back.
+    fn part(
+        &mut self,
+        channel: &mut Channel,
+        session: Option<SessionId>,
+        reason: CloseReason,
+        game: &mut Game,
+    ) {
+        match reason {
+            CloseReason::OtherSetup(_) => channel.send(&ToClient::OtherSetup(game.world.setup())),
+            _ => channel.send(&ToClient::Closed(reason.clone())),
+        }
+        channel.close();
+        game.stats.count(channel.take_traffic());
+        if let Some(session) =
+            session.filter(|_| !reason.is_network_failure() && reason != CloseReason::Displaced)
+        {
+            game.remove_player(session);
+        }
+        self.closed.push((session, reason));
+    }
+}

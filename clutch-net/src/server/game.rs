@@ -1,0 +1,131 @@
+//! The world, its players and its frames: all of the server that is not a connection.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clutch::{ClientCommand, Error, Inbox, SessionId, TickInput, World};
+
+use super::config::ServerConfig;
+use super::player::{Accepted, Judge, Player};
+use super::stats::ServerStats;
+use super::tape::Tape;
+use crate::close_reason::CloseReason;
+use crate::error_queue::ErrorQueue;
+use crate::protocol::command::Command;
+use crate::protocol::frame::{Change, ChangeKind, Frame};
+use crate::protocol::log::{Lane, Log};
+use crate::protocol::message::Secret;
+use crate::protocol::save::Context;
+
+pub(super) struct Game {
+    pub(super) world: World,
+    pub(super) config: ServerConfig,
+    pub(super) accepted: Accepted,
+    /// It issues the ids of all sessions, and has the commands of the server's own.
+    pub(super) inbox: Inbox,
+    pub(super) players: BTreeMap<SessionId, Player>,
+    /// The latest frames. Each one's number is its tick.
+    pub(super) frames: Log,
+    pub(super) context: Context,
+    pub(super) checksum: u64,
+    pub(super) tape: Option<Tape>,
+    pub(super) stats: ServerStats,
+    pub(super) errors: ErrorQueue,
+    input: TickInput,
+}
+
+impl Game {
+    pub(super) fn new(mut world: World, config: ServerConfig) -> Result<Self, Error> {
+        config.check()?;
+        world.apply()?;
+        Ok(Self {
+            config,
+            accepted: Accepted::new(),
+            inbox: Inbox::resume(&world),
+            players: BTreeMap::new(),
+            frames: Log::starting_at(world.current_tick()),
+            context: Context::default(),
+            checksum: world.checksum()?,
+            tape: None,
+            stats: ServerStats::default(),
+            errors: ErrorQueue::default(),
+            input: TickInput::new(),
+            world,
+        })
+    }
+
+    /// Opens a session, which joins in the next tick.
+    pub(super) fn add_player(&mut self, secret: Secret, now: Duration) -> Result<SessionId, CloseReason> {
+        let session = self.inbox.connect().map_err(|_| CloseReason::Full)?;
+        let id = session.id();
+        self.players.insert(id, Player::new(session, secret, now, &self.config));
+        Ok(id)
+    }
+
+    /// Has a session leave in the next tick, and says whether that is news.
+    pub(super) fn remove_player(&mut self, session: SessionId) -> bool {
+        self.players.get_mut(&session).is_some_and(|player| !std::mem::replace(&mut player.is_leaving, true))
+    }
+
+    /// Takes in records of a session's log.
+    pub(super) fn receive(
+        &mut self,
+        session: SessionId,
+        lane: Lane,
+        first: u64,
+        records: &[u8],
+    ) -> Result<(), CloseReason> {
+        let Self { world, config, accepted, stats, .. } = self;
+        let player = self.players.get_mut(&session).ok_or(CloseReason::SessionEnded)?;
+        player.receive(lane, first, records, Judge { world, rules: &config.rules, accepted, stats })
+    }
+
+    /// Runs one tick, and adds its frame.
+    pub(super) fn tick(&mut self, now: Duration) {
+        let tick = self.world.current_tick();
+        assert_eq!(tick, self.frames.end(), "the server's world was ticked or restored through `world_mut`");
+        let changes = self.gather(tick, now);
+        self.context.seats.advance(&changes, &mut self.input).expect("only sessions that have joined act");
+        // A command that was queued through `world_mut`, and fails, would keep the tick from beginning.
+        self.errors.note(self.world.apply());
+        if let Some(tape) = &mut self.tape {
+            self.errors.note(tape.tick(&mut self.world, &self.input));
+        }
+        if self.world.current_tick() == tick {
+            // If there is a tape, it has refused, and the game goes on without it.
+            self.tape = None;
+            self.errors.note(self.world.tick(&self.input));
+        }
+        self.checksum = self.errors.note(self.world.checksum()).unwrap_or(0);
+        let frame = Frame { changes, check: Frame::check_of(self.checksum) };
+        self.frames.push(&frame.write(tick, &mut self.context.formats));
+    }
+
+    /// The changes of one tick: joins, then commands, then leaves.
+    fn gather(&mut self, tick: u64, now: Duration) -> Vec<Change> {
+        let mut played = Vec::new();
+        self.players.retain(|&session, player| {
+            player.play(tick, now, self.context.seats.get(session), &self.config, &mut played);
+            !player.is_leaving
+        });
+        let is_late = |change: &&Change| matches!(change.kind, ChangeKind::Act { client_tick, .. } if client_tick < tick);
+        self.stats.late_inputs += played.iter().filter(is_late).count() as u64;
+
+        self.inbox.drain(&mut self.input);
+        let mut changes =
+            Vec::from_iter(self.input.joins().map(|session| Change { session, kind: ChangeKind::Join }));
+        changes.append(&mut played);
+        for ClientCommand { session, seq, client_tick, value, .. } in self.input.commands() {
+            // A command that cannot be sent must not run here either.
+            if let Some(mut command) = self.errors.note(Command::encode(&value, &self.world)) {
+                // No system reads a type that the world does not know, but the tape should have it.
+                command.input.get_or_insert(value);
+                let kind = ChangeKind::Local { seq, client_tick, command: Arc::new(command) };
+                changes.push(Change { session, kind });
+            }
+        }
+        changes.extend(self.input.leaves().map(|session| Change { session, kind: ChangeKind::Leave }));
+        changes
+    }
+}

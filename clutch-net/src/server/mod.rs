@@ -1,0 +1,189 @@
+//! The server, which runs the world and orders all input.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `clients`, `admission`, `connection` | The connections: all of them, a new one, and an admitted one |
+//! | `game`, `player` | The world and its frames; one session's commands |
+//! | `saves`, `tape` | Saves for clients; the recording |
+//! | `config`, `stats`, `allowance` | Limits, counts, and rates |
+
+mod admission;
+mod allowance;
+mod clients;
+mod config;
+mod connection;
+mod game;
+mod player;
+mod saves;
+mod stats;
+mod tape;
+
+use std::any::TypeId;
+use std::fmt;
+use std::io::Write;
+use std::time::Duration;
+
+pub use admission::Request;
+use clients::Clients;
+use clutch::{AnyInput, Error, Inbox, Input, SessionId, World};
+pub use config::ServerConfig;
+use game::Game;
+use saves::Saves;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+pub use stats::ServerStats;
+use tape::Tape;
+
+use crate::close_reason::CloseReason;
+use crate::transport::Listener;
+
+/// Runs a world at a fixed rate, on the commands of its clients, and sends them each tick's input and checksum.
+///
+/// It never waits for a client. Dropping it is like [`close`](Self::close).
+pub struct Server {
+    game: Game,
+    clients: Clients,
+    clock: Option<Clock>,
+    use_threads: bool,
+    is_closed: bool,
+}
+
+struct Clock {
+    start: Duration,
+    latest: Duration,
+    /// The ticks since the start, run or skipped.
+    ticks: u64,
+}
+
+impl Server {
+    /// Takes a world whose state is `Clone` and has serde's traits. Sessions that it has leave in the first tick.
+    pub fn new(world: World, listener: impl Listener, config: ServerConfig) -> Result<Self, Error> {
+        let use_threads = !listener.is_simulated() && !cfg!(target_family = "wasm");
+        let mut game = Game::new(world, config)?;
+        let clients = Clients::new(Box::new(listener), Saves::new(&mut game.world, use_threads)?);
+        Ok(Self { game, clients, clock: None, use_threads, is_closed: false })
+    }
+
+    /// Lets clients send or hold commands of this type. Any other is dropped, and counted.
+    pub fn accept<T: Input + Serialize + DeserializeOwned>(&mut self) {
+        self.accept_if(|_: &T| true);
+    }
+
+    /// Like [`accept`](Self::accept), for the values that pass `test`. If a value that a client holds is
+    /// dropped, the one before stays held. A later call for the type replaces this one.
+    pub fn accept_if<T: Input + Serialize + DeserializeOwned>(
+        &mut self,
+        test: impl Fn(&T) -> bool + Send + 'static,
+    ) {
+        self.game.world.register_input::<T>();
+        let test = move |input: &AnyInput| input.downcast_ref().is_some_and(&test);
+        self.game.accepted.insert(TypeId::of::<T>(), Box::new(test));
+    }
+
+    /// Decides who may connect, and reconnect, before any state is sent. By default everyone may.
+    pub fn admit(&mut self, test: impl FnMut(&Request<'_>) -> bool + Send + 'static) {
+        self.clients.admit = Box::new(test);
+    }
+
+    /// Records a [`Tape`](clutch::Tape) from the present tick on, and finishes any earlier one.
+    ///
+    /// The tape is flushed as it goes. If the writer fails, `update` says so and the game goes on without it.
+    pub fn record(&mut self, writer: impl Write + Send + 'static) -> Result<(), Error> {
+        let tape = Tape::start(Box::new(writer), &mut self.game.world, self.use_threads)?;
+        self.game.tape.replace(tape).map_or(Ok(()), Tape::finish)
+    }
+
+    /// Takes in what has arrived, runs the ticks that are due at `now`, and sends. Call it at least once a tick.
+    ///
+    /// `now` counts from any fixed start. The first call starts the clock, and runs no tick.
+    ///
+    /// An error, such as that of a failed tick, is returned once all the work is done, and the server can go
+    /// on. If there were several, the following calls return the others.
+    pub fn update(&mut self, now: Duration) -> Result<(), Error> {
+        self.clients.closed.clear();
+        if !self.is_closed {
+            let clock = self.clock.get_or_insert(Clock { start: now, latest: now, ticks: 0 });
+            let elapsed = now.saturating_sub(clock.latest);
+            clock.latest += elapsed;
+            let (now, game) = (clock.latest, &mut self.game);
+            let due = game.config.ticks_in(now - clock.start) - clock.ticks;
+            let run = due.min(game.config.ticks_in(game.config.catch_up).max(1));
+            clock.ticks += due;
+            game.stats.skipped_ticks += due - run;
+
+            self.clients.receive(now, elapsed, game);
+            (0..run).for_each(|_| game.tick(now));
+            self.clients.send(now, run > 0, game);
+        }
+        self.game.errors.report()
+    }
+
+    /// The world, as the latest tick left it.
+    pub fn world(&self) -> &World {
+        &self.game.world
+    }
+
+    /// The world, for transient work. To change the simulation, send a command through the
+    /// [`inbox`](Self::inbox): any other change makes every client desync, and spoils the tape.
+    pub fn world_mut(&mut self) -> &mut World {
+        &mut self.game.world
+    }
+
+    /// The world's checksum after the latest tick.
+    pub fn checksum(&self) -> u64 {
+        self.game.checksum
+    }
+
+    /// The sessions in the world, in order. Those within their grace, and those of the inbox, are among them.
+    /// It is a copy, so a loop over it can [`kick`](Self::kick).
+    pub fn sessions(&self) -> impl ExactSizeIterator<Item = SessionId> + Clone + use<> {
+        Vec::from_iter(self.game.world.sessions()).into_iter()
+    }
+
+    /// Where the server's own bots and operators connect. What they send needs no [`accept`](Self::accept), and
+    /// reaches the clients like any command. Leave the draining to the server.
+    pub fn inbox(&self) -> &Inbox {
+        &self.game.inbox
+    }
+
+    /// Closes a client, and has its session leave in the next tick. It gives `false` if no client has that
+    /// session. One of the inbox's leaves when it is dropped.
+    pub fn kick(&mut self, session: SessionId) -> bool {
+        self.clients.remove(session, CloseReason::Kicked, &mut self.game)
+    }
+
+    /// The connections that ended in the last update or since, each with its session if it had one. For logs.
+    pub fn closed(&self) -> impl ExactSizeIterator<Item = (Option<SessionId>, &CloseReason)> {
+        self.clients.closed.iter().map(|(session, reason)| (*session, reason))
+    }
+
+    /// What it has counted so far.
+    pub fn stats(&self) -> ServerStats {
+        ServerStats { connections: self.clients.len(), ..self.game.stats }
+    }
+
+    /// Stops for good: sends the last ticks, closes every client, and finishes the tape. The error is the tape's.
+    pub fn close(&mut self) -> Result<(), Error> {
+        self.is_closed = true;
+        self.clients.close_all(&mut self.game);
+        self.game.tape.take().map_or(Ok(()), Tape::finish)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        // After a panic the tape stays unfinished, which tells its reader so. Nobody is left to hear of an error.
+        if !std::thread::panicking() {
+            let _ = self.close();
+        }
+    }
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server")
+            .field("tick", &self.game.world.current_tick())
+            .field("stats", &self.stats())
+            .finish_non_exhaustive()
+    }
+}

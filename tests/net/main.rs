@@ -1,0 +1,11 @@
+//! What clutch-net promises, on a simulated network. Its tests over QUIC are in its own folder.
+
+mod clock;
+mod commands;
+mod drawing;
+mod events;
+mod hostile_clients;
+mod hostile_servers;
+mod repair;
+mod sessions;
+mod simulation;
