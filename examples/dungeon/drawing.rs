@@ -42,7 +42,7 @@ struct Journal(VecDeque<String>);
 pub fn plugin(world: &mut World) -> Result<(), clutch::Error> {
     world.insert_resource(Journal::default());
     world.add_transient_observer(flash)?;
-    world.add_schedule(Schedule::new(Draw, (dress, take_notes)).transient())
+    world.add_schedule(Schedule::new(Draw, dress).transient())
 }
 
 /// It goes by what lacks a sprite, and so also dresses what a load or a rollback has brought.
@@ -73,21 +73,35 @@ fn flash(hit: On<Hit>, tick: Tick, commands: Commands) {
     commands.insert(hit.victim, Flash(tick.get()));
 }
 
-#[system]
-fn take_notes(mut notices: EventReader<Notice>, journal: &mut Journal) {
-    notices.read().for_each(|notice| journal.0.push_front(notice.0.clone()));
-    journal.0.truncate(2);
+/// Shows a notice. Online, the client says which are new, since a rollback sends them again.
+pub fn note(world: &mut World, notice: Notice) -> Result<(), clutch::Error> {
+    let journal = &mut world.resource_mut::<Journal>()?.0;
+    journal.push_front(notice.0);
+    journal.truncate(2);
+    Ok(())
 }
 
 fn colour_of(hero: &Hero) -> Color {
     HERO_COLOURS[hero.session.slot() as usize % HERO_COLOURS.len()]
 }
 
-/// Draws the world for the player `me`, or for a spectator. The stage [`Draw`] must have run.
-pub fn render(frame: &mut Frame, world: &World, me: Option<SessionId>) -> Result<(), clutch::Error> {
+/// Draws the world for the player `me`, or for a spectator, with `status` in the corner. The stage [`Draw`] must
+/// have run.
+pub fn render(
+    frame: &mut Frame,
+    world: &World,
+    me: Option<SessionId>,
+    status: &str,
+) -> Result<(), clutch::Error> {
     let rows = [1, MAP_HEIGHT, 2, 1, 1].map(Constraint::Length);
     let [title, map, party, journal, keys] = Layout::vertical(rows).areas(frame.area());
-    let (quest, phase) = (world.resource::<Quest>()?, *world.resource::<Phase>()?);
+    frame.render_widget(
+        Line::raw(status).dark_gray().right_aligned(),
+        Rect { width: title.width.min(78), ..title },
+    );
+    // A client has no quest until the server's world has arrived.
+    let Ok(quest) = world.resource::<Quest>() else { return Ok(()) };
+    let phase = *world.resource::<Phase>()?;
     let seconds = quest.ticks / TICKS_PER_SECOND;
     let score = format!(
         "floor {} of {}, {} slain, {}:{:02}",
@@ -110,7 +124,7 @@ pub fn render(frame: &mut Frame, world: &World, me: Option<SessionId>) -> Result
         }
     }
     let heading = if phase == Phase::Play { format!("DUNGEON  {score}") } else { "DUNGEON".into() };
-    frame.render_widget(Line::raw(heading).bold(), title);
+    frame.render_widget(heading.bold(), title);
     let mut heroes = Vec::from_iter(world.query::<(Entity, &Hero, &Vitality)>());
     heroes.sort_by_key(|(_, hero, _)| hero.session);
     let cards = Vec::from_iter(heroes.into_iter().map(|hero| card(world, hero, me)));

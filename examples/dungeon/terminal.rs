@@ -6,11 +6,43 @@ use clutch::prelude::*;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, KeyCode, KeyEvent, KeyModifiers};
 
-use crate::game::{Act, Direction, Kind, TICKS_PER_SECOND};
-use crate::{Outcome, drawing};
+use crate::cli::Outcome;
+use crate::drawing;
+use crate::game::{Act, Direction, Kind, Notice, TICKS_PER_SECOND};
+
+pub enum Key {
+    Act(Act),
+    Quit,
+}
 
 /// The whole terminal, until this is dropped.
-struct Screen(DefaultTerminal);
+pub struct Screen(DefaultTerminal);
+
+impl Screen {
+    /// Takes the terminal, and prepares `world` to be drawn.
+    pub fn open(world: &mut World) -> Outcome<Self> {
+        drawing::plugin(world)?;
+        Ok(Self(ratatui::try_init()?))
+    }
+
+    pub fn draw(&mut self, world: &mut World, me: Option<SessionId>, status: &str) -> Outcome {
+        world.run_stage(drawing::Draw)?;
+        self.0.try_draw(|frame| drawing::render(frame, world, me, status).map_err(std::io::Error::other))?;
+        Ok(())
+    }
+
+    /// Waits until `due`, and gives the last key that was pressed.
+    pub fn key(&mut self, due: Instant) -> Outcome<Option<Key>> {
+        let mut act = None;
+        while event::poll(due.saturating_duration_since(Instant::now()))? {
+            match event::read()?.as_key_press_event() {
+                Some(key) if is_quit(key) => return Ok(Some(Key::Quit)),
+                key => act = key.and_then(act_of).or(act),
+            }
+        }
+        Ok(act.map(Key::Act))
+    }
+}
 
 impl Drop for Screen {
     fn drop(&mut self) {
@@ -18,27 +50,26 @@ impl Drop for Screen {
     }
 }
 
-/// Draws the world and calls `step`, with the last key that was pressed, until that says to stop or the user quits.
+/// Draws the world and calls `tick`, with the last key that was pressed, until that says to stop or the user quits.
 pub fn run(
     world: &mut World,
     me: Option<SessionId>,
-    mut step: impl FnMut(&mut World, Option<Act>) -> Outcome<bool>,
+    mut tick: impl FnMut(&mut World, Option<Act>) -> Outcome<bool>,
 ) -> Outcome {
-    drawing::plugin(world)?;
-    let (mut screen, mut due) = (Screen(ratatui::try_init()?), Instant::now());
+    let (mut screen, mut due) = (Screen::open(world)?, Instant::now());
     loop {
-        world.run_stage(drawing::Draw)?;
-        screen.0.try_draw(|frame| drawing::render(frame, world, me).map_err(std::io::Error::other))?;
+        screen.draw(world, me, "")?;
         due = Instant::now().max(due + Duration::from_secs(1) / TICKS_PER_SECOND as u32);
-        let mut act = None;
-        while event::poll(due.saturating_duration_since(Instant::now()))? {
-            match event::read()?.as_key_press_event() {
-                Some(key) if is_quit(key) => return Ok(()),
-                key => act = key.and_then(act_of).or(act),
-            }
-        }
-        if !step(world, act)? {
+        let act = match screen.key(due)? {
+            Some(Key::Quit) => return Ok(()),
+            Some(Key::Act(act)) => Some(act),
+            None => None,
+        };
+        if !tick(world, act)? {
             return Ok(());
+        }
+        for notice in Vec::from_iter(world.events::<Notice>().cloned()) {
+            drawing::note(world, notice)?;
         }
     }
 }

@@ -8,6 +8,8 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Once;
 use std::time::Duration;
 
+use clutch_net::quic::{Conditions, Relay};
+
 fn example(name: &str, arguments: &str) -> Command {
     // `cargo test` builds them too, unless it is asked for one test target alone.
     static BUILD: Once = Once::new();
@@ -114,7 +116,11 @@ struct Server {
 
 impl Server {
     fn start(options: &str) -> Self {
-        let mut child = example("arena", &format!("serve --address 127.0.0.1:0 --ticks 1800 {options}"))
+        Self::start_example("arena", &format!("--ticks 1800 {options}"))
+    }
+
+    fn start_example(name: &str, options: &str) -> Self {
+        let mut child = example(name, &format!("serve --address 127.0.0.1:0 {options}"))
             .stdout(Stdio::piped())
             .spawn()
             .unwrap();
@@ -123,7 +129,7 @@ impl Server {
             _process: Running(child),
             address: String::new(),
         };
-        server.address = between(&server.wait_for("listening"), "on ", "\n").into();
+        server.address = between(&server.wait_for("listening"), "on ", ";").into();
         server
     }
 
@@ -144,6 +150,48 @@ impl Server {
                 .unwrap(),
         )
     }
+}
+
+#[test]
+fn four_bots_play_the_dungeon_over_quic_through_loss_a_late_join_and_a_cut() {
+    let tape = format!("online-{}.tape", std::process::id());
+    let mut server = Server::start_example("dungeon", &format!("--ticks 500 --record {tape}"));
+    let pin = between(&server.wait_for("  "), "--pin ", "\n").to_owned();
+    let bot = |way: &str| {
+        Running(
+            example("dungeon", &format!("bots 1 {way} --pin {pin}")).stdout(Stdio::piped()).spawn().unwrap(),
+        )
+    };
+    let (lossy, direct) =
+        (Conditions::default().delay(Duration::from_millis(50)).loss(0.05), server.address.clone());
+    let (relay, by_flags) = (Relay::start(&direct, lossy).unwrap(), format!("{direct} --delay 50 --loss 5"));
+
+    let mut bots = vec![bot(&by_flags), bot(&by_flags), bot(&relay.address().to_string())];
+    server.wait_for("3 in the party");
+    std::thread::sleep(Duration::from_secs(2));
+    // Longer than a bot waits before it reconnects.
+    relay.set_conditions(lossy.loss(1.0));
+    std::thread::sleep(Duration::from_secs(4));
+    relay.set_conditions(lossy);
+    bots.push(bot(&by_flags));
+    let wrong_pin = error(&mut example("dungeon", &format!("bots 1 {direct} --pin {}", "0".repeat(64))));
+    assert!(wrong_pin.contains("not the pinned one"), "{wrong_pin}");
+
+    let log = server.lines.by_ref().map(|line| line.unwrap() + "\n").collect::<String>();
+    assert!(log.contains("4 in the party") && log.matches("in the party").count() == 1, "{log}");
+    assert!(log.matches("was disconnected").count() == 1 && !log.contains("with 0 monsters"), "{log}");
+    for mut bot in bots {
+        let report = std::io::read_to_string(bot.0.stdout.take().unwrap()).unwrap();
+        assert!(
+            bot.0.wait().unwrap().success()
+                && report.contains(" 0 desyncs")
+                && !report.contains(" 0 rollbacks"),
+            "{report}"
+        );
+        assert_eq!(state(&report), state(&log));
+    }
+    assert_eq!(state(&output(&mut example("dungeon", &format!("replay {tape}")))), state(&log));
+    std::fs::remove_file(Path::new(env!("CARGO_TARGET_TMPDIR")).join(tape)).unwrap();
 }
 
 #[test]
