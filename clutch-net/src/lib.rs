@@ -53,6 +53,10 @@ pub mod quic;
 mod server;
 pub mod sim;
 
+#[cfg(all(doctest, feature = "quic"))]
+#[doc = include_str!("../../docs/multiplayer.md")]
+mod manual {}
+
 pub use client::{
     Client, ClientConfig, ClientState, ClientStats, EventId, SendRefusal, Status, WatchedEvent,
 };
