@@ -6,6 +6,7 @@ mod footprint;
 mod headline;
 mod idle;
 mod inbox;
+mod network;
 mod relations;
 mod rollback;
 mod saves;
@@ -14,6 +15,8 @@ mod shapes;
 mod state;
 mod storage;
 mod systems;
+
+pub use network::rows as networking;
 
 use crate::harness::Row;
 

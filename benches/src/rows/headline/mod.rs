@@ -14,6 +14,8 @@ mod rules;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub use ours::new_world;
+
 use crate::harness::{Row, Sample, contender, contenders, time};
 
 const TICKS: usize = 8;

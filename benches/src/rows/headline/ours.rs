@@ -5,7 +5,7 @@ use std::fmt;
 use std::rc::Rc;
 
 use clutch::prelude::*;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::kinds::{self, with_bundle};
 use super::parts::*;
@@ -13,7 +13,7 @@ use super::rules::{self, systems};
 use super::{Game, TICKS};
 use crate::harness::time;
 
-#[derive(Relation, Clone, Copy, Serialize)]
+#[derive(Relation, Clone, Copy, Serialize, Deserialize)]
 #[relation(exclusive)]
 struct Follows;
 
@@ -21,7 +21,7 @@ struct Follows;
 #[component(transient)]
 struct Sprite(#[expect(dead_code)] u32);
 
-#[derive(Resource, Clone, Serialize)]
+#[derive(Resource, Clone, Serialize, Deserialize)]
 struct Score(u32);
 
 #[system]
@@ -105,6 +105,19 @@ fn replace(scope: &mut ScopeMut, old: Entity, heir: Serial) -> Result<(), clutch
     Ok(followers.into_iter().try_for_each(|follower| scope.relate(follower, Follows, new))?)
 }
 
+pub fn new_world() -> World {
+    let mut world = World::new();
+    world.insert_resource(Score(0));
+    let entities = Vec::from_iter(kinds::founders().map(|serial| spawn(&mut world.root_scope_mut(), serial)));
+    for (follower, leader) in kinds::edges() {
+        world.relate(entities[follower], Follows, entities[leader]).unwrap();
+    }
+    for system in systems!(into_systems) {
+        world.add_schedule(Schedule::new(Update, system)).unwrap();
+    }
+    world
+}
+
 pub struct Clutch {
     world: World,
     ring: Vec<Snapshot>,
@@ -115,16 +128,7 @@ pub struct Clutch {
 
 impl Clutch {
     pub fn new(split: Rc<RefCell<Split>>) -> Self {
-        let mut world = World::new();
-        world.insert_resource(Score(0));
-        let entities =
-            Vec::from_iter(kinds::founders().map(|serial| spawn(&mut world.root_scope_mut(), serial)));
-        for (follower, leader) in kinds::edges() {
-            world.relate(entities[follower], Follows, entities[leader]).unwrap();
-        }
-        for system in systems!(into_systems) {
-            world.add_schedule(Schedule::new(Update, system)).unwrap();
-        }
+        let mut world = new_world();
         world.add_schedule(Schedule::new("draw", attach_sprites).transient()).unwrap();
         Self { ring: vec![world.snapshot().unwrap(); TICKS + 1], checksums: None, world, split }
     }

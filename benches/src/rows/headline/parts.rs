@@ -23,7 +23,7 @@ pub fn mix(a: u32, b: u32) -> u32 {
 
 macro_rules! component {
     ($item:item) => {
-        #[derive(Clone, Serialize, clutch::Component)]
+        #[derive(Clone, Serialize, serde::Deserialize, clutch::Component)]
         #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component))]
         $item
     };
