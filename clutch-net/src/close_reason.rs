@@ -21,9 +21,10 @@ pub enum CloseReason {
     /// The two worlds are not set up alike. The text names the first difference.
     #[error("the server runs another build of the game: {0}")]
     OtherSetup(String),
-    /// [`Server::admit`](crate::Server::admit) said no.
-    #[error("the server refused admission")]
-    Refused,
+    /// [`Server::admit`](crate::Server::admit) said no. The text is what it gave to
+    /// [`Request::refuse`](crate::Request::refuse), or else empty.
+    #[error("the server refused admission{}", because(.0))]
+    Refused(String),
     /// The server has as many clients as it takes.
     #[error("the server is full")]
     Full,
@@ -31,11 +32,12 @@ pub enum CloseReason {
     #[error("the session has ended; join as a new client")]
     SessionEnded,
     /// Another connection has shown this session's secret.
-    #[error("a newer connection has taken over the session")]
+    #[error("the client has reconnected, and this was its older connection")]
     Displaced,
-    /// [`Server::kick`](crate::Server::kick) was called.
-    #[error("the server removed this player")]
-    Kicked,
+    /// [`Server::kick`](crate::Server::kick) was called. The text is that of
+    /// [`kick_because`](crate::Server::kick_because), or else empty.
+    #[error("the server removed this player{}", because(.0))]
+    Kicked(String),
     /// [`Client::close`](crate::Client::close) was called.
     #[error("the client left")]
     Left,
@@ -45,6 +47,9 @@ pub enum CloseReason {
     /// The other end fell silent, stopped reading, or took too long to join.
     #[error("the connection timed out")]
     TimedOut,
+    /// Nothing at all came from the server within the client's timeout.
+    #[error("the server did not answer; check its address, and that it is running")]
+    NoAnswer,
     /// The transport failed. The text is its error.
     #[error("the connection was lost: {0}")]
     Lost(String),
@@ -59,6 +64,9 @@ pub enum CloseReason {
     /// The world could not be saved, or the save could not be loaded. The text is the error.
     #[error("the server's world could not be copied to the client: {0}")]
     BadState(String),
+    /// On the server: the client has left because of a fault, which the text describes in the client's words.
+    #[error("the client gave up: {0}")]
+    GaveUp(String),
     /// One end sent what the protocol or its limits do not allow. The text says what.
     #[error("the protocol was broken: {0}")]
     Violation(String),
@@ -67,11 +75,19 @@ pub enum CloseReason {
 impl CloseReason {
     /// Whether it was the network that failed, so that [`reconnect`](crate::Client::reconnect) is worth a try.
     pub fn is_network_failure(&self) -> bool {
-        matches!(self, Self::TimedOut | Self::Lost(_))
+        matches!(self, Self::TimedOut | Self::NoAnswer | Self::Lost(_))
     }
 }
 
-/// A [`CloseReason::Violation`]. Its text may quote the other end, so it is kept short.
+fn because(why: &str) -> String {
+    if why.is_empty() { String::new() } else { format!(": {why}") }
+}
+
+/// Makes text that may come from the other end fit for one line of a log.
+pub(crate) fn one_line(text: &str) -> String {
+    text.chars().take(400).map(|letter| if letter.is_control() { ' ' } else { letter }).collect()
+}
+
 pub(crate) fn violation(what: impl ToString) -> CloseReason {
-    CloseReason::Violation(what.to_string().chars().take(400).collect())
+    CloseReason::Violation(one_line(&what.to_string()))
 }

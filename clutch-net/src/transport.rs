@@ -24,8 +24,9 @@ pub trait Transport: Send + 'static {
     /// `PermissionDenied` if the other end was not the one that is trusted.
     fn read(&mut self, into: &mut Vec<u8>, limit: usize) -> io::Result<usize>;
 
-    /// Ends the connection. What was written is still delivered if it can be, even after a drop.
-    fn close(&mut self);
+    /// Ends the connection with `last`, which it takes even if its buffer is full. All that was written is still
+    /// delivered if it can be, even after a drop. Without this call, a drop may lose it.
+    fn close(&mut self, last: &[u8]);
 }
 
 /// Where a [`Server`](crate::Server) gets its connections.
@@ -59,7 +60,7 @@ impl<T: Transport + ?Sized> Transport for Box<T> {
         (**self).read(into, limit)
     }
 
-    fn close(&mut self) {
-        (**self).close();
+    fn close(&mut self, last: &[u8]) {
+        (**self).close(last);
     }
 }

@@ -110,6 +110,15 @@ fn commands_cross_a_lossy_link_and_a_goodbye_outlives_its_client() {
 }
 
 #[test]
+fn a_goodbye_waits_for_the_handshake_of_a_reconnect() {
+    let mut game = Match::empty();
+    game.join(&game.address.clone());
+    game.clients[0].reconnect(quic::connect(&game.address, Trust::Pinned(game.pin)).unwrap());
+    game.clients[0].close();
+    game.run_until(|game| game.server().sessions().len() == 0);
+}
+
+#[test]
 fn a_server_that_is_dropped_says_so_after_its_last_tick() {
     let mut game = Match::empty();
     game.join(&game.address.clone());

@@ -54,7 +54,9 @@ impl Setup {
         self.difference_between(other, ["the first", "the second"])
     }
 
-    pub(crate) fn difference_between(&self, other: &Self, [first, second]: [&str; 2]) -> Option<String> {
+    /// Like [`difference`](Self::difference), with other names for the two, such as `["the server", "the client"]`.
+    pub fn difference_between(&self, other: &Self, names: [&str; 2]) -> Option<String> {
+        let [first, second] = names;
         let same = self.lines().iter().zip(other.lines()).take_while(|(a, b)| a == b).count();
         let (ours, theirs) = (&self.lines()[same..], &other.lines()[same..]);
         let only = |side, line| format!("only {side} has: {line}");

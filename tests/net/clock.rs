@@ -25,14 +25,25 @@ fn the_server_starts_at_its_first_update_and_makes_up_for_a_second_at_most() {
 }
 
 #[test]
+fn updates_at_the_tick_rate_run_one_tick_each() {
+    let mut server = Server::new(World::new(), Network::new(0).listen(), ServerConfig::default()).unwrap();
+    for frame in 0..200 {
+        server.update(Duration::from_secs(frame) / 60).unwrap();
+        assert_eq!(server.world().current_tick(), frame);
+    }
+}
+
+#[test]
 fn impossible_settings_are_refused_by_name() {
     let network = Network::new(0);
     let error =
         Server::new(World::new(), network.listen(), ServerConfig::default().tick_rate(0)).unwrap_err();
     assert!(error.to_string().contains("`ServerConfig::tick_rate` is 0"), "{error}");
-    for (config, name) in
-        [(ClientConfig::default().window(0), "window"), (ClientConfig::default().token([0; 9000]), "token")]
-    {
+    for (config, name) in [
+        (ClientConfig::default().window(0), "window"),
+        (ClientConfig::default().timeout(Duration::ZERO), "timeout"),
+        (ClientConfig::default().token([0; 9000]), "token"),
+    ] {
         let error = Client::new(World::new(), network.connect(distant()), config).unwrap_err();
         assert!(error.to_string().contains(name), "{error}");
     }

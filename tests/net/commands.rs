@@ -138,7 +138,7 @@ fn large_commands_and_more_shapes_than_the_table_holds_arrive() {
     let nested = |depth| (0..depth).fold(Say::Number(depth), |inner, _| Say::All(vec![inner]));
     let said = Vec::from_iter((0..400).map(|count| match count % 40 {
         0 => Say::Text("a".repeat(60_000)),
-        _ => Say::All(vec![nested(count % 20), Say::All(vec![nested(count % 19), Say::Text(String::new())])]),
+        _ => Say::All(vec![nested(count % 21), Say::All(vec![nested(count % 19), Say::Text(String::new())])]),
     }));
     said.iter().for_each(|say| _ = rig.client(0).send(say.clone()).unwrap());
     rig.run_until(900, |rig| {

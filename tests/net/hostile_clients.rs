@@ -23,7 +23,7 @@ fn connect(rig: &Rig) -> Raw {
 fn join(rig: &mut Rig) -> Raw {
     let mut raw = connect(rig);
     raw.send(&raw::hello(&game::new_setup(), None));
-    rig.step();
+    rig.run(2);
     raw.send(&[to_server::LOADED]);
     rig.run(2);
     assert!(raw.find(to_client::JOINED).is_some());
@@ -92,12 +92,15 @@ fn each_misdeed_of_a_player_closes_it_alone() {
     let fire = |tick| raw::record(tick, SEND, &raw::encode(Fire { weapon: 0 }));
     let mut deep = raw::encode(Say::All(vec![Say::Number(0)]));
     deep.shape = [&[0][..], &[SEQ; 50_000]].concat();
+    let nested = raw::encode((0..40).fold(Say::Number(0), |inner, _| Say::All(vec![inner])));
     let mut cut_short = raw::encode(Say::Text("hello".into()));
     cut_short.value.pop();
     let large = raw::encode(Say::Text("a".repeat(66_000)));
 
-    let misdeeds: [(&dyn Fn(&mut Raw), &str); 15] = [
+    let misdeeds: [(&dyn Fn(&mut Raw), &str); 17] = [
         (&|raw| raw.send(&[200]), "malformed"),
+        (&|raw| raw.send(&raw::bytes(&(to_server::GOODBYE, Some("a\n\x1b[2Jb")))), "gave up: a  [2Jb"),
+        (&|raw| send_records(raw, 0, &raw::record(0, SEND, &nested)), "the limit is 64 levels"),
         (&|raw| raw.send(&[to_server::LOADED]), "not sent"),
         (&|raw| _ = raw.link.write(&u32::MAX.to_le_bytes()), "the limit is"),
         (&|raw| raw.link.send_datagram(&[255; 40]), "malformed"),
@@ -201,4 +204,21 @@ fn a_session_is_given_only_for_its_secret() {
     let mut again = resume(&mut rig, secret);
     assert_eq!(again.find(to_client::JOINED), owner.find(to_client::JOINED));
     assert_eq!(owner.close_reason(), Some(CloseReason::Displaced));
+}
+
+#[test]
+fn many_large_commands_for_one_tick_are_spread_out_in_turn() {
+    let mut rig = with_honest_player(ServerConfig::default());
+    let mut crowd = Vec::from_iter((0..12).map(|_| join(&mut rig)));
+    let tick = rig.server.world().current_tick() + 5;
+    let record = raw::record(tick, SEND, &raw::encode(Say::Text("a".repeat(65_000))));
+    crowd.iter_mut().for_each(|raw| (0..4).for_each(|seq| send_records(raw, seq, &record)));
+    let mut operator = rig.server.inbox().connect().unwrap();
+    operator.send(Say::Text("a".repeat(3 << 20))).unwrap();
+    rig.run(10);
+    let counts =
+        rig.referee.ticks.iter().map(|ran| ran.input.batch::<Say>().len()).filter(|&count| count > 0);
+    assert_eq!(Vec::from_iter(counts), [17, 17, 14]);
+    assert!(rig.errors[0].1.to_string().contains("a `Say` was dropped"), "{:?}", rig.errors);
+    rig.catch_up(0);
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use clutch::{SessionId, TickInput};
 use clutch_net::sim::{Conditions, Network};
 use clutch_net::{Client, ClientConfig, ClientState, Listener};
 use clutch_tests::net::game;
@@ -82,4 +83,32 @@ fn impossible_and_endless_frames_close_the_client() {
         });
         assert!(complaint.contains(expected), "{complaint}, and not {expected}");
     }
+}
+
+#[test]
+fn a_command_of_its_own_that_it_never_sent_closes_the_client() {
+    let network = Network::new(0);
+    let (mut listener, link) = (network.listen(), network.connect(Conditions::default()));
+    let mut client = Client::new(game::new_setup(), link, ClientConfig::default()).unwrap();
+    let (mut raw, mut world, mut input) =
+        (Raw::new(listener.accept().unwrap()), game::new_game(), TickInput::new());
+    let mut frame = |change: &[u8], input: &TickInput| {
+        world.tick(input).unwrap();
+        [&(world.checksum().unwrap() as u32).to_le_bytes(), change].concat()
+    };
+    raw.send(&raw::welcome());
+    send_save(&mut raw, 0, &new_game());
+    raw.send(&raw::bytes(&(to_client::JOINED, 0_u64)));
+    input.join(SessionId::new(0));
+    send_frames(&mut raw, 0, &frame(&[0, 0, 0], &input), 1);
+    client.update(Duration::ZERO).unwrap();
+    // An echo of its first datagram sets its clock, so that it predicts.
+    raw.link.send_datagram(&raw::bytes(&(0_u64, false, 0_u64, Some((0_u64, 5_u64, 0_u32)))));
+    client.update(Duration::from_millis(17)).unwrap();
+    assert!(client.world().current_tick() > 2);
+
+    let unknown = raw::bytes(&([0_u8, 0, 4, 0, raw::SEND, 1], "Unknown", "", ""));
+    send_frames(&mut raw, 1, &frame(&unknown, &TickInput::new()), 1);
+    client.update(Duration::from_millis(34)).unwrap();
+    assert!(matches!(client.state(), ClientState::Closed(why) if why.to_string().contains("other commands")));
 }

@@ -4,9 +4,10 @@ use std::io::{self, Write};
 use std::sync::{Arc, Mutex};
 
 use clutch::prelude::*;
-use clutch_net::{ClientConfig, ClientState, CloseReason, ServerConfig};
-use clutch_tests::net::game::{self, Fire, Position, Steer};
-use clutch_tests::net::rig::{Rig, distant};
+use clutch_net::sim::{Link, Network};
+use clutch_net::{Client, ClientConfig, ClientState, CloseReason, Server, ServerConfig, Transport};
+use clutch_tests::net::game::{self, Fire, Position, Say, Steer};
+use clutch_tests::net::rig::{Rig, distant, ms};
 use serde::{Deserialize, Serialize};
 
 fn nudge(rig: &mut Rig, peer: usize) -> Entity {
@@ -58,16 +59,99 @@ fn a_client_that_keeps_differing_is_closed() {
 #[derive(Resource, Clone, Serialize, Deserialize)]
 struct Terrain(Vec<u64>);
 
+/// A game whose save has 2.8 MB.
+fn large_game() -> World {
+    let (mut world, mut rng) = (game::new_game(), fastrand::Rng::with_seed(1));
+    world.insert_resource(Terrain((0..350_000).map(|_| rng.u64(..)).collect()));
+    world
+}
+
+/// A link whose stream is read at 4 KiB a frame.
+struct Narrow(Link, bool);
+
+impl Transport for Narrow {
+    fn send_datagram(&mut self, bytes: &[u8]) {
+        self.0.send_datagram(bytes);
+    }
+
+    fn receive_datagram(&mut self) -> Option<Vec<u8>> {
+        self.0.receive_datagram()
+    }
+
+    fn write(&mut self, bytes: &[u8]) -> usize {
+        self.0.write(bytes)
+    }
+
+    /// An update reads until it gets nothing.
+    fn read(&mut self, into: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
+        let count = if self.1 { 0 } else { self.0.read(into, limit.min(4096))? };
+        self.1 = count > 0;
+        Ok(count)
+    }
+
+    fn close(&mut self, last: &[u8]) {
+        self.0.close(last);
+    }
+}
+
+#[test]
+fn one_save_is_enough_on_a_link_that_holds_more_than_the_history() {
+    let mut rig = Rig::with_game(large_game, ServerConfig::default().history(ms(1000)));
+    let link = Narrow(rig.network.connect(distant().loss(0.3)), false);
+    let mut client = Client::new(game::new_setup(), link, ClientConfig::default()).unwrap();
+    let mut bot = rig.server.inbox().connect().unwrap();
+    for frame in 0..1100 {
+        if frame % 50 == 0 {
+            bot.send(Say::Text("too long for a datagram ".repeat(50))).unwrap();
+        }
+        rig.step();
+        client.update(rig.now()).unwrap();
+    }
+    assert_eq!((client.state(), rig.server.stats().saves), (ClientState::Playing, 1));
+}
+
+#[test]
+fn a_client_that_sits_on_a_save_makes_way_and_one_that_is_loading_hears_of_the_end() {
+    let mut rig = Rig::with_game(large_game, ServerConfig::default().save_memory_limit(1 << 20));
+    let stuck = rig.connect(distant(), ClientConfig::default());
+    rig.peers[stuck].is_suspended = true;
+    rig.run(10);
+    let next = rig.connect(distant(), ClientConfig::default());
+    let frames = rig.run_until(400, |rig| rig.client(next).stats().bytes_received > 500_000);
+    assert!(frames > 280 && rig.server.stats().connections == 1);
+    rig.server.close().unwrap();
+    rig.run(30);
+    assert_eq!(rig.client(next).state(), ClientState::Closed(CloseReason::ShutDown));
+}
+
+#[test]
+fn a_state_that_cannot_be_summed_is_not_verified() {
+    #[derive(Component, Clone)]
+    struct Opaque;
+
+    #[system]
+    fn spoil(tick: Tick, commands: Commands) {
+        commands.spawn_batch((tick.get() == 60).then_some(Opaque));
+    }
+    let (network, new_world) = (Network::new(0), || {
+        let mut world = World::new();
+        world.add_schedule(Schedule::new(Update, spoil)).map(|()| world).unwrap()
+    });
+    let mut server = Server::new(new_world(), network.listen(), ServerConfig::default()).unwrap();
+    let mut client = Client::new(new_world(), network.connect(distant()), ClientConfig::default()).unwrap();
+    let mut outcomes = [Ok(()), Ok(())];
+    for now in (0..120).map(|frame| ms(17 * frame)) {
+        network.advance(now);
+        outcomes = [server.update(now), client.update(now)];
+    }
+    assert!(outcomes.into_iter().all(|outcome| outcome.unwrap_err().to_string().contains("Opaque")));
+    assert_eq!(client.verified().unwrap().0, 60);
+}
+
 #[test]
 fn a_join_of_megabytes_arrives_on_a_lossy_link_and_others_do_not_notice() {
-    let new_game = || {
-        let (mut world, mut rng) = (game::new_game(), fastrand::Rng::with_seed(1));
-        world.insert_resource(Terrain((0..350_000).map(|_| rng.u64(..)).collect()));
-        world
-    };
     // The download takes longer than the server keeps its frames.
-    let mut rig =
-        Rig::with_game(new_game, ServerConfig::default().history(std::time::Duration::from_millis(600)));
+    let mut rig = Rig::with_game(large_game, ServerConfig::default().history(ms(600)));
     let first = rig.join(distant());
     let late = rig.connect(distant().loss(0.2), ClientConfig::default());
     let frames = rig.run_until(1200, |rig| {
@@ -91,7 +175,7 @@ fn a_world_that_cannot_be_sent_says_which_type() {
     };
     let mut rig = Rig::with_game(new_game, ServerConfig::default());
     rig.connect(distant(), ClientConfig::default());
-    rig.run(40);
+    rig.run_until(40, |rig| rig.server.closed().any(|(_, reason)| reason.to_string().contains("WriteOnly")));
     let ClientState::Closed(CloseReason::BadState(why)) = rig.client(0).state() else {
         panic!("it has joined")
     };

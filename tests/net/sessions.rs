@@ -64,11 +64,11 @@ fn closing_and_kicking_skip_the_grace_for_good() {
     let kicked = rig.session(1);
     rig.client(0).send(Fire { weapon: 0 }).unwrap();
     rig.client(0).close();
-    assert!(rig.server.kick(kicked) && !rig.server.kick(kicked));
-    assert!(rig.server.closed().eq([(Some(kicked), &CloseReason::Kicked)]));
+    assert!(rig.server.kick_because(kicked, "too loud") && !rig.server.kick(kicked));
+    assert!(rig.server.closed().eq([(Some(kicked), &CloseReason::Kicked("too loud".into()))]));
     rig.run(5);
     assert_eq!((rig.server.sessions().len(), rig.referee.commands::<Fire>().len()), (0, 1));
-    for (peer, reason) in [(0, CloseReason::Left), (1, CloseReason::Kicked)] {
+    for (peer, reason) in [(0, CloseReason::Left), (1, CloseReason::Kicked("too loud".into()))] {
         assert_closed(&mut rig, peer, reason);
         rig.reconnect(peer, distant());
         assert_closed(&mut rig, peer, CloseReason::SessionEnded);
@@ -83,13 +83,21 @@ fn a_client_that_is_cut_off_is_closed_and_comes_back_with_its_commands() {
     rig.client(0).send(Fire { weapon: 0 }).unwrap();
     rig.step();
     rig.cut(0);
-    (1..4).for_each(|weapon| _ = rig.client(0).send(Fire { weapon }).unwrap());
-    rig.run(600);
+    (1..3).for_each(|weapon| _ = rig.client(0).send(Fire { weapon }).unwrap());
+    rig.run(90);
+    assert!(rig.client(0).is_stalled() && !rig.server.is_present(session));
+    rig.run(510);
     assert_closed(&mut rig, 0, CloseReason::TimedOut);
     rig.client(0).hold(Steer(2));
+    rig.client(0).send(Fire { weapon: 3 }).unwrap();
     rig.reconnect(0, distant());
     rig.run(60);
     assert_eq!((rig.client(0).state(), rig.session(0)), (ClientState::Playing, session));
+    assert!(
+        !rig.client(0).is_stalled()
+            && rig.server.is_present(session)
+            && rig.client(0).stats().ticks_passed_over > 600
+    );
     assert!(rig.referee.commands::<Fire>().iter().map(|(_, fire)| fire.value.weapon).eq(0..4));
     assert_eq!(rig.referee.commands::<Steer>().last().unwrap().1.value, Steer(2));
     assert_eq!(rig.referee.comings_and_goings(session).map(|ticks| ticks.len()), [1, 0]);
@@ -136,16 +144,17 @@ fn admission_sees_each_request_before_any_state_is_sent() {
     let log = Arc::clone(&seen);
     rig.server.admit(move |request| {
         log.lock().unwrap().push((request.role(), request.session()));
-        request.token() == b"friend" && request.session().is_none()
+        (request.token() == b"friend" || request.refuse("friends only")) && request.session().is_none()
     });
     let stranger = rig.connect(distant(), ClientConfig::default().token(b"foe").spectate());
-    assert_closed(&mut rig, stranger, CloseReason::Refused);
-    assert!(rig.client(stranger).stats().bytes_received < 10 && rig.server.stats().saves == 0);
+    assert_closed(&mut rig, stranger, CloseReason::Refused("friends only".into()));
+    assert!(rig.client(stranger).stats().bytes_received < 30 && rig.server.stats().saves == 0);
 
     let friend = rig.connect(distant(), ClientConfig::default().token("friend"));
     rig.run(40);
+    assert_eq!(rig.server.token(rig.session(friend)), Some(&b"friend"[..]));
     rig.reconnect(friend, distant());
-    assert_closed(&mut rig, friend, CloseReason::Refused);
+    assert_closed(&mut rig, friend, CloseReason::Refused(String::new()));
     let expected = [(Role::Spectator, None), (Role::Player, None), (Role::Player, Some(rig.session(friend)))];
     assert_eq!(*seen.lock().unwrap(), expected);
 }
@@ -162,7 +171,7 @@ fn another_setup_is_refused_with_the_difference() {
     let ClientState::Closed(reason @ CloseReason::OtherSetup(_)) = rig.client(0).state() else {
         panic!("it was let in")
     };
-    assert!(reason.to_string().contains("cheat"), "{reason}");
+    assert!(reason.to_string().contains("only the client has: system `cheat`"), "{reason}");
 }
 
 #[test]
@@ -206,4 +215,49 @@ fn the_sessions_of_a_loaded_world_leave_and_their_ids_are_not_used_again() {
     }
     assert!(server.sessions().eq(client.session()) && client.session() > Some(SessionId::new(0)));
     assert_eq!(client.stats().desyncs, 0);
+}
+
+#[test]
+fn a_reconnect_that_was_given_up_does_not_displace_a_later_one() {
+    let mut rig = two_players();
+    rig.reconnect(0, distant().delay(Duration::from_millis(400)));
+    rig.run(6);
+    rig.reconnect(0, distant());
+    rig.run(90);
+    rig.catch_up(0);
+    assert_eq!((rig.client(0).state(), rig.server.stats().connections), (ClientState::Playing, 2));
+}
+
+#[test]
+fn a_spectator_takes_its_own_place_on_a_full_server() {
+    let mut rig = Rig::new(ServerConfig::default().client_limit(1));
+    rig.connect(distant(), ClientConfig::default().spectate());
+    rig.run(40);
+    rig.cut(0);
+    rig.reconnect(0, distant());
+    rig.catch_up(0);
+}
+
+#[test]
+fn a_spectator_follows_a_server_that_has_started_again() {
+    let mut rig = Rig::new(ServerConfig::default());
+    rig.connect(distant(), ClientConfig::default().spectate());
+    rig.run(600);
+    let (mut client, mut again) = (rig.peers.remove(0).client, Rig::new(ServerConfig::default()));
+    client.reconnect(again.network.connect(distant()));
+    for _ in 0..60 {
+        again.step();
+        client.update(again.now()).unwrap();
+    }
+    let (tick, checksum) = client.verified().unwrap();
+    assert_eq!((client.world().current_tick(), again.referee.checksum_at(tick)), (tick, Some(checksum)));
+    assert!(tick > 50);
+}
+
+#[test]
+fn a_server_that_never_answers_is_told_from_one_that_was_lost() {
+    let mut rig = Rig::new(ServerConfig::default());
+    rig.connect(distant().loss(1.0), ClientConfig::default().timeout(GRACE));
+    rig.run(180);
+    assert_closed(&mut rig, 0, CloseReason::NoAnswer);
 }

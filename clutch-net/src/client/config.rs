@@ -33,7 +33,7 @@ impl Default for ClientConfig {
             join_timeout: Duration::from_secs(180),
             queue_limit: 4096,
             save_limit: 256 << 20,
-            backlog_limit: 16 << 20,
+            backlog_limit: 64 << 20,
         }
     }
 }
@@ -81,7 +81,7 @@ impl ClientConfig {
     }
 
     /// The most bytes of ticks' input that may wait to be run, as they do while a save arrives. The default
-    /// is 16 MiB.
+    /// is 64 MiB.
     pub fn backlog_limit(self, bytes: usize) -> Self {
         Self { backlog_limit: bytes, ..self }
     }
@@ -89,6 +89,9 @@ impl ClientConfig {
     pub(super) fn check(&self) -> Result<(), Error> {
         if self.window == 0 {
             return Err(Error::other("`ClientConfig::window` is 0; it must be at least 1"));
+        }
+        if self.timeout.is_zero() {
+            return Err(Error::other("`ClientConfig::timeout` is 0; for no timeout, use `Duration::MAX`"));
         }
         if self.token.len() > TOKEN_LIMIT {
             let len = self.token.len();

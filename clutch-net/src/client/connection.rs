@@ -8,13 +8,13 @@ use serde_bytes::Bytes;
 use super::clock::Clock;
 use super::config::ClientConfig;
 use super::timeline::{Standing, Timeline};
-use crate::close_reason::{CloseReason, violation};
+use crate::close_reason::{CloseReason, one_line, violation};
 use crate::protocol::bytes::{parse, put, take};
 use crate::protocol::channel::Channel;
 use crate::protocol::log::{Ack, Lane, Receiver, Sender};
 use crate::protocol::message::{
-    ClientHeader, Hello, KEEP_ALIVE, MAGIC, Preamble, Resume, Role, Rules, Secret, ServerHeader, ToClient,
-    ToServer, VERSION, Welcome,
+    ClientHeader, Hello, KEEP_ALIVE, MAGIC, MESSAGE_LIMIT, Preamble, Resume, Role, Rules, Secret,
+    ServerHeader, ToClient, ToServer, VERSION, Welcome,
 };
 use crate::protocol::save;
 use crate::transport::Transport;
@@ -29,7 +29,7 @@ pub(super) struct Connection {
     channel: Channel,
     /// It is absent until the server's welcome.
     link: Option<Link>,
-    pub(super) secret: Option<Secret>,
+    has_heard: bool,
     silence: Duration,
     /// How long it has waited to be following, with a seat if it plays.
     waited: Duration,
@@ -59,19 +59,22 @@ pub(super) struct Parts<'a> {
     pub(super) world: &'a mut World,
     pub(super) timeline: &'a mut Timeline,
     pub(super) config: &'a ClientConfig,
+    /// What the server has given it to come back with.
+    pub(super) secret: &'a mut Option<Secret>,
 }
 
 impl Connection {
-    /// Says hello. `secret` is that of an earlier connection.
-    pub(super) fn open(transport: Box<dyn Transport>, secret: Option<Secret>, parts: &Parts<'_>) -> Self {
-        let resume = secret.map(|secret| Resume { secret, has_session: parts.timeline.session.is_some() });
+    /// Says hello.
+    pub(super) fn open(transport: Box<dyn Transport>, attempt: u64, parts: &Parts<'_>) -> Self {
+        let has_session = parts.timeline.session.is_some();
+        let resume = parts.secret.map(|secret| Resume { secret, has_session, attempt });
         let (setup, token) = (parts.world.setup().digest(), Bytes::new(&parts.config.token));
         let mut channel = Channel::new(transport);
         channel.send(&(
             Preamble { magic: MAGIC, version: VERSION },
             Hello { setup, role: parts.config.role, token, resume },
         ));
-        Self { channel, link: None, secret, silence: Duration::ZERO, waited: Duration::ZERO }
+        Self { channel, link: None, has_heard: false, silence: Duration::ZERO, waited: Duration::ZERO }
     }
 
     /// The tick that the world should be at, once the clock knows.
@@ -92,7 +95,7 @@ impl Connection {
         let known = parts.timeline.backlog.end();
         let filled = self.channel.fill(READ_LIMIT);
         let mut was_heard = filled.as_ref().is_ok_and(|&bytes| bytes > 0);
-        while let Some(message) = self.channel.next_message(parts.config.backlog_limit.max(READ_LIMIT))? {
+        while let Some(message) = self.channel.next_message(MESSAGE_LIMIT)? {
             self.on_message(parse(&message)?, now, parts)?;
         }
         for _ in 0..DATAGRAMS_LIMIT {
@@ -124,10 +127,15 @@ impl Connection {
         let elapsed = elapsed.min(parts.config.timeout / 2);
         let has_joined = parts.config.role == Role::Spectator || parts.timeline.seat().is_some();
         let is_waiting = parts.timeline.standing != Standing::Following || !has_joined;
-        self.silence = if was_heard { Duration::ZERO } else { self.silence + elapsed };
-        self.waited = if is_waiting { self.waited + elapsed } else { Duration::ZERO };
+        self.silence = if was_heard { Duration::ZERO } else { self.silence.saturating_add(elapsed) };
+        self.waited = if is_waiting { self.waited.saturating_add(elapsed) } else { Duration::ZERO };
         let has_timed_out = self.silence > parts.config.timeout || self.waited > parts.config.join_timeout;
-        if has_timed_out { Err(CloseReason::TimedOut) } else { Ok(()) }
+        self.has_heard |= was_heard;
+        match has_timed_out {
+            true if self.has_heard => Err(CloseReason::TimedOut),
+            true => Err(CloseReason::NoAnswer),
+            false => Ok(()),
+        }
     }
 
     fn on_message(
@@ -140,11 +148,12 @@ impl Connection {
         match (message, &mut self.link) {
             (ToClient::Closed(reason), _) => return Err(reason),
             (ToClient::OtherSetup(theirs), None) => {
-                let difference = theirs.difference(&parts.world.setup()).unwrap_or_default();
-                return Err(CloseReason::OtherSetup(format!("{difference} (the first is the server's)")));
+                let difference =
+                    theirs.difference_between(&parts.world.setup(), ["the server", "the client"]);
+                return Err(CloseReason::OtherSetup(one_line(&difference.unwrap_or_default())));
             }
             (ToClient::Welcome(welcome), None) => {
-                self.secret = Some(welcome.secret);
+                *parts.secret = Some(welcome.secret);
                 self.link = Some(Link::new(&welcome, parts.config.role, now, timeline)?);
             }
             (ToClient::Joined(session), Some(_)) if parts.config.role == Role::Player => {
@@ -197,17 +206,12 @@ impl Connection {
     }
 
     /// Sends the last commands, and ends the session.
-    pub(super) fn say_goodbye(&mut self, timeline: &Timeline) {
+    pub(super) fn say_goodbye(&mut self, fault: Option<&str>, timeline: &Timeline) {
         if let Some(link) = &mut self.link {
             link.sender.owe(timeline.outbox.log.end());
         }
         self.stream_commands(timeline, true);
-        self.channel.send(&ToServer::Goodbye);
-        self.channel.close();
-    }
-
-    /// Ends the connection, and leaves the session to its grace.
-    pub(super) fn hang_up(&mut self) {
+        self.channel.send(&ToServer::Goodbye(fault.map(one_line).as_deref()));
         self.channel.close();
     }
 

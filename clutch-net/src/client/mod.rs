@@ -34,7 +34,7 @@ use timeline::{Standing, Timeline};
 use tracking::Moment;
 
 use crate::close_reason::CloseReason;
-use crate::protocol::message::Role;
+use crate::protocol::message::{Role, Secret};
 use crate::transport::Transport;
 
 /// Where a [`Client`] stands with its server.
@@ -57,11 +57,16 @@ pub struct Client {
     world: World,
     config: ClientConfig,
     timeline: Timeline,
-    connection: Connection,
+    /// After a goodbye it is kept, so that only the client's drop waits for that to arrive.
+    connection: Option<Connection>,
+    secret: Option<Secret>,
+    reconnects: u64,
     state: ClientState,
     session: Option<SessionId>,
     /// The time of the last update with this connection.
     latest: Option<Duration>,
+    /// How far the clock is past the world's tick. It only grows, until the world ticks.
+    past_tick: f64,
 }
 
 impl Client {
@@ -70,24 +75,26 @@ impl Client {
     pub fn new(mut world: World, link: impl Transport, config: ClientConfig) -> Result<Self, Error> {
         config.check()?;
         world.apply()?;
-        let mut timeline = Timeline::new(&config);
-        let parts = Parts { world: &mut world, timeline: &mut timeline, config: &config };
-        let connection = Connection::open(Box::new(link), None, &parts);
-        Ok(Self {
+        let mut client = Self {
             world,
+            timeline: Timeline::new(&config),
             config,
-            timeline,
-            connection,
+            connection: None,
+            secret: None,
+            reconnects: 0,
             state: ClientState::Connecting,
             session: None,
             latest: None,
-        })
+            past_tick: 0.0,
+        };
+        client.reconnect(link);
+        Ok(client)
     }
 
     /// Sends a command that runs in exactly one tick, and returns its `seq`.
     ///
     /// It shows in the next tick that the client predicts, or later if its type's `per_tick` is used up. While
-    /// the client connects, it waits. For a `latest_per_session` type this does not compile: use
+    /// the client connects, or may [`reconnect`](Self::reconnect), it waits. For a `latest_per_session` type this does not compile: use
     /// [`hold`](Self::hold).
     ///
     /// ```compile_fail,E0080
@@ -108,7 +115,7 @@ impl Client {
                 "a `latest_per_session` command is held: use `hold`"
             );
         }
-        if self.is_closed() {
+        if matches!(&self.state, ClientState::Closed(reason) if !reason.is_network_failure()) {
             return Err(SendRefusal::Closed);
         }
         if self.config.role == Role::Spectator {
@@ -170,10 +177,10 @@ impl Client {
         self.timeline.errors.note(self.world.apply());
 
         let before = self.world.current_tick();
-        if !self.is_closed() {
-            let mut parts =
-                Parts { world: &mut self.world, timeline: &mut self.timeline, config: &self.config };
-            let received = self.connection.receive(now, elapsed, &mut parts);
+        if !self.is_closed()
+            && let Self { connection: Some(connection), world, timeline, config, secret, .. } = self
+        {
+            let received = connection.receive(now, elapsed, &mut Parts { world, timeline, config, secret });
             self.close_on(received);
         }
         self.note_join();
@@ -181,20 +188,28 @@ impl Client {
         let advanced = self.timeline.advance(&mut self.world, target);
         self.close_on(advanced);
         self.note_join();
-        if !self.is_closed() {
-            self.connection.send(now, self.world.current_tick() != before, &mut self.timeline);
-        } else if self.timeline.known_end() <= self.world.current_tick() {
+
+        let (tick, is_closed) = (self.world.current_tick(), self.is_closed());
+        let past_tick = self.clock().map_or(self.past_tick, |clock| clock - tick as f64);
+        self.past_tick = if tick == before { past_tick.max(self.past_tick) } else { past_tick };
+        if let Some(connection) = self.connection.as_mut().filter(|_| !is_closed) {
+            connection.send(now, tick != before, &mut self.timeline);
+            connection.count_traffic(&mut self.timeline);
+        } else if self.timeline.known_end() <= tick {
             self.timeline.cancel_events();
         }
-        self.connection.count_traffic(&mut self.timeline);
         self.timeline.errors.report()
+    }
+
+    fn clock(&self) -> Option<f64> {
+        self.connection.as_ref()?.clock()
     }
 
     /// The tick that this update should end at.
     fn target(&self) -> u64 {
         let known = self.timeline.known_end();
         let (Some(clock), Some(rules), ClientState::Playing) =
-            (self.connection.clock(), self.timeline.outbox.rules, &self.state)
+            (self.clock(), self.timeline.outbox.rules, &self.state)
         else {
             return known;
         };
@@ -220,15 +235,18 @@ impl Client {
     }
 
     fn close_on(&mut self, outcome: Result<(), CloseReason>) {
-        if let Some(reason) = outcome.err().filter(|_| !self.is_closed()) {
+        let Some(reason) = outcome.err().filter(|_| !self.is_closed()) else { return };
+        if let Some(mut connection) = self.connection.take() {
             // A fault that the client has found will not mend by itself, so the session need not wait for it.
-            if matches!(reason, CloseReason::Left | CloseReason::BadState(_) | CloseReason::Violation(_)) {
-                self.connection.say_goodbye(&self.timeline);
-            } else {
-                self.connection.hang_up();
+            let is_fault = matches!(reason, CloseReason::BadState(_) | CloseReason::Violation(_));
+            let says_goodbye = is_fault || reason == CloseReason::Left;
+            if says_goodbye {
+                connection.say_goodbye(is_fault.then(|| reason.to_string()).as_deref(), &self.timeline);
             }
-            self.state = ClientState::Closed(reason);
+            connection.count_traffic(&mut self.timeline);
+            self.connection = says_goodbye.then_some(connection);
         }
+        self.state = ClientState::Closed(reason);
     }
 
     /// Goes on over a new link, in any state. Within the server's [`grace`](crate::ServerConfig::grace) the
@@ -236,8 +254,13 @@ impl Client {
     /// [`CloseReason::SessionEnded`].
     pub fn reconnect(&mut self, link: impl Transport) {
         self.timeline.restart(0);
-        let parts = Parts { world: &mut self.world, timeline: &mut self.timeline, config: &self.config };
-        self.connection = Connection::open(Box::new(link), self.connection.secret, &parts);
+        let Self { world, timeline, config, secret, .. } = self;
+        self.connection = Some(Connection::open(
+            Box::new(link),
+            self.reconnects,
+            &Parts { world, timeline, config, secret },
+        ));
+        self.reconnects += 1;
         (self.state, self.latest) = (ClientState::Connecting, None);
     }
 
@@ -245,8 +268,8 @@ impl Client {
     /// The next [`update`](Self::update) cancels the events that are not settled.
     pub fn close(&mut self) {
         let (tick, timeline) = (self.world.current_tick().saturating_sub(1), &mut self.timeline);
-        while self.state == ClientState::Playing && timeline.outbox.seal(tick, |_| true, &mut timeline.errors)
-        {
+        if self.state == ClientState::Playing {
+            while timeline.outbox.seal(tick, |_| true, &mut timeline.errors) {}
         }
         self.close_on(Err(CloseReason::Left));
     }
@@ -308,8 +331,18 @@ impl Client {
     /// How much of the time until the next tick has passed, from 0 up to but not including 1. Draw each entity
     /// that far from its [`previous`](Self::previous) value to its present one.
     pub fn alpha(&self) -> f32 {
-        let passed = self.connection.clock().map_or(1.0, |clock| clock - self.world.current_tick() as f64);
-        (passed as f32).clamp(0.0, 1.0_f32.next_down())
+        (self.past_tick as f32).clamp(0.0, 1.0_f32.next_down())
+    }
+
+    /// The server's ticks a second, once it has said.
+    pub fn tick_rate(&self) -> Option<u32> {
+        Some(self.timeline.outbox.rules?.tick_rate)
+    }
+
+    /// Whether the world stands still for want of word from the server, while the client is still `Playing`.
+    pub fn is_stalled(&self) -> bool {
+        self.state == ClientState::Playing
+            && self.clock().is_some_and(|clock| clock >= (self.world.current_tick() + 2) as f64)
     }
 
     /// An entity's value a tick ago, if the type is [tracked](Self::track) and the entity had one then.

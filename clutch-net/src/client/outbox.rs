@@ -21,8 +21,8 @@ use crate::protocol::message::Rules;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SendRefusal {
-    /// The client is closed.
-    #[error("the client is closed; reconnect it first")]
+    /// The client is closed, and not by a failure of the network.
+    #[error("the client is closed; its `state()` says why")]
     Closed,
     /// As many commands are unconfirmed as [`queue_limit`](crate::ClientConfig::queue_limit) allows.
     #[error("too many commands are unconfirmed; send fewer, or raise `ClientConfig::queue_limit`")]

@@ -14,6 +14,8 @@ pub struct ClientStats {
     pub resimulated_ticks: u64,
     /// Times that its checksum differed from the server's.
     pub desyncs: u64,
+    /// Ticks that the save of a repair, a reconnect or a long absence passed over. They gave no events.
+    pub ticks_passed_over: u64,
     /// Its commands that ran in a later tick than it had predicted.
     pub late_inputs: u64,
     /// Its commands that were dropped: by the server, for their size, or because it is a spectator.

@@ -47,7 +47,8 @@ struct Guess {
 }
 
 struct Outcome {
-    checksum: u64,
+    /// It is absent if the state cannot be summed. The server then sends 0.
+    checksum: Option<u64>,
     /// It is reported only if the tick is confirmed.
     failure: Option<Error>,
 }
@@ -183,8 +184,8 @@ impl Timeline {
                 self.stats.dropped_commands += u64::from(matches!(action, Action::Skip));
             }
         }
-        if Frame::check_of(outcome.checksum) == frame.check {
-            self.verified = Some((self.confirmed, outcome.checksum));
+        if Frame::check_of(outcome.checksum.unwrap_or(0)) == frame.check {
+            self.verified = outcome.checksum.map(|checksum| (self.confirmed, checksum)).or(self.verified);
             self.events.confirm(tick);
             self.errors.note(outcome.failure.map_or(Ok(()), Err));
         } else {
@@ -272,10 +273,9 @@ impl Timeline {
             return Err(violation(refusal));
         }
         self.events.collect(world, &mut self.errors);
-        // A state that cannot be summed counts as 0 on the server too.
         Ok(match world.checksum() {
-            Ok(checksum) => Outcome { checksum, failure },
-            Err(error) => Outcome { checksum: 0, failure: failure.or(Some(error)) },
+            Ok(checksum) => Outcome { checksum: Some(checksum), failure },
+            Err(error) => Outcome { checksum: None, failure: failure.or(Some(error)) },
         })
     }
 
@@ -308,12 +308,14 @@ impl Timeline {
     ) -> Result<(), CloseReason> {
         self.target = world.current_tick();
         self.tracking.forget(Moment::Previous);
-        if self.standing == Standing::Absent {
+        // A save from the past is of another game, such as that of a server that has started again.
+        if self.standing == Standing::Absent || tick < self.confirmed {
             self.guesses.clear();
             self.refuting = None;
-            self.events.roll_back();
+            self.cancel_events();
             return self.replace_state(world, tick, save, limit);
         }
+        self.stats.ticks_passed_over += tick - self.confirmed;
         self.roll_back(world, |this, world| {
             let Standing::Diverged(since) = this.standing else {
                 return this.replace_state(world, tick, save, limit);
@@ -366,7 +368,8 @@ impl Timeline {
 fn is_right(guessed: &[Change], frame: &Frame, own: Option<SessionId>) -> bool {
     // Another session's command that was dropped, or that no system reads, makes no difference.
     let matters = |change: &&Change| match &change.kind {
-        ChangeKind::Act { action: Action::Skip, .. } => Some(change.session) == own,
+        _ if Some(change.session) == own => true,
+        ChangeKind::Act { action: Action::Skip, .. } => false,
         ChangeKind::Act { action, .. } => action.command().is_none_or(|command| command.input.is_some()),
         ChangeKind::Local { command, .. } => command.input.is_some(),
         _ => true,

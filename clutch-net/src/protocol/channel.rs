@@ -108,8 +108,8 @@ impl Channel {
     }
 
     pub(crate) fn close(&mut self) {
-        self.flush();
-        self.transport.close();
+        self.traffic.sent += self.outgoing.len() as u64;
+        self.transport.close(&std::mem::take(&mut self.outgoing));
     }
 
     /// The traffic since the last call.

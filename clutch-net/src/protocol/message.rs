@@ -11,6 +11,8 @@ use crate::close_reason::CloseReason;
 
 pub(crate) const MAGIC: [u8; 6] = *b"clutch";
 pub(crate) const VERSION: u32 = 1;
+/// The most bytes in one message to a client. The server keeps its frames well within it.
+pub(crate) const MESSAGE_LIMIT: usize = 16 << 20;
 pub(crate) const TOKEN_LIMIT: usize = 8 << 10;
 /// Each side sends a datagram at least this often, even if no tick has passed.
 pub(crate) const KEEP_ALIVE: Duration = Duration::from_millis(100);
@@ -49,6 +51,8 @@ pub(crate) struct Resume {
     pub(crate) secret: Secret,
     /// Whether the client has heard of its session. If not, it will take a new one.
     pub(crate) has_session: bool,
+    /// Counts the client's reconnects, so that one which it has given up cannot displace a later one.
+    pub(crate) attempt: u64,
 }
 
 /// What a client sends after its first message.
@@ -63,7 +67,8 @@ pub(crate) enum ToServer<'a> {
     Loaded,
     /// Its checksum differs.
     Repair,
-    Goodbye,
+    /// The session leaves. If that is because of a fault, the text describes it.
+    Goodbye(Option<&'a str>),
 }
 
 #[derive(Serialize, Deserialize)]

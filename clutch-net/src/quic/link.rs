@@ -8,7 +8,8 @@ use futures_util::FutureExt;
 use quinn::crypto::rustls::QuicClientConfig;
 use quinn::{Connection, ConnectionError, Endpoint, ReadError, RecvStream, SendStream};
 use tokio::runtime::Handle;
-use tokio::task::{JoinHandle, unconstrained};
+use tokio::task::unconstrained;
+use tokio_util::task::AbortOnDropHandle;
 
 use super::runtime::{Farewell, LINGER, Lingering, farewell, local_address_for, resolve, runtime};
 use super::trust::Trust;
@@ -33,12 +34,23 @@ pub fn connect(address: &str, trust: Trust) -> io::Result<Link> {
         .connect_with(config, server, host)
         .map_err(io::Error::other)?;
     let handshake = runtime.spawn(async move {
-        let connection = connecting.await?;
+        let connection = connecting.await.map_err(|error| match error {
+            // These codes are TLS's alerts, and this end has raised it.
+            ConnectionError::TransportError(alert) if (0x100..0x200).contains(&u64::from(alert.code)) => {
+                io::Error::new(ErrorKind::PermissionDenied, trust.explain(&alert.reason))
+            }
+            error => error.into(),
+        })?;
         let (send, receive) = connection.open_bi().await?;
         Ok(Open { connection, send, receive })
     });
     let (lingering, farewell) = farewell();
-    Ok(Link { state: State::Connecting(handshake), runtime, lingering, _farewell: Some(farewell) })
+    Ok(Link {
+        state: State::Connecting(AbortOnDropHandle::new(handshake)),
+        runtime,
+        lingering,
+        _farewell: Some(farewell),
+    })
 }
 
 pub(super) struct Open {
@@ -48,7 +60,7 @@ pub(super) struct Open {
 }
 
 enum State {
-    Connecting(JoinHandle<Result<Open, ConnectionError>>),
+    Connecting(AbortOnDropHandle<io::Result<Open>>),
     Open(Open),
     Ended(ErrorKind, String),
 }
@@ -77,32 +89,12 @@ impl Link {
 
     fn open(&mut self) -> Option<&mut Open> {
         if let State::Connecting(handshake) = &mut self.state {
-            self.state = match poll(handshake)? {
-                Ok(Ok(open)) => State::Open(open),
-                // These codes are TLS's alerts, and this end has raised it.
-                Ok(Err(ConnectionError::TransportError(alert)))
-                    if (0x100..0x200).contains(&u64::from(alert.code)) =>
-                {
-                    State::Ended(ErrorKind::PermissionDenied, alert.reason)
-                }
-                Ok(Err(error)) => State::Ended(ErrorKind::ConnectionRefused, error.to_string()),
-                Err(error) => State::Ended(ErrorKind::Other, error.to_string()),
+            self.state = match poll(handshake)?.unwrap_or_else(|error| Err(error.into())) {
+                Ok(open) => State::Open(open),
+                Err(error) => State::Ended(error.kind(), error.to_string()),
             };
         }
         if let State::Open(open) = &mut self.state { Some(open) } else { None }
-    }
-
-    /// Ends the connection, and gives what is left of it.
-    fn end(&mut self) -> Option<Open> {
-        match std::mem::replace(
-            &mut self.state,
-            State::Ended(ErrorKind::NotConnected, "it was closed at this end".into()),
-        ) {
-            State::Open(open) => return Some(open),
-            State::Connecting(handshake) => handshake.abort(),
-            State::Ended(..) => {}
-        }
-        None
     }
 }
 
@@ -137,22 +129,27 @@ impl Transport for Link {
         Err(io::Error::new(ErrorKind::ConnectionAborted, cause))
     }
 
-    fn close(&mut self) {
-        let Some(Open { connection, mut send, receive }) = self.end() else { return };
-        let lingering = self.lingering.clone();
+    fn close(&mut self, last: &[u8]) {
+        let ended = State::Ended(ErrorKind::NotConnected, "it was closed at this end".into());
+        let (state, last, lingering) =
+            (std::mem::replace(&mut self.state, ended), last.to_vec(), self.lingering.clone());
         self.runtime.spawn(async move {
-            // Closing the connection would throw away what is still on its way.
-            let _ = send.finish();
-            let _ = tokio::time::timeout(LINGER, send.stopped()).await;
-            drop((connection, receive, lingering));
+            tokio::time::timeout(LINGER, deliver(state, last)).await.ok();
+            drop(lingering);
         });
     }
 }
 
-impl Drop for Link {
-    fn drop(&mut self) {
-        self.end();
-    }
+/// Keeps a connection until the other end has all of its stream. To drop it sooner would throw that away.
+async fn deliver(state: State, last: Vec<u8>) -> Option<()> {
+    let mut open = match state {
+        State::Connecting(handshake) => handshake.await.ok()?.ok()?,
+        State::Open(open) => open,
+        State::Ended(..) => return None,
+    };
+    open.send.write_all(&last).await.ok()?;
+    open.send.finish().ok()?;
+    open.send.stopped().await.ok().map(drop)
 }
 
 impl fmt::Debug for Link {

@@ -76,7 +76,8 @@ async fn shake_hands(incoming: Incoming, opened: mpsc::Sender<Open>) -> Option<(
 
 /// A UDP socket that accepts QUIC connections, from [`listen`].
 ///
-/// Dropping it waits up to two seconds for closed connections to deliver their last words.
+/// Dropping it waits up to two seconds for closed connections to deliver their last words. Its port is
+/// free a moment after that.
 pub struct Listener {
     address: SocketAddr,
     arrivals: mpsc::Receiver<Open>,

@@ -1,14 +1,12 @@
 //! How a client checks its server.
 
+use std::io;
 use std::sync::Arc;
-use std::{fmt, io};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
-use rustls::{
-    CertificateError, ClientConfig, DigitallySignedStruct, OtherError, RootCertStore, SignatureScheme,
-};
+use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
 
 use super::identity::Fingerprint;
 use super::tuning;
@@ -24,6 +22,18 @@ pub enum Trust {
 }
 
 impl Trust {
+    /// Why a server was refused, given rustls's words for it.
+    pub(super) fn explain(self, reason: &str) -> String {
+        match self {
+            Self::Pinned(_) => {
+                "its certificate is not the pinned one; get the pin again from the server".into()
+            }
+            Self::Roots => {
+                format!("{reason}; for a certificate that the server has made itself, use `Trust::Pinned`")
+            }
+        }
+    }
+
     pub(super) fn tls_config(self) -> io::Result<ClientConfig> {
         let provider = tuning::crypto();
         let algorithms = provider.signature_verification_algorithms;
@@ -38,17 +48,6 @@ impl Trust {
                 .with_root_certificates(RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.to_vec() }),
         };
         Ok(builder.with_no_client_auth())
-    }
-}
-
-#[derive(thiserror::Error)]
-#[error("its fingerprint is {0}, which is not the pinned one")]
-struct NotPinned(Fingerprint);
-
-/// rustls shows an error of another's by its `Debug`.
-impl fmt::Debug for NotPinned {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
     }
 }
 
@@ -68,10 +67,10 @@ impl ServerCertVerifier for Pin {
         _ocsp: &[u8],
         _now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        match Fingerprint::of(certificate) {
-            found if found == self.pin => Ok(ServerCertVerified::assertion()),
-            found => Err(CertificateError::Other(OtherError(Arc::new(NotPinned(found)))).into()),
-        }
+        let is_pinned = Fingerprint::of(certificate) == self.pin;
+        is_pinned
+            .then(ServerCertVerified::assertion)
+            .ok_or(CertificateError::ApplicationVerificationFailure.into())
     }
 
     fn verify_tls12_signature(

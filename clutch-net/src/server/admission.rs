@@ -1,5 +1,6 @@
 //! Connections that have yet to say who they are, and the judging of what they say.
 
+use std::cell::Cell;
 use std::fmt;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use super::game::Game;
 use crate::close_reason::{CloseReason, violation};
 use crate::protocol::bytes::{parse, take};
 use crate::protocol::channel::Channel;
-use crate::protocol::message::{Hello, MAGIC, Preamble, Role, Secret, TOKEN_LIMIT, VERSION};
+use crate::protocol::message::{Hello, MAGIC, Preamble, Resume, Role, Secret, TOKEN_LIMIT, VERSION};
 
 const HELLO_LIMIT: usize = TOKEN_LIMIT + 256;
 
@@ -19,6 +20,7 @@ pub struct Request<'a> {
     token: &'a [u8],
     role: Role,
     session: Option<SessionId>,
+    refusal: Cell<String>,
 }
 
 impl<'a> Request<'a> {
@@ -35,6 +37,13 @@ impl<'a> Request<'a> {
     /// The session that it wants back, if it is reconnecting. It has shown that session's secret.
     pub fn session(&self) -> Option<SessionId> {
         self.session
+    }
+
+    /// Gives `false`, and has the client told why: `is_current || request.refuse("update your game")`.
+    #[must_use = "return it from the test"]
+    pub fn refuse(&self, why: impl Into<String>) -> bool {
+        self.refusal.set(why.into());
+        false
     }
 }
 
@@ -65,22 +74,26 @@ impl Newcomer {
     }
 }
 
-/// A client that may come in.
-pub(super) struct Admitted {
+/// A client that asks to come in, and speaks this protocol for this game.
+pub(super) struct Applicant<'a> {
     pub(super) role: Role,
-    /// The secret that it has shown, which may be that of an older connection.
-    pub(super) shown: Option<Secret>,
-    /// The session that has that secret.
+    pub(super) token: &'a [u8],
+    pub(super) resume: Option<Resume>,
+    /// The session whose secret it has shown.
     pub(super) session: Option<SessionId>,
 }
 
-/// Judges a first message. `is_full` says whether there is no room for a client that is not here already.
-pub(super) fn judge(
-    mut bytes: &[u8],
-    game: &Game,
-    is_full: bool,
-    admit: &mut Admit,
-) -> Result<Admitted, CloseReason> {
+impl Applicant<'_> {
+    /// Asks the game's own test.
+    pub(super) fn ask(&self, admit: &mut Admit) -> Result<(), CloseReason> {
+        let request =
+            Request { token: self.token, role: self.role, session: self.session, refusal: Cell::default() };
+        if admit(&request) { Ok(()) } else { Err(CloseReason::Refused(request.refusal.take())) }
+    }
+}
+
+/// Reads a first message.
+pub(super) fn read_hello<'a>(mut bytes: &'a [u8], game: &Game) -> Result<Applicant<'a>, CloseReason> {
     match take(&mut bytes) {
         Ok(Preamble { magic: MAGIC, version: VERSION }) => {}
         Ok(Preamble { magic: MAGIC, version }) => {
@@ -92,16 +105,13 @@ pub(super) fn judge(
     if setup != game.world.setup().digest() {
         return Err(CloseReason::OtherSetup("the digests of the set-ups differ".into()));
     }
-    let resume = resume.filter(|_| role == Role::Player);
-    let shown = resume.map(|resume| resume.secret);
+    let shown = resume.filter(|_| role == Role::Player).map(|resume| resume.secret);
     let mut staying = game.players.iter().filter(|(_, player)| !player.is_leaving);
     let session = shown.and_then(|shown| staying.find(|(_, player)| is_same(&player.secret, &shown)));
     let session = session.map(|(&session, _)| session);
     match session {
         None if resume.is_some_and(|resume| resume.has_session) => Err(CloseReason::SessionEnded),
-        None if is_full => Err(CloseReason::Full),
-        _ if admit(&Request { token, role, session }) => Ok(Admitted { role, shown, session }),
-        _ => Err(CloseReason::Refused),
+        _ => Ok(Applicant { role, token, resume, session }),
     }
 }
 

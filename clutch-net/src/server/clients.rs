@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clutch::SessionId;
 
-use super::admission::{self, Admit, Admitted, Newcomer};
+use super::admission::{self, Admit, Applicant, Newcomer};
 use super::connection::Connection;
 use super::game::Game;
 use super::saves::{Save, Saves};
@@ -65,16 +65,12 @@ impl Clients {
             .extend(arrivals.map(|transport| Newcomer { channel: Channel::new(transport), since: now }));
         for _ in 0..self.newcomers.len() {
             let Some(mut newcomer) = self.newcomers.pop_front() else { break };
-            let verdict = match newcomer.hello(now, game.config.hello_timeout) {
-                Ok(None) => {
-                    self.newcomers.push_back(newcomer);
-                    continue;
-                }
-                Ok(Some(hello)) => admission::judge(&hello, game, self.is_full(game), &mut self.admit),
-                Err(reason) => Err(reason),
-            };
-            match verdict {
-                Ok(admitted) => self.welcome(newcomer.channel, admitted, now, game),
+            match newcomer.hello(now, game.config.hello_timeout) {
+                Ok(None) => self.newcomers.push_back(newcomer),
+                Ok(Some(hello)) => match self.judge(&hello, game) {
+                    Ok(applicant) => self.welcome(newcomer.channel, &applicant, now, game),
+                    Err(reason) => self.part(&mut newcomer.channel, None, reason, game),
+                },
                 Err(reason) => self.part(&mut newcomer.channel, None, reason, game),
             }
         }
@@ -85,32 +81,34 @@ impl Clients {
         }
     }
 
-    fn is_full(&self, game: &Game) -> bool {
+    fn judge<'a>(&mut self, hello: &'a [u8], game: &Game) -> Result<Applicant<'a>, CloseReason> {
+        let applicant = admission::read_hello(hello, game)?;
+        let older = self.connections.iter().find(|connection| connection.is_resumed_by(&applicant));
+        if older.zip(applicant.resume).is_some_and(|(older, resume)| older.attempt > resume.attempt) {
+            return Err(CloseReason::Displaced);
+        }
+        let has_place = applicant.session.is_some() || older.is_some_and(|older| older.session.is_none());
         let without_session = self.connections.iter().filter(|connection| connection.session.is_none());
-        game.players.len() + without_session.count() >= game.config.client_limit
-    }
-
-    fn welcome(&mut self, channel: Channel, admitted: Admitted, now: Duration, game: &mut Game) {
-        let Admitted { role, shown, session } = admitted;
-        if let Some(shown) = shown {
-            self.close_where(game, |older, _| {
-                admission::is_same(&older.secret, &shown).then_some(CloseReason::Displaced)
-            });
+        if !has_place && game.players.len() + without_session.count() >= game.config.client_limit {
+            return Err(CloseReason::Full);
         }
-        let secret = shown.filter(|_| session.is_some()).unwrap_or_else(|| self.listener.secret());
-        self.connections.push(Connection::welcome(channel, role, secret, session, now, game));
+        applicant.ask(&mut self.admit).map(|()| applicant)
     }
 
-    /// Sends what is new, and makes a save if a client needs one.
+    fn welcome(&mut self, channel: Channel, applicant: &Applicant<'_>, now: Duration, game: &mut Game) {
+        let connections = self.connections.len();
+        self.close_where(game, |older, _| older.is_resumed_by(applicant).then_some(CloseReason::Displaced));
+        // A secret is kept only if this server has issued it.
+        let is_known = applicant.session.is_some() || self.connections.len() < connections;
+        let secret = applicant
+            .resume
+            .filter(|_| is_known)
+            .map_or_else(|| self.listener.secret(), |resume| resume.secret);
+        self.connections.push(Connection::welcome(channel, applicant, secret, now, game));
+    }
+
+    /// Sends what is new, and then starts a save if a client needs one, so that no frame waits for the snapshot.
     pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &mut Game) {
-        if self.saves.can_start() {
-            let claims =
-                self.connections.iter_mut().map(Connection::claim_save).filter(|&claims| claims).count();
-            if claims > 0 {
-                game.stats.saves += 1;
-                self.saves.start(&mut game.world, game.context.clone());
-            }
-        }
         match self.saves.take_finished() {
             Some(Ok(save)) => self.hand_out(&save, game),
             Some(Err(error)) => {
@@ -124,8 +122,26 @@ impl Clients {
             connection.send(now, has_ticked, game, &mut self.datagram);
             game.stats.count(connection.channel.take_traffic());
         }
+        if self.saves.making().is_none() && self.connections.iter().any(Connection::wants_save) {
+            self.start_save(now, game);
+        }
         let oldest = game.frames.end().saturating_sub(game.config.ticks_in(game.config.history));
         game.frames.forget_before(self.saves.making().map_or(oldest, |tick| tick.min(oldest)));
+    }
+
+    fn start_save(&mut self, now: Duration, game: &mut Game) {
+        if self.saves.live_bytes() > game.config.save_memory {
+            return self.close_where(game, |connection, _| {
+                connection.sits_on_save(now).then_some(CloseReason::TimedOut)
+            });
+        }
+        self.connections.iter_mut().for_each(Connection::claim_save);
+        game.stats.saves += 1;
+        self.saves.start(&mut game.world, game.context.clone());
+    }
+
+    pub(super) fn is_connected(&self, session: SessionId) -> bool {
+        self.connections.iter().any(|connection| connection.session == Some(session))
     }
 
     fn hand_out(&mut self, save: &Arc<Save>, game: &Game) {

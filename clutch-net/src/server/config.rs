@@ -19,6 +19,8 @@ pub struct ServerConfig {
     pub(super) join_timeout: Duration,
     pub(super) client_limit: usize,
     pub(super) command_rate: u32,
+    pub(super) total_command_rate: u32,
+    pub(super) save_memory: usize,
     pub(super) repair_limit: u32,
 }
 
@@ -34,6 +36,8 @@ impl Default for ServerConfig {
             join_timeout: Duration::from_secs(120),
             client_limit: 1024,
             command_rate: 256 << 10,
+            total_command_rate: 4 << 20,
+            save_memory: 256 << 20,
             repair_limit: 5,
         }
     }
@@ -98,6 +102,17 @@ impl ServerConfig {
         Self { command_rate: bytes_per_second, ..self }
     }
 
+    /// The same for all clients together, each of whom has an equal share. The default is 4 MiB.
+    pub fn total_command_rate_limit(self, bytes_per_second: u32) -> Self {
+        Self { total_command_rate: bytes_per_second, ..self }
+    }
+
+    /// The bytes of saves on their way to clients, beyond which no more are made. Clients that have stopped
+    /// reading theirs are then closed. The default is 256 MiB.
+    pub fn save_memory_limit(self, bytes: usize) -> Self {
+        Self { save_memory: bytes, ..self }
+    }
+
     /// How many of one session's commands may wait on the server. A client keeps any more back until there
     /// is room. The default is 1,024.
     pub fn waiting_limit(mut self, commands: u32) -> Self {
@@ -122,6 +137,7 @@ impl ServerConfig {
             ("tick_rate", self.rules.tick_rate, Rules::MAX_TICK_RATE),
             ("command_size_limit", self.rules.command_bytes, 4 << 20),
             ("command_rate_limit", self.command_rate, u32::MAX),
+            ("total_command_rate_limit", self.total_command_rate, u32::MAX),
             ("waiting_limit", self.rules.waiting_commands, u32::MAX),
             ("lead_limit", self.rules.lead, u32::MAX),
         ];

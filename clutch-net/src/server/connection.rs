@@ -6,10 +6,11 @@ use std::time::Duration;
 use clutch::SessionId;
 use serde_bytes::Bytes;
 
+use super::admission::{Applicant, is_same};
 use super::allowance::Allowance;
 use super::game::Game;
 use super::saves::Save;
-use crate::close_reason::{CloseReason, violation};
+use crate::close_reason::{CloseReason, one_line, violation};
 use crate::protocol::bytes::{parse, put, take};
 use crate::protocol::channel::Channel;
 use crate::protocol::log::{Lane, MESSAGE_ROOM, Sender};
@@ -22,6 +23,8 @@ const READ_LIMIT: usize = 256 << 10;
 const CHUNK: usize = 16 << 10;
 /// Every third datagram has an echo, once the client's clock has had this many to settle.
 const EARLY_ECHOES: u64 = 16;
+/// A stream that has not moved for this long is stuck, and not just slow.
+const STUCK: Duration = Duration::from_secs(5);
 const REPAIRS_PER_SECOND: f64 = 0.1;
 
 /// How far a save for this client has got.
@@ -39,9 +42,12 @@ enum Transfer {
 
 pub(super) struct Connection {
     pub(super) channel: Channel,
-    pub(super) secret: Secret,
+    secret: Secret,
     pub(super) session: Option<SessionId>,
+    /// Which of its client's reconnects it is.
+    pub(super) attempt: u64,
     role: Role,
+    token: Vec<u8>,
     /// It is absent until a save says where the frames begin.
     sender: Option<Sender>,
     needs_save: bool,
@@ -62,12 +68,12 @@ pub(super) struct Connection {
 impl Connection {
     pub(super) fn welcome(
         mut channel: Channel,
-        role: Role,
+        applicant: &Applicant<'_>,
         secret: Secret,
-        session: Option<SessionId>,
         now: Duration,
         game: &Game,
     ) -> Self {
+        let Applicant { role, token, resume, session } = *applicant;
         let (config, rules) = (&game.config, game.config.rules);
         let next_seq = session.map_or(0, |session| game.players[&session].ack().next);
         channel.send(&ToClient::Welcome(Welcome { rules, secret, next_seq }));
@@ -80,7 +86,9 @@ impl Connection {
             channel,
             secret,
             session,
+            attempt: resume.map_or(0, |resume| resume.attempt),
             role,
+            token: token.to_vec(),
             sender: None,
             needs_save: true,
             transfer: Transfer::None,
@@ -93,6 +101,11 @@ impl Connection {
             packets: Allowance::new((4096 + rules.waiting_bytes() / 256) as f64, packet_rate),
             repairs: Allowance::new(config.repair_limit.into(), REPAIRS_PER_SECOND),
         }
+    }
+
+    /// Whether the applicant is this connection's client, come again.
+    pub(super) fn is_resumed_by(&self, applicant: &Applicant<'_>) -> bool {
+        applicant.resume.is_some_and(|resume| is_same(&resume.secret, &self.secret))
     }
 
     /// Handles all that has arrived. `elapsed` is the time since the last call.
@@ -148,7 +161,7 @@ impl Connection {
             ToServer::Loaded => {
                 (self.transfer, self.transfer_since) = (Transfer::None, now);
                 if self.role == Role::Player && self.session.is_none() {
-                    let session = game.add_player(self.secret, now)?;
+                    let session = game.add_player(self.secret, std::mem::take(&mut self.token), now)?;
                     self.session = Some(session);
                     self.channel.send(&ToClient::Joined(session));
                 }
@@ -160,7 +173,8 @@ impl Connection {
                 }
                 self.need_save(now);
             }
-            ToServer::Goodbye => return Err(CloseReason::Left),
+            ToServer::Goodbye(None) => return Err(CloseReason::Left),
+            ToServer::Goodbye(Some(fault)) => return Err(CloseReason::GaveUp(one_line(fault))),
         }
         Ok(())
     }
@@ -210,13 +224,20 @@ impl Connection {
         self.needs_save = true;
     }
 
-    /// Puts it down for the save that is about to be made, and says whether it wanted one.
-    pub(super) fn claim_save(&mut self) -> bool {
-        let claims = self.needs_save && matches!(self.transfer, Transfer::None);
-        if claims {
+    pub(super) fn wants_save(&self) -> bool {
+        self.needs_save && matches!(self.transfer, Transfer::None)
+    }
+
+    /// Puts it down for the save that is about to be made, if it wants one.
+    pub(super) fn claim_save(&mut self) {
+        if self.wants_save() {
             (self.needs_save, self.transfer) = (false, Transfer::Making);
         }
-        claims
+    }
+
+    /// Whether it keeps a save in memory, and has stopped reading it.
+    pub(super) fn sits_on_save(&self, now: Duration) -> bool {
+        matches!(self.transfer, Transfer::Sending { .. }) && now.saturating_sub(self.last_flowed) >= STUCK
     }
 
     pub(super) fn awaits_save(&self) -> bool {
@@ -236,8 +257,14 @@ impl Connection {
         self.transfer = Transfer::Sending { save: Arc::clone(save), sent: 0 };
     }
 
-    /// Sends what is new. `scratch` is for the datagram.
+    /// Sends what is new. While a save is on its way, the frames go with it on the stream. `scratch` is for the datagram.
     pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &Game, scratch: &mut Vec<u8>) {
+        // A frame that was sent again would wait behind the save, by when the next that it lacks might be forgotten.
+        if let (Transfer::Sending { .. } | Transfer::Loading, Some(sender)) =
+            (&self.transfer, &mut self.sender)
+        {
+            sender.owe(game.frames.end());
+        }
         if has_ticked || now.saturating_sub(self.last_sent) >= KEEP_ALIVE {
             self.send_datagram(now, game, scratch);
         }

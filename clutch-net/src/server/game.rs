@@ -1,13 +1,14 @@
 //! The world, its players and its frames: all of the server that is not a connection.
 
 use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Included, Unbounded};
 use std::sync::Arc;
 use std::time::Duration;
 
-use clutch::{ClientCommand, Error, Inbox, SessionId, TickInput, World};
+use clutch::{AnyInput, ClientCommand, Error, Inbox, SessionId, TickInput, World};
 
 use super::config::ServerConfig;
-use super::player::{Accepted, Judge, Player};
+use super::player::{Accepted, Judge, Player, RECORD_COST, Turn};
 use super::stats::ServerStats;
 use super::tape::Tape;
 use crate::close_reason::CloseReason;
@@ -17,6 +18,10 @@ use crate::protocol::frame::{Change, ChangeKind, Frame};
 use crate::protocol::log::{Lane, Log};
 use crate::protocol::message::Secret;
 use crate::protocol::save::Context;
+
+/// The bytes of one frame that are for the players' commands, and those for the inbox's.
+const PLAYERS_ROOM: usize = 1 << 20;
+const INBOX_ROOM: usize = 2 << 20;
 
 pub(super) struct Game {
     pub(super) world: World,
@@ -32,6 +37,8 @@ pub(super) struct Game {
     pub(super) tape: Option<Tape>,
     pub(super) stats: ServerStats,
     pub(super) errors: ErrorQueue,
+    /// The session that plays first in the next tick.
+    first_player: SessionId,
     input: TickInput,
 }
 
@@ -50,16 +57,22 @@ impl Game {
             tape: None,
             stats: ServerStats::default(),
             errors: ErrorQueue::default(),
+            first_player: SessionId::new(0),
             input: TickInput::new(),
             world,
         })
     }
 
     /// Opens a session, which joins in the next tick.
-    pub(super) fn add_player(&mut self, secret: Secret, now: Duration) -> Result<SessionId, CloseReason> {
+    pub(super) fn add_player(
+        &mut self,
+        secret: Secret,
+        token: Vec<u8>,
+        now: Duration,
+    ) -> Result<SessionId, CloseReason> {
         let session = self.inbox.connect().map_err(|_| CloseReason::Full)?;
         let id = session.id();
-        self.players.insert(id, Player::new(session, secret, now, &self.config));
+        self.players.insert(id, Player::new(session, secret, token, now, &self.config));
         Ok(id)
     }
 
@@ -104,11 +117,7 @@ impl Game {
 
     /// The changes of one tick: joins, then commands, then leaves.
     fn gather(&mut self, tick: u64, now: Duration) -> Vec<Change> {
-        let mut played = Vec::new();
-        self.players.retain(|&session, player| {
-            player.play(tick, now, self.context.seats.get(session), &self.config, &mut played);
-            !player.is_leaving
-        });
+        let mut played = self.play(tick, now);
         let is_late = |change: &&Change| matches!(change.kind, ChangeKind::Act { client_tick, .. } if client_tick < tick);
         self.stats.late_inputs += played.iter().filter(is_late).count() as u64;
 
@@ -116,16 +125,47 @@ impl Game {
         let mut changes =
             Vec::from_iter(self.input.joins().map(|session| Change { session, kind: ChangeKind::Join }));
         changes.append(&mut played);
+        let mut room = INBOX_ROOM;
         for ClientCommand { session, seq, client_tick, value, .. } in self.input.commands() {
             // A command that cannot be sent must not run here either.
-            if let Some(mut command) = self.errors.note(Command::encode(&value, &self.world)) {
-                // No system reads a type that the world does not know, but the tape should have it.
-                command.input.get_or_insert(value);
-                let kind = ChangeKind::Local { seq, client_tick, command: Arc::new(command) };
-                changes.push(Change { session, kind });
+            if let Some(command) = self.errors.note(encode_local(value, &self.world, &mut room)) {
+                changes.push(Change { session, kind: ChangeKind::Local { seq, client_tick, command } });
             }
         }
         changes.extend(self.input.leaves().map(|session| Change { session, kind: ChangeKind::Leave }));
         changes
     }
+
+    /// What the players do in one tick. If it fills up, those who were left out go first in the next.
+    fn play(&mut self, tick: u64, now: Duration) -> Vec<Change> {
+        let config = &self.config;
+        let wanted = f64::from(config.command_rate) * self.players.len() as f64;
+        let share = Duration::from_secs_f64((f64::from(config.total_command_rate) / wanted).min(1.0))
+            / config.rules.tick_rate;
+        let mut turn = Turn { tick, now, config, share, room: PLAYERS_ROOM, changes: Vec::new() };
+        let (first, mut left_out) = (self.first_player, None);
+        for part in [(Included(first), Unbounded), (Unbounded, Excluded(first))] {
+            for (&session, player) in self.players.range_mut(part) {
+                left_out = left_out.or((turn.room == 0).then_some(session));
+                player.play(self.context.seats.get(session), &mut turn);
+            }
+        }
+        self.first_player = left_out.unwrap_or(first);
+        self.players.retain(|_, player| !player.is_leaving);
+        turn.changes
+    }
+}
+
+/// Encodes a command from the inbox, and takes `room` for it.
+fn encode_local(input: AnyInput, world: &World, room: &mut usize) -> Result<Arc<Command>, Error> {
+    let mut command = Command::encode(&input, world)?;
+    *room = room.checked_sub(command.len() + RECORD_COST).ok_or_else(|| {
+        let name = &command.format.name;
+        Error::other(format!(
+            "a `{name}` was dropped, since the inbox may send {INBOX_ROOM} bytes in a tick; spread them out"
+        ))
+    })?;
+    // No system reads a type that the world does not know, but the tape should have it.
+    command.input.get_or_insert(input);
+    Ok(Arc::new(command))
 }

@@ -28,6 +28,7 @@ use clients::Clients;
 use clutch::{AnyInput, Error, Inbox, Input, SessionId, World};
 pub use config::ServerConfig;
 use game::Game;
+use player::Player;
 use saves::Saves;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -47,6 +48,9 @@ pub struct Server {
     use_threads: bool,
     is_closed: bool,
 }
+
+/// A tick may run this early, so that updates at the tick rate run one each, however their times are rounded.
+const EARLY: Duration = Duration::from_micros(100);
 
 struct Clock {
     start: Duration,
@@ -88,6 +92,7 @@ impl Server {
     /// Records a [`Tape`](clutch::Tape) from the present tick on, and finishes any earlier one.
     ///
     /// The tape is flushed as it goes. If the writer fails, `update` says so and the game goes on without it.
+    /// A thread does the writing, and ticks wait only for a writer that has stalled for 1,024 of them.
     pub fn record(&mut self, writer: impl Write + Send + 'static) -> Result<(), Error> {
         let tape = Tape::start(Box::new(writer), &mut self.game.world, self.use_threads)?;
         self.game.tape.replace(tape).map_or(Ok(()), Tape::finish)
@@ -95,7 +100,8 @@ impl Server {
 
     /// Takes in what has arrived, runs the ticks that are due at `now`, and sends. Call it at least once a tick.
     ///
-    /// `now` counts from any fixed start. The first call starts the clock, and runs no tick.
+    /// `now` counts from any fixed start. The first call starts the clock, and runs no tick. It must keep
+    /// growing, or clients hear nothing: to pause a game, pause its systems.
     ///
     /// An error, such as that of a failed tick, is returned once all the work is done, and the server can go
     /// on. If there were several, the following calls return the others.
@@ -106,7 +112,7 @@ impl Server {
             let elapsed = now.saturating_sub(clock.latest);
             clock.latest += elapsed;
             let (now, game) = (clock.latest, &mut self.game);
-            let due = game.config.ticks_in(now - clock.start) - clock.ticks;
+            let due = game.config.ticks_in((now - clock.start).saturating_add(EARLY)) - clock.ticks;
             let run = due.min(game.config.ticks_in(game.config.catch_up).max(1));
             clock.ticks += due;
             game.stats.skipped_ticks += due - run;
@@ -149,7 +155,25 @@ impl Server {
     /// Closes a client, and has its session leave in the next tick. It gives `false` if no client has that
     /// session. One of the inbox's leaves when it is dropped.
     pub fn kick(&mut self, session: SessionId) -> bool {
-        self.clients.remove(session, CloseReason::Kicked, &mut self.game)
+        self.kick_because(session, "")
+    }
+
+    /// Like [`kick`](Self::kick), and the client is told why.
+    pub fn kick_because(&mut self, session: SessionId, why: impl Into<String>) -> bool {
+        self.clients.remove(session, CloseReason::Kicked(why.into()), &mut self.game)
+    }
+
+    /// The token that a session's client joined with, until it leaves. It tells whose session it is.
+    pub fn token(&self, session: SessionId) -> Option<&[u8]> {
+        Some(&self.game.players.get(&session)?.token)
+    }
+
+    /// Whether a session's client has been heard within the [`lapse`](ServerConfig::lapse), and is connected.
+    pub fn is_present(&self, session: SessionId) -> bool {
+        let silence =
+            |player: &Player| self.clock.as_ref().map(|clock| clock.latest.saturating_sub(player.last_heard));
+        let silence = self.game.players.get(&session).and_then(silence);
+        silence.is_some_and(|silence| silence <= self.game.config.lapse) && self.clients.is_connected(session)
     }
 
     /// The connections that ended in the last update or since, each with its session if it had one. For logs.

@@ -19,7 +19,7 @@ use crate::protocol::message::{Rules, Secret};
 use crate::protocol::seats::Seat;
 
 /// What every record costs against the rate limit, besides its command's bytes.
-const RECORD_COST: usize = 16;
+pub(super) const RECORD_COST: usize = 16;
 
 /// The types that clients may send, each with its test.
 pub(super) type Accepted = BTreeMap<TypeId, Box<dyn Fn(&AnyInput) -> bool + Send>>;
@@ -36,6 +36,7 @@ pub(super) struct Player {
     /// It keeps the id in use. Dropping it makes the session leave.
     session: Session,
     pub(super) secret: Secret,
+    pub(super) token: Vec<u8>,
     pub(super) last_heard: Duration,
     /// Whether it leaves in the next tick.
     pub(super) is_leaving: bool,
@@ -61,13 +62,38 @@ struct Waiting {
     sent_bytes: usize,
 }
 
+impl Waiting {
+    fn cost(&self) -> usize {
+        self.sent_bytes.max(self.action.len()) + RECORD_COST
+    }
+}
+
+/// One tick, as the players fill it one after another.
+pub(super) struct Turn<'a> {
+    pub(super) tick: u64,
+    pub(super) now: Duration,
+    pub(super) config: &'a ServerConfig,
+    /// For how long each player's allowance grows: a tick, or less when the total rate must be shared out.
+    pub(super) share: Duration,
+    /// The bytes that the frame still has room for. The last command may go over.
+    pub(super) room: usize,
+    pub(super) changes: Vec<Change>,
+}
+
 impl Player {
-    pub(super) fn new(session: Session, secret: Secret, now: Duration, config: &ServerConfig) -> Self {
+    pub(super) fn new(
+        session: Session,
+        secret: Secret,
+        token: Vec<u8>,
+        now: Duration,
+        config: &ServerConfig,
+    ) -> Self {
         let burst =
             config.rules.waiting_bytes() + RECORD_COST * config.rules.waiting_commands.min(1024) as usize;
         Self {
             session,
             secret,
+            token,
             last_heard: now,
             is_leaving: false,
             receiver: Receiver::default(),
@@ -93,16 +119,9 @@ impl Player {
         self.receiver.receive(lane, first, records, |record| self.queue.push(parse(record)?, &mut judge))
     }
 
-    /// Adds what this session does in `tick`. Its `seat` is absent in the tick in which it joins.
-    pub(super) fn play(
-        &mut self,
-        tick: u64,
-        now: Duration,
-        seat: Option<&Seat>,
-        config: &ServerConfig,
-        changes: &mut Vec<Change>,
-    ) {
-        let session = self.session.id();
+    /// Adds what this session does in the tick. Its `seat` is absent in the tick in which it joins.
+    pub(super) fn play(&mut self, seat: Option<&Seat>, turn: &mut Turn<'_>) {
+        let (session, Turn { tick, now, config, share, room, changes }) = (self.session.id(), turn);
         let is_silent = now.saturating_sub(self.last_heard) > config.lapse;
         match seat {
             Some(seat) if is_silent && !seat.has_lapsed && seat.holds_any() => {
@@ -113,19 +132,19 @@ impl Player {
             }
             _ => {}
         }
-        self.allowance.earn(Duration::from_secs(1) / config.rules.tick_rate);
+        self.allowance.earn(*share);
         let mut quota = Quota::default();
-        // Whoever leaves has no later tick to wait for.
-        let mut runs_now = |next: &mut Waiting| {
-            let cost = next.sent_bytes.max(next.action.len()) + RECORD_COST;
-            (next.client_tick <= tick || self.is_leaving)
-                && self.allowance.covers(cost)
-                && quota.take(&next.action)
-                && self.allowance.spend(cost)
-        };
-        while let Some(Waiting { client_tick, action, sent_bytes }) =
-            self.queue.waiting.pop_front_if(&mut runs_now)
+        while *room > 0
+            && let Some(waiting) = self.queue.waiting.pop_front_if(|next| {
+                // Whoever leaves has no later tick to wait for.
+                (next.client_tick <= *tick || self.is_leaving)
+                    && self.allowance.covers(next.cost())
+                    && quota.take(&next.action)
+            })
         {
+            self.allowance.spend(waiting.cost());
+            *room = room.saturating_sub(waiting.cost());
+            let Waiting { client_tick, action, sent_bytes } = waiting;
             self.queue.bytes -= sent_bytes;
             changes.push(Change { session, kind: ChangeKind::Act { client_tick, action } });
         }

@@ -7,9 +7,6 @@ use clutch::{Error, Snapshot, World};
 
 use crate::protocol::save::{self, Context};
 
-/// How many saves may be on their way to clients. Whoever needs one more waits.
-const LIVE_LIMIT: usize = 8;
-
 pub(super) struct Save {
     pub(super) tick: u64,
     pub(super) bytes: Vec<u8>,
@@ -41,9 +38,10 @@ impl Saves {
         self.job.as_ref().map(|&(tick, _)| tick)
     }
 
-    pub(super) fn can_start(&mut self) -> bool {
+    /// The memory of the saves that are on their way to clients.
+    pub(super) fn live_bytes(&mut self) -> usize {
         self.live.retain(|save| save.strong_count() > 0);
-        self.job.is_none() && self.live.len() < LIVE_LIMIT
+        self.live.iter().filter_map(Weak::upgrade).map(|save| save.bytes.len()).sum()
     }
 
     pub(super) fn start(&mut self, world: &mut World, context: Context) {

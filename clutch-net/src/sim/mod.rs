@@ -159,14 +159,14 @@ impl Transport for Link {
         self.paths.lock()[self.receives].read(into, limit)
     }
 
-    fn close(&mut self) {
-        self.paths.lock()[self.sends].end();
+    fn close(&mut self, last: &[u8]) {
+        self.paths.lock()[self.sends].end(last);
     }
 }
 
 impl Drop for Link {
     fn drop(&mut self) {
-        self.close();
+        self.close(&[]);
     }
 }
 

@@ -103,8 +103,12 @@ impl Path {
     pub(super) fn write(&mut self, bytes: &[u8]) -> usize {
         let room = if self.has_ended { 0 } else { WINDOW.saturating_sub(self.stream.len()) };
         let taken = &bytes[..bytes.len().min(room * DATAGRAM_LIMIT)];
-        taken.chunks(DATAGRAM_LIMIT).for_each(|chunk| self.push(Content::Bytes(chunk.to_vec())));
+        self.push_bytes(taken);
         taken.len()
+    }
+
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        bytes.chunks(DATAGRAM_LIMIT).for_each(|chunk| self.push(Content::Bytes(chunk.to_vec())));
     }
 
     pub(super) fn read(&mut self, into: &mut Vec<u8>, limit: usize) -> io::Result<usize> {
@@ -132,8 +136,9 @@ impl Path {
         }
     }
 
-    pub(super) fn end(&mut self) {
+    pub(super) fn end(&mut self, last: &[u8]) {
         if !std::mem::replace(&mut self.has_ended, true) {
+            self.push_bytes(last);
             self.push(Content::End);
         }
     }

@@ -118,6 +118,11 @@ impl<'a> Shape<'a> {
         }
     }
 
+    /// How many levels lie above its deepest place.
+    pub(crate) fn deepest(&self) -> u16 {
+        self.parts.iter().map(Self::deepest).fold(self.depth, u16::max)
+    }
+
     /// Fills in what the decoder needs, once the shape is whole.
     pub(super) fn prepare(&mut self, is_key: bool) {
         let kind = self.kind;

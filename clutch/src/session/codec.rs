@@ -53,28 +53,40 @@ pub(super) fn with_names(names: &[&str], shape: &[u8]) -> Vec<u8> {
 
 /// Decodes the values of `commands` as the type `ty`.
 pub(super) fn decode(commands: &EncodedCommands, ty: &'static TypeInfo) -> Result<Blob, StateError> {
-    decode_blob(ty, &commands.shape, &commands.values, commands.senders.len())
+    decode_blob(ty, &commands.shape, &commands.values, commands.senders.len(), u16::MAX)
 }
 
-/// Undoes [`encode_blob`], for `count` values.
+/// Undoes [`encode_blob`], for `count` values. `depth_limit` may lower the format's own limit.
 pub(super) fn decode_blob(
     ty: &'static TypeInfo,
     shape: &[u8],
     values: &[u8],
     count: usize,
+    depth_limit: u16,
 ) -> Result<Blob, StateError> {
     if ty.deserialize.is_none() {
         return Err(lacks(ty, "Deserialize"));
     }
-    read_blob(ty, shape, values, count).map_err(failure(ty))
+    read_blob(ty, shape, values, count, depth_limit).map_err(failure(ty))
 }
 
-fn read_blob(ty: &'static TypeInfo, shape: &[u8], values: &[u8], count: usize) -> Result<Blob, CodecError> {
+fn read_blob(
+    ty: &'static TypeInfo,
+    shape: &[u8],
+    values: &[u8],
+    count: usize,
+    depth_limit: u16,
+) -> Result<Blob, CodecError> {
     let (mut cursor, mut names) = (Cursor(shape), Vec::new());
     for _ in 0..cursor.number()? {
         names.push(cursor.text()?);
     }
     let shape = Shape::read(cursor.0, &names)?;
+    if shape.deepest() > depth_limit {
+        return Err(CodecError::new(format_args!(
+            "it is nested too deeply: the limit is {depth_limit} levels"
+        )));
+    }
     let (mut reader, mut blob) = (Reader::new(&shape, values, count as u64)?, Blob::new(ty));
     decode_values(&mut blob, &mut reader, count)?;
     reader.finish().map(|_| blob)

@@ -6,6 +6,9 @@ use super::encoded::input_named;
 use crate::error::StateError;
 use crate::store::Store;
 
+/// Far less than a save allows, so that a world which keeps a client's command can still be saved.
+const DEPTH_LIMIT: u16 = 64;
+
 /// What [`World::encode_command`](crate::World::encode_command) gives.
 ///
 /// The name and the shape are the same for many commands, so a protocol need send them only once.
@@ -33,6 +36,7 @@ impl AnyInput {
         value: &[u8],
     ) -> Result<Option<Self>, StateError> {
         let Some(ty) = input_named(store, name)? else { return Ok(None) };
-        codec::decode_blob(ty, shape, value, 1).map(|mut blob| (InputFns::of_type(ty).take_last)(&mut blob))
+        codec::decode_blob(ty, shape, value, 1, DEPTH_LIMIT)
+            .map(|mut blob| (InputFns::of_type(ty).take_last)(&mut blob))
     }
 }

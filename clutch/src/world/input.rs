@@ -63,6 +63,8 @@ impl World {
 
     /// Reads the parts of an [`EncodedCommand`], which may come from anyone, as
     /// [`decode_input`](Self::decode_input) would. It gives `None` if this world knows no type of that name.
+    ///
+    /// The value may be nested 64 levels deep, which leaves room for a world to keep it and still be saved.
     pub fn decode_command(&self, name: &str, shape: &[u8], value: &[u8]) -> Result<Option<AnyInput>, Error> {
         Ok(AnyInput::decode(&self.core.store, name, shape, value)?)
     }

@@ -134,8 +134,8 @@ impl Transport for Tap {
         Ok(count)
     }
 
-    fn close(&mut self) {
-        self.0.close();
+    fn close(&mut self, last: &[u8]) {
+        self.0.close(last);
     }
 }
 

@@ -9,6 +9,7 @@ pub mod to_server {
     pub const RECORDS: u8 = 0;
     pub const LOADED: u8 = 1;
     pub const REPAIR: u8 = 2;
+    pub const GOODBYE: u8 = 3;
 }
 
 pub mod to_client {
@@ -29,6 +30,7 @@ pub fn bytes(value: &impl Serialize) -> Vec<u8> {
 
 /// A player's first message. `resume` is a secret, and whether it has a session.
 pub fn hello(world: &World, resume: Option<([u8; 16], bool)>) -> Vec<u8> {
+    let resume = resume.map(|(secret, has_session)| (secret, has_session, 1_u64));
     bytes(&(*b"clutch", 1_u32, world.setup().digest(), 0_u8, "", resume))
 }
 

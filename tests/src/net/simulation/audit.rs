@@ -41,6 +41,8 @@ pub(super) struct ClientAudit {
     /// The tick of the last confirmed event, and how many of that tick's have been confirmed.
     confirmed: Option<(u64, usize)>,
     verified: u64,
+    /// Its tick and its alpha.
+    drawn: (u64, f32),
     /// Whether its world was changed on purpose.
     pub(super) was_changed: bool,
 }
@@ -175,7 +177,11 @@ impl Audit {
             assert!(diff.to_string().contains("Minutes"), "{diff}");
             self.coverage.repairs += 1;
         }
-        assert!((0.0..1.0).contains(&client.alpha()));
+        let drawn = (client.world().current_tick(), client.alpha());
+        assert!(
+            drawn.1 < 1.0 && std::mem::replace(&mut audit.drawn, drawn) <= drawn,
+            "the drawn time went back"
+        );
         for event in client.events::<Sound>() {
             if event.status == Status::Predicted {
                 assert!(audit.last_id.replace(event.id) < Some(event.id), "an event was predicted twice");
@@ -242,6 +248,9 @@ impl Audit {
 
 /// Honest peers never break the protocol, whatever the network does.
 fn check_reason(reason: &CloseReason) {
-    use CloseReason::{Displaced, Kicked, Left, Lost, SessionEnded, TimedOut};
-    assert!(matches!(reason, Displaced | Kicked | Left | Lost(_) | SessionEnded | TimedOut), "{reason}");
+    use CloseReason::{Displaced, Kicked, Left, Lost, NoAnswer, SessionEnded, TimedOut};
+    assert!(
+        matches!(reason, Displaced | Kicked(_) | Left | Lost(_) | NoAnswer | SessionEnded | TimedOut),
+        "{reason}"
+    );
 }

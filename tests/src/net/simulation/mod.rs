@@ -301,7 +301,9 @@ impl Simulation {
         self.run_for(ms(1000));
         for Peer { client, audit, .. } in &self.peers {
             match client.state() {
-                ClientState::Closed(CloseReason::Left | CloseReason::Kicked | CloseReason::SessionEnded) => {}
+                ClientState::Closed(
+                    CloseReason::Left | CloseReason::Kicked(_) | CloseReason::SessionEnded,
+                ) => {}
                 _ => self.audit.check_caught_up(client, audit),
             }
         }
