@@ -23,7 +23,7 @@ static ALLOCATOR: Counting = Counting;
 /// prints a Markdown table.
 #[derive(Parser)]
 struct Options {
-    /// Run only the rows whose names contain one of these
+    /// Run only the rows whose names, or whose tables' titles, contain one of these
     filters: Vec<String>,
     /// How many samples each median is taken of
     #[arg(long, default_value_t = 21, value_parser = clap::value_parser!(u16).range(1..))]
@@ -48,7 +48,7 @@ fn main() -> std::io::Result<()> {
         println!("\n{}", report::heading(title));
         let measured = rows
             .into_iter()
-            .filter(|row| wanted(row.name))
+            .filter(|row| wanted(row.name) || wanted(title))
             .map(|row| row.measure(options.samples.into(), options.only.as_deref()));
         measured.inspect(|measured| println!("{measured}")).collect::<Vec<_>>()
     };

@@ -1,5 +1,6 @@
 //! A tick's input as bytes: what is kept, what is refused, and what strangers' bytes can do.
 
+use clutch::{AnyInput, EncodedCommand};
 use clutch_tests::files::shape::*;
 use clutch_tests::files::{input_body, input_with_value, number_bytes, seal_input};
 use clutch_tests::for_each_seed;
@@ -243,4 +244,28 @@ fn a_crowd_that_joins_in_reverse_is_decoded_and_run() {
     let decoded = world.decode_input(&encoded(&world, &input)).unwrap();
     assert!(decoded.joins().eq(input.joins()));
     world.tick(&decoded).unwrap();
+}
+
+#[test]
+fn commands_can_be_listed_numbered_and_sent_without_their_types() {
+    let (world, mut copy) = (game(), TickInput::new());
+    let listed = |input: &TickInput| {
+        let encode = |command: &AnyInput| world.encode_command(command).unwrap();
+        Vec::from_iter(input.commands().map(|it| (it.session, it.seq, it.client_tick, encode(&it.value))))
+    };
+    let commands = listed(&sample());
+    assert!(commands.len() > 2 && commands.is_sorted_by_key(|command| (command.0, command.1)));
+    assert_eq!(listed(&world.decode_input(&encoded(&world, &sample())).unwrap()), commands);
+
+    for (session, seq, client_tick, EncodedCommand { name, shape, value, .. }) in &commands {
+        let command = world.decode_command(name, shape, value).unwrap().unwrap();
+        copy.push_numbered(*session, *seq, *client_tick, &command);
+        assert!(World::new().decode_command(name, shape, value).unwrap().is_none());
+    }
+    assert_eq!(listed(&copy), commands);
+
+    let session = SessionId::with_generation(9, 2);
+    copy.push_numbered(session, 41, None, &AnyInput::new(Steer(1)));
+    copy.push(session, Steer(2));
+    assert_eq!(copy.batch::<Steer>().latest(session).unwrap().seq, 42);
 }

@@ -94,8 +94,8 @@ impl Client {
     /// Sends a command that runs in exactly one tick, and returns its `seq`.
     ///
     /// It shows in the next tick that the client predicts, or later if its type's `per_tick` is used up. While
-    /// the client connects, or may [`reconnect`](Self::reconnect), it waits. For a `latest_per_session` type this does not compile: use
-    /// [`hold`](Self::hold).
+    /// the client connects, or may [`reconnect`](Self::reconnect), it waits. For a `latest_per_session` type
+    /// this does not compile: use [`hold`](Self::hold).
     ///
     /// ```compile_fail,E0080
     /// # use clutch::prelude::*;

@@ -257,7 +257,8 @@ impl Connection {
         self.transfer = Transfer::Sending { save: Arc::clone(save), sent: 0 };
     }
 
-    /// Sends what is new. While a save is on its way, the frames go with it on the stream. `scratch` is for the datagram.
+    /// Sends what is new. While a save is on its way, the frames go with it on the stream.
+    /// `scratch` is for the datagram.
     pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &Game, scratch: &mut Vec<u8>) {
         // A frame that was sent again would wait behind the save, by when the next that it lacks might be forgotten.
         if let (Transfer::Sending { .. } | Transfer::Loading, Some(sender)) =

@@ -118,7 +118,10 @@ impl Game {
     /// The changes of one tick: joins, then commands, then leaves.
     fn gather(&mut self, tick: u64, now: Duration) -> Vec<Change> {
         let mut played = self.play(tick, now);
-        let is_late = |change: &&Change| matches!(change.kind, ChangeKind::Act { client_tick, .. } if client_tick < tick);
+        let is_late = |change: &&Change| match change.kind {
+            ChangeKind::Act { client_tick, .. } => client_tick < tick,
+            _ => false,
+        };
         self.stats.late_inputs += played.iter().filter(is_late).count() as u64;
 
         self.inbox.drain(&mut self.input);

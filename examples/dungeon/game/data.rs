@@ -169,7 +169,11 @@ pub struct Fighter {
 pub struct Cooldown(pub u8);
 
 #[derive(Component, Clone, Serialize, Deserialize)]
-#[component(requires(Kind = Kind::Hero, Fighter = Fighter { damage: 4, pace: 2 }, Vitality = Vitality { left: 40, most: 40 }))]
+#[component(requires(
+    Kind = Kind::Hero,
+    Fighter = Fighter { damage: 4, pace: 2 },
+    Vitality = Vitality { left: 40, most: 40 },
+))]
 pub struct Hero {
     pub session: SessionId,
     pub is_ready: bool,

@@ -23,7 +23,9 @@ const UP: usize = 1;
 
 pub fn rows() -> Vec<Row> {
     let guessing = |name, units| {
-        let contenders = contenders![contender("clutch", move || right_guesses(units)), contender(BARE, move || bare(units));
+        let contenders = contenders![
+            contender("clutch", move || right_guesses(units)),
+            contender(BARE, move || bare(units));
             contender("ggrs", move || {
                 let mut game = theirs::Match::new(PLAYERS, units, Play::Steady);
                 move || {
@@ -35,7 +37,9 @@ pub fn rows() -> Vec<Row> {
         Row::new(name, 1.2, contenders).against(BARE).unit("µs").expect(FRAMES)
     };
     let traffic = |name, direction: usize, most| {
-        let contenders = contenders![contender("clutch", move || move || bytes(direction)), allowed(most);
+        let contenders = contenders![
+            contender("clutch", move || move || bytes(direction)),
+            allowed(most);
             contender("ggrs", move || move || {
                 let mut game = theirs::Match::new(PLAYERS, 0, Play::Lively);
                 let (tick, before) = (game.tick(), game.bytes()[direction]);

@@ -63,7 +63,8 @@ impl Match {
         let wires =
             Rc::new(RefCell::new(Wires { queues: vec![VecDeque::new(); players], ..Wires::default() }));
         let peer = |me| {
-            // clutch-net compares every tick's checksum. ggrs would send a message for each, so here it compares one a second.
+            // clutch-net compares every tick's checksum. ggrs would send a message for each,
+            // so here it compares one a second.
             let builder = SessionBuilder::new().with_num_players(players).unwrap();
             let builder = builder.with_desync_detection_mode(DesyncDetection::On { interval: 60 });
             let builder = (0..players).fold(builder, |builder, player| {
