@@ -5,6 +5,7 @@ mod drawing;
 mod game;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod online;
+#[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod report;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod terminal;

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 fn two_players() -> Rig {
     let mut rig = Rig::new(ServerConfig::default());
-    (rig.join(distant()), rig.join(distant()));
+    rig.join(distant());
+    rig.join(distant());
     rig
 }
 

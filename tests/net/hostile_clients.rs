@@ -6,7 +6,7 @@ use clutch_net::sim::Conditions;
 use clutch_net::{ClientState, CloseReason, ServerConfig};
 use clutch_tests::files::shape::SEQ;
 use clutch_tests::net::game::{self, Fire, Say, Steer};
-use clutch_tests::net::raw::{self, HOLD, Raw, SEND, to_client, to_server};
+use clutch_tests::net::raw::{self, HOLD, Misdeed, Raw, SEND, to_client, to_server};
 use clutch_tests::net::rig::{Rig, distant};
 
 fn with_honest_player(config: ServerConfig) -> Rig {
@@ -97,7 +97,7 @@ fn each_misdeed_of_a_player_closes_it_alone() {
     cut_short.value.pop();
     let large = raw::encode(Say::Text("a".repeat(66_000)));
 
-    let misdeeds: [(&dyn Fn(&mut Raw), &str); 17] = [
+    let misdeeds: [(Misdeed, &str); 17] = [
         (&|raw| raw.send(&[200]), "malformed"),
         (&|raw| raw.send(&raw::bytes(&(to_server::GOODBYE, Some("a\n\x1b[2Jb")))), "gave up: a  [2Jb"),
         (&|raw| send_records(raw, 0, &raw::record(0, SEND, &nested)), "the limit is 64 levels"),

@@ -6,7 +6,7 @@ use clutch::{SessionId, TickInput};
 use clutch_net::sim::{Conditions, Network};
 use clutch_net::{Client, ClientConfig, ClientState, Listener};
 use clutch_tests::net::game;
-use clutch_tests::net::raw::{self, Raw, to_client};
+use clutch_tests::net::raw::{self, Misdeed, Raw, to_client};
 use miniz_oxide::deflate::compress_to_vec;
 
 fn send_save(raw: &mut Raw, tick: u64, inflated: &[u8]) {
@@ -27,7 +27,7 @@ fn send_frames(raw: &mut Raw, first: u64, frame: &[u8], count: usize) {
 }
 
 /// Why a client is closed by a server that welcomes it, and then does `misdeed`.
-fn complaint_about(misdeed: &dyn Fn(&mut Raw)) -> String {
+fn complaint_about(misdeed: Misdeed) -> String {
     let network = Network::new(0);
     let (mut listener, link) = (network.listen(), network.connect(Conditions::default()));
     let config = ClientConfig::default().spectate().save_limit(1 << 20).backlog_limit(1 << 20);
@@ -47,7 +47,7 @@ fn complaint_about(misdeed: &dyn Fn(&mut Raw)) -> String {
 
 #[test]
 fn each_misdeed_closes_the_client_with_its_reason() {
-    let misdeeds: [(&dyn Fn(&mut Raw), &str); 12] = [
+    let misdeeds: [(Misdeed, &str); 12] = [
         (&|raw| send_save(raw, 0, &new_game()), "Playing"),
         (&|_| {}, "timed out"),
         (&|raw| raw.send(&[200]), "malformed"),

@@ -13,7 +13,8 @@ const GRACE: Duration = Duration::from_secs(3);
 
 fn two_players() -> Rig {
     let mut rig = Rig::new(ServerConfig::default().grace(GRACE));
-    (rig.join(distant()), rig.join(distant()));
+    rig.join(distant());
+    rig.join(distant());
     rig
 }
 
@@ -177,7 +178,8 @@ fn another_setup_is_refused_with_the_difference() {
 #[test]
 fn a_full_server_refuses_newcomers_and_keeps_the_seats_of_those_who_are_away() {
     let mut rig = Rig::new(ServerConfig::default().client_limit(2));
-    (rig.join(distant()), rig.join(distant()));
+    rig.join(distant());
+    rig.join(distant());
     rig.reconnect(0, distant().loss(1.0));
     let third = rig.connect(distant(), ClientConfig::default());
     assert_closed(&mut rig, third, CloseReason::Full);

@@ -53,6 +53,8 @@ pub fn client_datagram(ack: u64, first: u64, records: &[u8]) -> Vec<u8> {
     [&bytes(&(ack, false, first, 0_u64)), records].concat()
 }
 
+pub type Misdeed<'a> = &'a dyn Fn(&mut Raw);
+
 /// One end of a link.
 pub struct Raw {
     pub link: Box<dyn Transport>,

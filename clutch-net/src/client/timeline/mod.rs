@@ -5,6 +5,8 @@
 //!                               confirmed            the world is here
 //! ```
 
+mod loading;
+
 use std::collections::VecDeque;
 use std::mem::discriminant;
 
@@ -20,7 +22,7 @@ use crate::close_reason::{CloseReason, violation};
 use crate::error_queue::ErrorQueue;
 use crate::protocol::command::Action;
 use crate::protocol::frame::{Change, ChangeKind, Frame};
-use crate::protocol::save::{self, Context};
+use crate::protocol::save::Context;
 use crate::protocol::seats::Seat;
 
 /// The most ticks that one update moves the world on.
@@ -277,84 +279,6 @@ impl Timeline {
             Ok(checksum) => Outcome { checksum: Some(checksum), failure },
             Err(error) => Outcome { checksum: None, failure: failure.or(Some(error)) },
         })
-    }
-
-    /// Whether a save of `tick` would mend what is wrong.
-    pub(super) fn needs_save(&self, tick: u64) -> bool {
-        match self.standing {
-            Standing::Absent | Standing::Stranded => true,
-            Standing::Diverged(_) => tick >= self.confirmed,
-            Standing::Following => false,
-        }
-    }
-
-    /// Goes on from the server's save of `tick`. The backlog must reach that tick.
-    pub(super) fn load(
-        &mut self,
-        world: &mut World,
-        tick: u64,
-        save: &[u8],
-        limit: usize,
-    ) -> Result<(), CloseReason> {
-        self.try_load(world, tick, save, limit).inspect_err(|_| self.standing = Standing::Absent)
-    }
-
-    fn try_load(
-        &mut self,
-        world: &mut World,
-        tick: u64,
-        save: &[u8],
-        limit: usize,
-    ) -> Result<(), CloseReason> {
-        self.target = world.current_tick();
-        self.tracking.forget(Moment::Previous);
-        // A save from the past is of another game, such as that of a server that has started again.
-        if self.standing == Standing::Absent || tick < self.confirmed {
-            self.guesses.clear();
-            self.refuting = None;
-            self.cancel_events();
-            return self.replace_state(world, tick, save, limit);
-        }
-        self.stats.ticks_passed_over += tick - self.confirmed;
-        self.roll_back(world, |this, world| {
-            let Standing::Diverged(since) = this.standing else {
-                return this.replace_state(world, tick, save, limit);
-            };
-            let own = this.own_state_at(world, tick)?;
-            this.replace_state(world, tick, save, limit)?;
-            this.desync = Some((since, own.diff(&world.snapshot().map_err(bad_state)?)));
-            Ok(())
-        })
-    }
-
-    /// Runs a world that has diverged on to `tick`, where it can be held against the server's.
-    fn own_state_at(&mut self, world: &mut World, tick: u64) -> Result<Snapshot, CloseReason> {
-        while self.backlog.start() < tick
-            && let Some(bytes) = self.backlog.pop()
-        {
-            let frame = Frame::read(&bytes, world.current_tick(), &mut self.context.formats, world)?;
-            self.context.seats.advance(&frame.changes, &mut self.input)?;
-            // This world is wrong already, so its failures mean nothing.
-            let _ = world.tick(&self.input);
-        }
-        world.snapshot().map_err(bad_state)
-    }
-
-    fn replace_state(
-        &mut self,
-        world: &mut World,
-        tick: u64,
-        save: &[u8],
-        limit: usize,
-    ) -> Result<(), CloseReason> {
-        self.context = save::load(save, limit, world)?;
-        if world.current_tick() != tick || self.backlog.start() != tick {
-            return Err(violation("the save is of another tick than was announced"));
-        }
-        (self.standing, self.confirmed) = (Standing::Following, tick);
-        self.verified = Some((tick, world.checksum().map_err(bad_state)?));
-        self.events.cancel_before(tick);
-        self.confirm_commands()
     }
 
     /// Cancels every event that is not settled.
