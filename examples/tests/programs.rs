@@ -15,6 +15,13 @@ fn example(name: &str, arguments: &str) -> Command {
     static BUILD: Once = Once::new();
     BUILD.call_once(|| {
         let mut cargo = Command::new(env!("CARGO"));
+        // These describe this package, and would make the build scripts that watch them run again.
+        for (name, _) in std::env::vars_os() {
+            if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|start| name.to_string_lossy().starts_with(start))
+            {
+                cargo.env_remove(name);
+            }
+        }
         cargo.args(["build", "-q", "--examples"]).args((!cfg!(debug_assertions)).then_some("--release"));
         assert!(cargo.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).status().unwrap().success());
     });
