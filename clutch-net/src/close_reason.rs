@@ -70,12 +70,20 @@ pub enum CloseReason {
     /// One end sent what the protocol or its limits do not allow. The text says what.
     #[error("the protocol was broken: {0}")]
     Violation(String),
+    /// [`Server::redirect`](crate::Server::redirect) was called with this address. Reconnect there.
+    #[error("the game has moved to {0}")]
+    Redirected(String),
 }
 
 impl CloseReason {
     /// Whether it was the network that failed, so that [`reconnect`](crate::Client::reconnect) is worth a try.
     pub fn is_network_failure(&self) -> bool {
         matches!(self, Self::TimedOut | Self::NoAnswer | Self::Lost(_))
+    }
+
+    /// Whether the session outlasts a connection that ends so.
+    pub(crate) fn keeps_session(&self) -> bool {
+        self.is_network_failure() || matches!(self, Self::Redirected(_))
     }
 }
 

@@ -205,3 +205,11 @@ fn a_join_of_megabytes_arrives_on_a_lossy_link() {
     game.join(&relay.address().to_string());
     assert!(game.clients[0].stats().bytes_received > 2_400_000);
 }
+
+#[test]
+fn the_loopback_identity_is_the_same_each_time_and_serves_nowhere_else() {
+    let identity = Identity::loopback().unwrap();
+    assert_eq!(identity.fingerprint(), Identity::loopback().unwrap().fingerprint());
+    assert!(quic::listen("127.0.0.1:0", &identity).is_ok());
+    assert!(quic::listen("0.0.0.0:0", &identity).unwrap_err().to_string().contains("protects nothing"));
+}

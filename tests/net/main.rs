@@ -4,6 +4,7 @@ mod clock;
 mod commands;
 mod drawing;
 mod events;
+mod handover;
 mod hostile_clients;
 mod hostile_servers;
 mod repair;

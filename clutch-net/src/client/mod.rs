@@ -115,7 +115,7 @@ impl Client {
                 "a `latest_per_session` command is held: use `hold`"
             );
         }
-        if matches!(&self.state, ClientState::Closed(reason) if !reason.is_network_failure()) {
+        if matches!(&self.state, ClientState::Closed(reason) if !reason.keeps_session()) {
             return Err(SendRefusal::Closed);
         }
         if self.config.role == Role::Spectator {

@@ -21,7 +21,7 @@ use crate::protocol::message::Rules;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum SendRefusal {
-    /// The client is closed, and not by a failure of the network.
+    /// The client is closed, and neither by a failure of the network nor by a redirect.
     #[error("the client is closed; its `state()` says why")]
     Closed,
     /// As many commands are unconfirmed as [`queue_limit`](crate::ClientConfig::queue_limit) allows.

@@ -57,7 +57,7 @@ impl Command {
 }
 
 /// What a session does with one of its numbers.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Action {
     /// A command for one tick.
     Send(Arc<Command>),
@@ -75,6 +75,14 @@ impl Action {
             Self::Send(command) | Self::Hold(command) => Some(command),
             Self::Release(_) | Self::Skip => None,
         }
+    }
+
+    /// Decodes the command of an action that has just been deserialized.
+    pub(crate) fn decode(&mut self, world: &World) -> Result<(), Error> {
+        if let Self::Send(command) | Self::Hold(command) = self {
+            *command = Arc::new(Command::clone(command).decoded(world)?);
+        }
+        Ok(())
     }
 
     /// What it counts for in the limits on bytes.

@@ -11,13 +11,28 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 pub struct Identity {
     pub(super) chain: Vec<CertificateDer<'static>>,
     pub(super) key: PrivateKeyDer<'static>,
+    /// Whether anyone can know its key.
+    pub(super) is_public: bool,
 }
 
 impl Identity {
     /// A new self-signed one. Clients pin its [`fingerprint`](Self::fingerprint).
     pub fn generate() -> io::Result<Self> {
         let made = rcgen::generate_simple_self_signed(["clutch-net".to_owned()]).map_err(io::Error::other)?;
-        Ok(Self { chain: vec![made.cert.into()], key: made.signing_key.into() })
+        Ok(Self { chain: vec![made.cert.into()], key: made.signing_key.into(), is_public: false })
+    }
+
+    /// The same one in every process, so that a server and its clients on one machine need no set-up. Its key is
+    /// no secret, so [`listen`](super::listen) takes it only for a loopback address.
+    pub fn loopback() -> io::Result<Self> {
+        // PKCS #8 for an Ed25519 key (RFC 8410), up to its 32 bytes. Such a key signs alike each time.
+        const PREFIX: [u8; 16] = [0x30, 46, 2, 1, 0, 0x30, 5, 6, 3, 0x2b, 0x65, 0x70, 4, 34, 4, 32];
+        let key = [&PREFIX[..], digest(&SHA256, b"clutch-net on loopback").as_ref()].concat();
+        let key = rcgen::KeyPair::try_from(key).map_err(io::Error::other)?;
+        let certificate = rcgen::CertificateParams::new(["clutch-net".to_owned()])
+            .and_then(|params| params.self_signed(&key))
+            .map_err(io::Error::other)?;
+        Ok(Self { chain: vec![certificate.into()], key: key.into(), is_public: true })
     }
 
     /// Reads a chain, with the server's own certificate first, and its key. Both are PEM text.
@@ -31,7 +46,7 @@ impl Identity {
             .filter(|chain| !chain.is_empty())
             .ok_or_else(|| invalid("no certificate could be read"))?;
         let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| invalid("no private key could be read"))?;
-        Ok(Self { chain, key })
+        Ok(Self { chain, key, is_public: false })
     }
 
     /// What a client gives to [`Trust::Pinned`](super::Trust::Pinned). It is no secret.

@@ -27,6 +27,14 @@ const PENDING_LIMIT: usize = 1024;
 /// Listens on a UDP address, such as `0.0.0.0:7777`. With port 0 the system picks one.
 pub fn listen(address: &str, identity: &Identity) -> io::Result<Listener> {
     let (local, runtime) = (resolve(address)?, runtime()?);
+    if identity.is_public && !local.ip().is_loopback() {
+        return Err(io::Error::new(
+            io::ErrorKind::InvalidInput,
+            format!(
+                "`Identity::loopback` protects nothing on {address}; use `Identity::generate` or `from_pem`"
+            ),
+        ));
+    }
     let mut tls = rustls::ServerConfig::builder_with_provider(tuning::crypto())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .and_then(|builder| {

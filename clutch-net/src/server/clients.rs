@@ -23,6 +23,8 @@ pub(super) struct Clients {
     /// The connections that have ended since the last update began.
     pub(super) closed: Vec<(Option<SessionId>, CloseReason)>,
     saves: Saves,
+    /// What every newcomer is told, once the game has moved.
+    redirection: Option<CloseReason>,
     datagram: Vec<u8>,
     /// It is dropped last, since it may wait for the connections' last words to be delivered.
     listener: Box<dyn Listener>,
@@ -36,6 +38,7 @@ impl Clients {
             admit: Box::new(|_| true),
             closed: Vec::new(),
             saves,
+            redirection: None,
             datagram: Vec::new(),
             listener,
         }
@@ -47,7 +50,10 @@ impl Clients {
 
     /// Takes in new connections and all that has arrived. `elapsed` is the time since the last call.
     pub(super) fn receive(&mut self, now: Duration, elapsed: Duration, game: &mut Game) {
-        self.accept(now, game);
+        // Between a handover and the redirect there is no answer to give, so newcomers wait in the listener.
+        if !game.is_handed_over || self.redirection.is_some() {
+            self.accept(now, game);
+        }
         self.close_where(game, |connection, game| connection.receive(now, elapsed, game).err());
 
         let grace = game.config.grace.max(game.config.lapse);
@@ -82,6 +88,7 @@ impl Clients {
     }
 
     fn judge<'a>(&mut self, hello: &'a [u8], game: &Game) -> Result<Applicant<'a>, CloseReason> {
+        self.redirection.clone().map_or(Ok(()), Err)?;
         let applicant = admission::read_hello(hello, game)?;
         let older = self.connections.iter().find(|connection| connection.is_resumed_by(&applicant));
         if older.zip(applicant.resume).is_some_and(|(older, resume)| older.attempt > resume.attempt) {
@@ -157,13 +164,19 @@ impl Clients {
         was_staying
     }
 
-    pub(super) fn close_all(&mut self, game: &mut Game) {
+    pub(super) fn redirect(&mut self, address: &str, game: &mut Game) {
+        let reason = CloseReason::Redirected(address.to_owned());
+        self.close_all(&reason, game);
+        self.redirection = Some(reason);
+    }
+
+    pub(super) fn close_all(&mut self, reason: &CloseReason, game: &mut Game) {
         self.close_where(game, |connection, game| {
             connection.send_last_frames(game);
-            Some(CloseReason::ShutDown)
+            Some(reason.clone())
         });
         while let Some(mut newcomer) = self.newcomers.pop_front() {
-            self.part(&mut newcomer.channel, None, CloseReason::ShutDown, game);
+            self.part(&mut newcomer.channel, None, reason.clone(), game);
         }
     }
 
@@ -199,8 +212,7 @@ impl Clients {
         }
         channel.close();
         game.stats.count(channel.take_traffic());
-        if let Some(session) =
-            session.filter(|_| !reason.is_network_failure() && reason != CloseReason::Displaced)
+        if let Some(session) = session.filter(|_| !reason.keeps_session() && reason != CloseReason::Displaced)
         {
             game.remove_player(session);
         }

@@ -132,7 +132,7 @@ impl Connection {
             self.on_datagram(&datagram, now, game)?;
         }
         if let Some(player) = self.session.and_then(|session| game.players.get_mut(&session)) {
-            player.last_heard = self.last_heard;
+            player.hear(self.last_heard);
         }
         filled?;
         if self.has_timed_out(now, game) { Err(CloseReason::TimedOut) } else { Ok(()) }
@@ -160,7 +160,7 @@ impl Connection {
             }
             ToServer::Loaded => {
                 (self.transfer, self.transfer_since) = (Transfer::None, now);
-                if self.role == Role::Player && self.session.is_none() {
+                if self.role == Role::Player && self.session.is_none() && !game.is_handed_over {
                     let session = game.add_player(self.secret, std::mem::take(&mut self.token), now)?;
                     self.session = Some(session);
                     self.channel.send(&ToClient::Joined(session));

@@ -37,6 +37,8 @@ pub(super) struct Game {
     pub(super) tape: Option<Tape>,
     pub(super) stats: ServerStats,
     pub(super) errors: ErrorQueue,
+    /// Once it is, no tick runs, no session opens and no command is acknowledged.
+    pub(super) is_handed_over: bool,
     /// The session that plays first in the next tick.
     first_player: SessionId,
     input: TickInput,
@@ -57,6 +59,7 @@ impl Game {
             tape: None,
             stats: ServerStats::default(),
             errors: ErrorQueue::default(),
+            is_handed_over: false,
             first_player: SessionId::new(0),
             input: TickInput::new(),
             world,
@@ -89,6 +92,9 @@ impl Game {
         first: u64,
         records: &[u8],
     ) -> Result<(), CloseReason> {
+        if self.is_handed_over {
+            return Ok(());
+        }
         let Self { world, config, accepted, stats, .. } = self;
         let player = self.players.get_mut(&session).ok_or(CloseReason::SessionEnded)?;
         player.receive(lane, first, records, Judge { world, rules: &config.rules, accepted, stats })

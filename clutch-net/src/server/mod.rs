@@ -4,7 +4,7 @@
 //! |---|---|
 //! | `clients`, `admission`, `connection` | The connections: all of them, a new one, and an admitted one |
 //! | `game`, `player` | The world and its frames; one session's commands |
-//! | `saves`, `tape` | Saves for clients; the recording |
+//! | `saves`, `tape`, `handover` | Saves for clients; the recording; the file that moves a match |
 //! | `config`, `stats`, `allowance` | Limits, counts, and rates |
 
 mod admission;
@@ -13,6 +13,7 @@ mod clients;
 mod config;
 mod connection;
 mod game;
+mod handover;
 mod player;
 mod saves;
 mod stats;
@@ -20,7 +21,7 @@ mod tape;
 
 use std::any::TypeId;
 use std::fmt;
-use std::io::Write;
+use std::io::{Read, Write};
 use std::time::Duration;
 
 pub use admission::Request;
@@ -62,9 +63,26 @@ struct Clock {
 impl Server {
     /// Takes a world whose state is `Clone` and has serde's traits. Sessions that it has leave in the first tick.
     pub fn new(world: World, listener: impl Listener, config: ServerConfig) -> Result<Self, Error> {
+        Self::start(Game::new(world, config)?, Box::new(listener))
+    }
+
+    /// Goes on from what [`hand_over`](Self::hand_over) wrote. `setup` is a world with the same systems.
+    ///
+    /// The clients' sessions stay, with the commands that had arrived, and their grace starts again at the first
+    /// update. Those of the inbox leave. Call [`accept`](Self::accept), [`admit`](Self::admit),
+    /// [`record`](Self::record) and the rest again. A file that is damaged, or is from another set-up, is refused.
+    pub fn resume(
+        setup: World,
+        mut reader: impl Read,
+        listener: impl Listener,
+        config: ServerConfig,
+    ) -> Result<Self, Error> {
+        Self::start(handover::read(setup, &mut reader, config)?, Box::new(listener))
+    }
+
+    fn start(mut game: Game, listener: Box<dyn Listener>) -> Result<Self, Error> {
         let use_threads = !listener.is_simulated() && !cfg!(target_family = "wasm");
-        let mut game = Game::new(world, config)?;
-        let clients = Clients::new(Box::new(listener), Saves::new(&mut game.world, use_threads)?);
+        let clients = Clients::new(listener, Saves::new(&mut game.world, use_threads)?);
         Ok(Self { game, clients, clock: None, use_threads, is_closed: false })
     }
 
@@ -108,11 +126,15 @@ impl Server {
     pub fn update(&mut self, now: Duration) -> Result<(), Error> {
         self.clients.closed.clear();
         if !self.is_closed {
-            let clock = self.clock.get_or_insert(Clock { start: now, latest: now, ticks: 0 });
+            let clock = self.clock.get_or_insert_with(|| {
+                self.game.players.values_mut().for_each(|player| player.last_heard = now);
+                Clock { start: now, latest: now, ticks: 0 }
+            });
             let elapsed = now.saturating_sub(clock.latest);
             clock.latest += elapsed;
             let (now, game) = (clock.latest, &mut self.game);
             let due = game.config.ticks_in((now - clock.start).saturating_add(EARLY)) - clock.ticks;
+            let due = if game.is_handed_over { 0 } else { due };
             let run = due.min(game.config.ticks_in(game.config.catch_up).max(1));
             clock.ticks += due;
             game.stats.skipped_ticks += due - run;
@@ -186,10 +208,30 @@ impl Server {
         ServerStats { connections: self.clients.len(), ..self.game.stats }
     }
 
+    /// Writes the world and the sessions for [`resume`](Self::resume), and stops the ticks for good.
+    ///
+    /// Keep calling [`update`](Self::update), so that the clients wait, and then [`redirect`](Self::redirect)
+    /// them. What they send meanwhile runs on the new server. What waits in the [`inbox`](Self::inbox) never
+    /// does. **The file holds the secrets and the tokens of all sessions.**
+    ///
+    /// After an error nothing has changed: the game goes on, and this can be called again.
+    pub fn hand_over(&mut self, mut writer: impl Write) -> Result<(), Error> {
+        self.game.errors.note(self.game.world.apply());
+        handover::write(&mut self.game, &mut writer)?;
+        self.game.is_handed_over = true;
+        Ok(())
+    }
+
+    /// Sends each client the last ticks, and closes it with [`CloseReason::Redirected`]. Those that arrive later
+    /// are told the same, for as long as this server is updated. No session leaves because of it.
+    pub fn redirect(&mut self, address: &str) {
+        self.clients.redirect(address, &mut self.game);
+    }
+
     /// Stops for good: sends the last ticks, closes every client, and finishes the tape. The error is the tape's.
     pub fn close(&mut self) -> Result<(), Error> {
         self.is_closed = true;
-        self.clients.close_all(&mut self.game);
+        self.clients.close_all(&CloseReason::ShutDown, &mut self.game);
         self.game.tape.take().map_or(Ok(()), Tape::finish)
     }
 }

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use clutch::{AnyInput, Session, World};
+use clutch::{AnyInput, Error, Session, SessionId, World};
+use serde::{Deserialize, Serialize};
 
 use super::allowance::Allowance;
 use super::config::ServerConfig;
@@ -38,6 +39,8 @@ pub(super) struct Player {
     pub(super) secret: Secret,
     pub(super) token: Vec<u8>,
     pub(super) last_heard: Duration,
+    /// Whether it was handed over, and its client has not been heard here yet.
+    is_awaited: bool,
     /// Whether it leaves in the next tick.
     pub(super) is_leaving: bool,
     receiver: Receiver,
@@ -45,16 +48,31 @@ pub(super) struct Player {
     allowance: Allowance,
 }
 
+/// What a handover keeps of a [`Player`]. The order of its fields, and of theirs, is the format.
+#[derive(Serialize, Deserialize)]
+pub(super) struct SavedPlayer {
+    pub(super) session: SessionId,
+    secret: Secret,
+    #[serde(with = "serde_bytes")]
+    token: Vec<u8>,
+    is_leaving: bool,
+    /// The first of its commands that has not arrived.
+    next_seq: u64,
+    queue: Queue,
+}
+
 /// The commands that have arrived and have not run.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Queue {
     waiting: VecDeque<Waiting>,
+    #[serde(skip)]
     bytes: usize,
     formats: Formats,
     /// The format of each type that will be held once all of these have run, by name.
     held: BTreeMap<String, Arc<Format>>,
 }
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Waiting {
     client_tick: u64,
     action: Action,
@@ -64,7 +82,7 @@ struct Waiting {
 
 impl Waiting {
     fn cost(&self) -> usize {
-        self.sent_bytes.max(self.action.len()) + RECORD_COST
+        self.sent_bytes.max(self.action.len()).saturating_add(RECORD_COST)
     }
 }
 
@@ -95,11 +113,47 @@ impl Player {
             secret,
             token,
             last_heard: now,
+            is_awaited: false,
             is_leaving: false,
             receiver: Receiver::default(),
             queue: Queue::default(),
             allowance: Allowance::new(burst as f64, config.command_rate.into()),
         }
+    }
+
+    pub(super) fn save(&self) -> SavedPlayer {
+        SavedPlayer {
+            session: self.session.id(),
+            secret: self.secret,
+            token: self.token.clone(),
+            is_leaving: self.is_leaving,
+            next_seq: self.receiver.next(),
+            queue: self.queue.clone(),
+        }
+    }
+
+    pub(super) fn resume(
+        session: Session,
+        saved: SavedPlayer,
+        world: &World,
+        config: &ServerConfig,
+    ) -> Result<Self, Error> {
+        let SavedPlayer { session: _, secret, token, is_leaving, next_seq, mut queue } = saved;
+        queue.waiting.iter_mut().try_for_each(|waiting| waiting.action.decode(world))?;
+        queue.bytes = queue.waiting.iter().fold(0, |sum, waiting| sum.saturating_add(waiting.sent_bytes));
+        let fresh = Self::new(session, secret, token, Duration::ZERO, config);
+        // It could never run, and would hold up all that follow it.
+        if let Some(large) = queue.waiting.iter().find(|waiting| !fresh.allowance.covers(waiting.cost())) {
+            return Err(Error::other(format!(
+                "a command of {} bytes waits to run; raise `ServerConfig::command_size_limit` to the old server's",
+                large.sent_bytes
+            )));
+        }
+        Ok(Self { is_awaited: true, is_leaving, receiver: Receiver::starting_at(next_seq), queue, ..fresh })
+    }
+
+    pub(super) fn hear(&mut self, when: Duration) {
+        (self.last_heard, self.is_awaited) = (when, false);
     }
 
     pub(super) fn ack(&self) -> Ack {
@@ -127,7 +181,7 @@ impl Player {
             Some(seat) if is_silent && !seat.has_lapsed && seat.holds_any() => {
                 changes.push(Change { session, kind: ChangeKind::Lapse });
             }
-            Some(seat) if !is_silent && seat.has_lapsed => {
+            Some(seat) if !is_silent && !self.is_awaited && seat.has_lapsed => {
                 changes.push(Change { session, kind: ChangeKind::Resume })
             }
             _ => {}

@@ -19,6 +19,8 @@ use crate::session_id::SessionId;
 use crate::store::Roster;
 
 const DEFAULT_SESSION_LIMIT: u32 = 65_536;
+/// Every slot below that of a kept session gets a mailbox, so an id from a damaged file must not be trusted.
+const KEPT_SLOT_LIMIT: u32 = 1 << 20;
 
 /// Which session slots are in use, and their mailboxes.
 struct SessionTable {
@@ -82,6 +84,43 @@ impl Inbox {
             orphans: roster.members.items().to_vec(),
         };
         Self(Arc::new(Shared { table: Mutex::new(table), command_limit: AtomicU32::new(u32::MAX) }))
+    }
+
+    /// Like [`after`](Self::after), and the `kept` sessions stay open. Those that are not in `roster` join.
+    pub(crate) fn keeping(roster: &Roster, kept: &[SessionId]) -> Result<(Self, Vec<Session>), Error> {
+        let mut by_slot = kept.to_vec();
+        by_slot.sort_unstable();
+        if let Some([a, b]) = by_slot.array_windows().find(|[a, b]| a.slot() == b.slot()) {
+            return Err(Error::other(format!(
+                "the sessions {a} and {b} share a slot, so only one can be kept"
+            )));
+        }
+        if let Some(last) = by_slot.last().filter(|last| last.slot() >= KEPT_SLOT_LIMIT) {
+            return Err(Error::other(format!(
+                "session {last} cannot be kept, since its slot is not below {KEPT_SLOT_LIMIT}"
+            )));
+        }
+
+        let inbox = Self::after(roster);
+        let mut table = inbox.0.table.lock();
+        let SessionTable { groups, free, used, open, generation, orphans, .. } = &mut *table;
+        (*used, *open) = (by_slot.last().map_or(0, |last| last.slot() + 1), kept.len() as u32);
+        groups.resize_with(used.div_ceil(MailboxGroup::SLOTS) as usize, Arc::default);
+        orphans.retain(|session| by_slot.binary_search(session).is_err());
+        if let Ok(generation) = u32::try_from(*generation) {
+            let unused =
+                (0..*used).rev().filter(|slot| by_slot.binary_search_by_key(slot, |id| id.slot()).is_err());
+            free.extend(unused.map(|slot| SessionId::with_generation(slot, generation)));
+        }
+        let sessions = Vec::from_iter(kept.iter().map(|&id| {
+            let group = Arc::clone(&groups[(id.slot() / MailboxGroup::SLOTS) as usize]);
+            group.change(id.slot(), |mailbox| {
+                *mailbox = if roster.contains(id) { Mailbox::staying(id) } else { Mailbox::joining(id) };
+            });
+            Session { id, group, inbox: inbox.clone() }
+        }));
+        drop(table);
+        Ok((inbox, sessions))
     }
 
     /// Sets how many sessions may be connected at once. The default is 65,536, and those that are

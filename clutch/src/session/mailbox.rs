@@ -38,6 +38,11 @@ impl Mailbox {
         Self { session, joining: true, ..Self::default() }
     }
 
+    /// The mailbox of a session that has joined through another inbox.
+    pub(super) fn staying(session: SessionId) -> Self {
+        Self { session, ..Self::default() }
+    }
+
     /// Takes a command in. Returns its `seq`, and the command that it replaces, which the caller
     /// drops once it holds no lock.
     #[inline]

@@ -2,9 +2,10 @@
 //! import it.
 
 use super::World;
-use crate::error::ApplyError;
+use crate::error::{ApplyError, Error};
 use crate::scope::{Applied, CommandBuffer, Commands};
-use crate::session::Inbox;
+use crate::session::{Inbox, Session};
+use crate::session_id::SessionId;
 use crate::state::WorldHasher;
 
 impl CommandBuffer {
@@ -41,5 +42,14 @@ impl Inbox {
     /// its first drain reports the world's sessions as left.
     pub fn resume(world: &World) -> Self {
         Self::after(&world.core.store.roster)
+    }
+
+    /// Like [`resume`](Self::resume), for a server that takes over from another: the `kept` sessions do not
+    /// leave, and come back in the order given. One that the world has yet to see joins in the first drain.
+    /// Their commands are numbered from 0 again.
+    ///
+    /// Two ids of one slot are refused, and so is a slot of 2^20 or more.
+    pub fn resume_keeping(world: &World, kept: &[SessionId]) -> Result<(Self, Vec<Session>), Error> {
+        Self::keeping(&world.core.store.roster, kept)
     }
 }

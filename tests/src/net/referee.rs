@@ -56,9 +56,14 @@ pub struct Referee {
 impl Referee {
     /// Takes one of two equal worlds at tick 0, and prepares the other for the server.
     pub fn new(mut own: World, servers: &mut World) -> Self {
+        Self::prepare(servers);
+        Self { first_checksum: own.checksum().expect("it has a checksum"), world: own, ticks: Vec::new() }
+    }
+
+    /// Has a server's world write down its ticks.
+    pub fn prepare(servers: &mut World) {
         servers.insert_resource(Seen::default());
         servers.add_schedule(Schedule::new(PreUpdate, write_down).transient()).expect("a valid schedule");
-        Self { first_checksum: own.checksum().expect("it has a checksum"), world: own, ticks: Vec::new() }
     }
 
     /// Runs the ticks that the server has run since the last call.

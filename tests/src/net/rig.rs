@@ -50,6 +50,14 @@ impl Rig {
         Self { network, server, referee, peers: Vec::new(), errors: Vec::new(), frame: 0 }
     }
 
+    /// Drops the server, and has a new one go on from a handover.
+    pub fn resume(&mut self, file: &[u8], config: ServerConfig) {
+        let mut setup = game::new_setup();
+        Referee::prepare(&mut setup);
+        self.server = Server::resume(setup, file, self.network.listen(), config).expect("the file is whole");
+        game::accept_commands(&mut self.server);
+    }
+
     /// Adds a client, and gives its index.
     pub fn connect_with(&mut self, world: World, conditions: Conditions, config: ClientConfig) -> usize {
         let link = self.network.connect(conditions);
