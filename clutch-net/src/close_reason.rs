@@ -61,7 +61,8 @@ pub enum CloseReason {
         "the client's world keeps differing from the server's; test the game with `SyncTest::through_saves`"
     )]
     KeepsDiffering,
-    /// The world could not be saved, or the save could not be loaded. The text is the error.
+    /// The world could not be saved, the save could not be loaded, or a replica cannot hold what it is shown. The
+    /// text is the error.
     #[error("the server's world could not be copied to the client: {0}")]
     BadState(String),
     /// On the server: the client has left because of a fault, which the text describes in the client's words.
@@ -73,6 +74,9 @@ pub enum CloseReason {
     /// [`Server::redirect`](crate::Server::redirect) was called with this address. Reconnect there.
     #[error("the game has moved to {0}")]
     Redirected(String),
+    /// The server takes [only replicas](crate::ServerConfig::replicas_only).
+    #[error("the server does not share its whole world; join as a `Replica`")]
+    ReplicasOnly,
 }
 
 impl CloseReason {

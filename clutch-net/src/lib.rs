@@ -1,5 +1,6 @@
-//! Predicted multiplayer for [clutch]. The [`Server`] runs the world and orders all input. Each [`Client`]
-//! runs the same world ahead of it, and rolls back when it has guessed wrong.
+//! Multiplayer for [clutch]. The [`Server`] runs the world and orders all input. A [`Client`] runs the same world
+//! ahead of it, and rolls back when it has guessed wrong. A [`Replica`] runs nothing, and holds only what its
+//! [`View`] shows.
 //!
 //! ```
 //! use std::time::Duration;
@@ -31,7 +32,8 @@
 //! ```
 //!
 //! Neither reads a clock or touches a socket. The time is an argument, and the bytes go through a
-//! [`Transport`]: `quic` for real networks, or [`sim`] for tests. The manual's page is `docs/multiplayer.md`.
+//! [`Transport`]: `quic` for real networks, or [`sim`] for tests. The manual's pages are `docs/multiplayer.md` and
+//! `docs/replication.md`.
 //!
 //! | Feature | Default | Gives |
 //! |---|---|---|
@@ -47,9 +49,12 @@ mod transport;
 
 mod protocol;
 
+mod uplink;
+
 mod client;
 #[cfg(feature = "quic")]
 pub mod quic;
+mod replica;
 mod server;
 pub mod sim;
 
@@ -57,10 +62,10 @@ pub mod sim;
 #[doc = include_str!("../../docs/multiplayer.md")]
 mod manual {}
 
-pub use client::{
-    Client, ClientConfig, ClientState, ClientStats, EventId, SendRefusal, Status, WatchedEvent,
-};
+pub use client::{Client, EventId, Status, WatchedEvent};
 pub use close_reason::CloseReason;
 pub use protocol::Role;
-pub use server::{Request, Server, ServerConfig, ServerStats};
+pub use replica::Replica;
+pub use server::{Request, Server, ServerConfig, ServerStats, View};
 pub use transport::{DATAGRAM_LIMIT, Listener, Transport};
+pub use uplink::{ClientConfig, ClientState, ClientStats, SendRefusal};

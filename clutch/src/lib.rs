@@ -36,6 +36,7 @@
 //! | roll back, and find desyncs | [`Snapshot`], [`World::checksum`], [`SyncTest`], [`WorldHasher`] |
 //! | take commands from clients | [`Inbox`], [`TickInput`], [`CommandBatch`] |
 //! | save and replay | `World::save`, `Recorder`, `Tape` |
+//! | write netcode or tools for types that they do not know | the module `dynamic` |
 //!
 //! The manual is in the `docs` folder of the repository.
 //!
@@ -44,7 +45,7 @@
 //! | Feature | Default | Gives |
 //! |---|---|---|
 //! | `parallel` | yes | Large work runs on the current rayon pool. Without it the same API runs on one thread. |
-//! | `save` | yes | Saves and tapes. |
+//! | `save` | yes | Saves, tapes and the module `dynamic`. |
 //! | `tracing` | no | A span for each tick, stage and system. |
 #![warn(missing_docs, missing_debug_implementations)]
 
@@ -83,6 +84,8 @@ pub mod conditions;
 mod fields;
 mod world;
 
+#[cfg(feature = "save")]
+pub mod dynamic;
 mod replay;
 
 pub use error::Error;

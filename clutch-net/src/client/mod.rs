@@ -2,52 +2,29 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `connection`, `clock` | Talking to the server; which tick to be at |
-//! | `timeline`, `backlog` | Predicting, confirming, rolling back and loading; the frames that wait for that |
-//! | `outbox` | The client's own commands |
+//! | `download` | Getting saves |
+//! | `timeline` | Predicting, confirming, rolling back and loading |
 //! | `events`, `tracking` | What the game plays and draws |
-//! | `config`, `stats` | Limits and counts |
 
-mod backlog;
-mod clock;
-mod config;
-mod connection;
+mod download;
 mod events;
-mod outbox;
-mod stats;
 mod timeline;
 mod tracking;
 
-use std::any::TypeId;
 use std::fmt;
 use std::time::Duration;
 
-use clutch::{AnyInput, Component, Diff, Entity, Error, Event, Input, SessionId, World};
-pub use config::ClientConfig;
-use connection::{Connection, Parts};
+use clutch::{Component, Diff, Entity, Error, Event, Input, SessionId, World};
+use download::{Downloader, Downloads};
 pub use events::{EventId, Status, WatchedEvent};
-pub use outbox::SendRefusal;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub use stats::ClientStats;
 use timeline::{Standing, Timeline};
 use tracking::Moment;
 
-use crate::close_reason::CloseReason;
-use crate::protocol::message::{Role, Secret};
+use crate::protocol::message::{Purpose, Role};
 use crate::transport::Transport;
-
-/// Where a [`Client`] stands with its server.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ClientState {
-    /// It is being admitted, or is loading the world, or waits for its session to join.
-    Connecting,
-    /// It follows the server, as a player or as a spectator. It stays so during a repair.
-    Playing,
-    /// The connection has ended. The world stays as it was.
-    Closed(CloseReason),
-}
+use crate::uplink::{Account, ClientConfig, ClientState, ClientStats, Connection, SendRefusal, Uplink};
 
 /// Runs the server's world a little ahead of it, so that the player's own commands show at once.
 ///
@@ -55,16 +32,10 @@ pub enum ClientState {
 /// at once.
 pub struct Client {
     world: World,
-    config: ClientConfig,
     timeline: Timeline,
-    /// After a goodbye it is kept, so that only the client's drop waits for that to arrive.
-    connection: Option<Connection>,
-    secret: Option<Secret>,
-    reconnects: u64,
-    state: ClientState,
+    uplink: Uplink,
+    downloads: Downloads,
     session: Option<SessionId>,
-    /// The time of the last update with this connection.
-    latest: Option<Duration>,
     /// How far the clock is past the world's tick. It only grows, until the world ticks.
     past_tick: f64,
 }
@@ -73,22 +44,10 @@ impl Client {
     /// Starts to connect. The world must have the server's [`Setup`](clutch::Setup), and may have transient
     /// systems and resources of its own. Its simulation state is replaced by the server's.
     pub fn new(mut world: World, link: impl Transport, config: ClientConfig) -> Result<Self, Error> {
-        config.check()?;
+        let mut timeline = Timeline::new(Account::new(config)?);
         world.apply()?;
-        let mut client = Self {
-            world,
-            timeline: Timeline::new(&config),
-            config,
-            connection: None,
-            secret: None,
-            reconnects: 0,
-            state: ClientState::Connecting,
-            session: None,
-            latest: None,
-            past_tick: 0.0,
-        };
-        client.reconnect(link);
-        Ok(client)
+        let uplink = connect(Box::new(link), &world, &mut timeline.account);
+        Ok(Self { world, timeline, uplink, downloads: Downloads::default(), session: None, past_tick: 0.0 })
     }
 
     /// Sends a command that runs in exactly one tick, and returns its `seq`.
@@ -109,20 +68,7 @@ impl Client {
     /// client.send(Steer(1));
     /// ```
     pub fn send<T: Input + Serialize + DeserializeOwned>(&mut self, command: T) -> Result<u64, SendRefusal> {
-        const {
-            assert!(
-                AnyInput::per_tick_of::<T>().is_some(),
-                "a `latest_per_session` command is held: use `hold`"
-            );
-        }
-        if matches!(&self.state, ClientState::Closed(reason) if !reason.keeps_session()) {
-            return Err(SendRefusal::Closed);
-        }
-        if self.config.role == Role::Spectator {
-            self.timeline.stats.dropped_commands += 1;
-            return Ok(self.timeline.stats.dropped_commands - 1);
-        }
-        self.timeline.outbox.send(command, &mut self.world, self.config.queue_limit)
+        self.uplink.check_open().and_then(|()| self.timeline.account.send(command, &mut self.world))
     }
 
     /// Has a `latest_per_session` command run in every tick, until the next `hold` or
@@ -142,23 +88,12 @@ impl Client {
     /// client.hold(Fire);
     /// ```
     pub fn hold<T: Input + Serialize + DeserializeOwned>(&mut self, command: T) {
-        const {
-            assert!(
-                AnyInput::per_tick_of::<T>().is_none(),
-                "only a `latest_per_session` command is held: use `send`"
-            );
-        }
-        if self.config.role == Role::Spectator {
-            self.timeline.stats.dropped_commands += 1;
-        } else {
-            let held = self.timeline.outbox.hold(command, &mut self.world);
-            self.timeline.errors.note(held);
-        }
+        self.timeline.account.hold(command, &mut self.world);
     }
 
     /// Stops holding the command of this type, if one is held.
     pub fn release<T: Input>(&mut self) {
-        self.timeline.outbox.release(TypeId::of::<T>());
+        self.timeline.account.release::<T>();
     }
 
     /// Takes in what has arrived, rolls back if it must, runs the ticks that are due at `now`, and sends. Call it
@@ -168,115 +103,82 @@ impl Client {
     /// A failed tick is one once the server has confirmed it, and the client can go on. If there were several
     /// errors, the following calls return the others.
     pub fn update(&mut self, now: Duration) -> Result<(), Error> {
-        let elapsed = self.latest.map_or(Duration::ZERO, |latest| now.saturating_sub(latest));
-        let now = *self.latest.insert(self.latest.map_or(now, |latest| latest.max(now)));
-        self.timeline.events.clear_news();
-        self.timeline.tracking.forget(Moment::BeforeCorrection);
-        self.timeline.tracking.forget(Moment::AfterCorrection);
+        let Self { world, timeline, uplink, downloads, .. } = self;
+        timeline.events.clear_news();
+        timeline.tracking.forget(Moment::BeforeCorrection);
+        timeline.tracking.forget(Moment::AfterCorrection);
         // What was queued through `world_mut` would keep a snapshot from being taken.
-        self.timeline.errors.note(self.world.apply());
+        timeline.account.errors.note(world.apply());
 
-        let before = self.world.current_tick();
-        if !self.is_closed()
-            && let Self { connection: Some(connection), world, timeline, config, secret, .. } = self
-        {
-            let received = connection.receive(now, elapsed, &mut Parts { world, timeline, config, secret });
-            self.close_on(received);
+        let (before, known) = (world.current_tick(), timeline.account.backlog.end());
+        let now = uplink.receive(now, &mut Downloader { world, timeline, downloads });
+        if let Some(connection) = uplink.open() {
+            let arrived = Some(timeline.account.backlog.end()).filter(|&end| end != known);
+            connection.steer(arrived, &mut timeline.account);
         }
         self.note_join();
         let target = self.target();
         let advanced = self.timeline.advance(&mut self.world, target);
-        self.close_on(advanced);
+        self.uplink.close_on(advanced, &mut self.timeline.account);
         self.note_join();
 
-        let (tick, is_closed) = (self.world.current_tick(), self.is_closed());
-        let past_tick = self.clock().map_or(self.past_tick, |clock| clock - tick as f64);
+        let tick = self.world.current_tick();
+        let past_tick = self.uplink.clock().map_or(self.past_tick, |clock| clock - tick as f64);
         self.past_tick = if tick == before { past_tick.max(self.past_tick) } else { past_tick };
-        if let Some(connection) = self.connection.as_mut().filter(|_| !is_closed) {
-            connection.send(now, tick != before, &mut self.timeline);
-            connection.count_traffic(&mut self.timeline);
+        if let Some(connection) = self.uplink.open() {
+            if matches!(self.timeline.standing, Standing::Diverged(_)) {
+                self.downloads.ask_for_repair(connection);
+            }
+            connection.send(now, tick != before, &mut self.timeline.account);
         } else if self.timeline.known_end() <= tick {
             self.timeline.cancel_events();
         }
-        self.timeline.errors.report()
-    }
-
-    fn clock(&self) -> Option<f64> {
-        self.connection.as_ref()?.clock()
+        self.timeline.account.errors.report()
     }
 
     /// The tick that this update should end at.
     fn target(&self) -> u64 {
-        let known = self.timeline.known_end();
+        let (known, account) = (self.timeline.known_end(), &self.timeline.account);
         let (Some(clock), Some(rules), ClientState::Playing) =
-            (self.clock(), self.timeline.outbox.rules, &self.state)
+            (self.uplink.clock(), account.outbox.rules, &self.uplink.state)
         else {
             return known;
         };
         match self.timeline.seat() {
-            Some(_) => (clock as u64).clamp(known, known + u64::from(self.config.window.min(rules.lead))),
+            Some(_) => (clock as u64).clamp(known, known + u64::from(account.config.window.min(rules.lead))),
             None => (clock as u64).min(known),
         }
     }
 
     fn note_join(&mut self) {
-        let has_seat = self.timeline.seat().is_some();
-        self.session = self.session.or(self.timeline.session.filter(|_| has_seat));
-        if self.state == ClientState::Connecting
+        let (has_seat, account) = (self.timeline.seat().is_some(), &self.timeline.account);
+        self.session = self.session.or(account.session.filter(|_| has_seat));
+        if self.uplink.state == ClientState::Connecting
             && self.timeline.standing == Standing::Following
-            && (has_seat || self.config.role == Role::Spectator)
+            && (has_seat || account.config.role == Role::Spectator)
         {
-            self.state = ClientState::Playing;
+            self.uplink.state = ClientState::Playing;
         }
-    }
-
-    fn is_closed(&self) -> bool {
-        matches!(self.state, ClientState::Closed(_))
-    }
-
-    fn close_on(&mut self, outcome: Result<(), CloseReason>) {
-        let Some(reason) = outcome.err().filter(|_| !self.is_closed()) else { return };
-        if let Some(mut connection) = self.connection.take() {
-            // A fault that the client has found will not mend by itself, so the session need not wait for it.
-            let is_fault = matches!(reason, CloseReason::BadState(_) | CloseReason::Violation(_));
-            let says_goodbye = is_fault || reason == CloseReason::Left;
-            if says_goodbye {
-                connection.say_goodbye(is_fault.then(|| reason.to_string()).as_deref(), &self.timeline);
-            }
-            connection.count_traffic(&mut self.timeline);
-            self.connection = says_goodbye.then_some(connection);
-        }
-        self.state = ClientState::Closed(reason);
     }
 
     /// Goes on over a new link, in any state. Within the server's [`grace`](crate::ServerConfig::grace) the
     /// session is kept, and each command still runs once. If the session has left, the client is closed with
-    /// [`CloseReason::SessionEnded`].
+    /// [`SessionEnded`](crate::CloseReason::SessionEnded).
     pub fn reconnect(&mut self, link: impl Transport) {
         self.timeline.restart(0);
-        let Self { world, timeline, config, secret, .. } = self;
-        self.connection = Some(Connection::open(
-            Box::new(link),
-            self.reconnects,
-            &Parts { world, timeline, config, secret },
-        ));
-        self.reconnects += 1;
-        (self.state, self.latest) = (ClientState::Connecting, None);
+        self.uplink = connect(Box::new(link), &self.world, &mut self.timeline.account);
+        self.downloads = Downloads::default();
     }
 
     /// Leaves at once. Commands that were sent run in the session's last tick, as far as their limits allow.
     /// The next [`update`](Self::update) cancels the events that are not settled.
     pub fn close(&mut self) {
-        let (tick, timeline) = (self.world.current_tick().saturating_sub(1), &mut self.timeline);
-        if self.state == ClientState::Playing {
-            while timeline.outbox.seal(tick, |_| true, &mut timeline.errors) {}
-        }
-        self.close_on(Err(CloseReason::Left));
+        self.uplink.leave(self.world.current_tick().saturating_sub(1), &mut self.timeline.account);
     }
 
     /// Whether it is connecting, playing or closed.
     pub fn state(&self) -> ClientState {
-        self.state.clone()
+        self.uplink.state.clone()
     }
 
     /// Its session, once that has joined. A spectator has none.
@@ -307,7 +209,7 @@ impl Client {
 
     /// What it has counted so far.
     pub fn stats(&self) -> ClientStats {
-        self.timeline.stats
+        self.timeline.account.stats
     }
 
     /// Follows the simulation's events of this type through rollbacks, for [`events`](Self::events).
@@ -336,13 +238,13 @@ impl Client {
 
     /// The server's ticks a second, once it has said.
     pub fn tick_rate(&self) -> Option<u32> {
-        Some(self.timeline.outbox.rules?.tick_rate)
+        self.timeline.account.tick_rate()
     }
 
     /// Whether the world stands still for want of word from the server, while the client is still `Playing`.
     pub fn is_stalled(&self) -> bool {
-        self.state == ClientState::Playing
-            && self.clock().is_some_and(|clock| clock >= (self.world.current_tick() + 2) as f64)
+        self.uplink.state == ClientState::Playing
+            && self.uplink.clock().is_some_and(|clock| clock >= (self.world.current_tick() + 2) as f64)
     }
 
     /// An entity's value a tick ago, if the type is [tracked](Self::track) and the entity had one then.
@@ -363,14 +265,22 @@ impl Client {
     }
 }
 
+fn connect(link: Box<dyn Transport>, world: &World, account: &mut Account) -> Uplink {
+    let purpose = match account.config.role {
+        Role::Player => Purpose::Player,
+        Role::Spectator => Purpose::Spectator,
+    };
+    Uplink::new(Connection::open(link, purpose, world.setup().digest(), account))
+}
+
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("state", &self.state)
+            .field("state", &self.uplink.state)
             .field("session", &self.session)
             .field("tick", &self.world.current_tick())
             .field("verified", &self.timeline.verified)
-            .field("stats", &self.timeline.stats)
+            .field("stats", &self.timeline.account.stats)
             .finish_non_exhaustive()
     }
 }

@@ -7,15 +7,16 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use serde_bytes::Bytes;
 
-use super::bytes::{put, take};
+use super::bytes::{put_number, take};
 use crate::close_reason::{CloseReason, violation};
 use crate::transport::DATAGRAM_LIMIT;
 
 const COPIES: usize = 3;
 /// The bytes of records in one datagram. The rest is for its header.
 const DATAGRAM_ROOM: usize = DATAGRAM_LIMIT - 64;
+/// A larger record would not fit all its datagrams beside its neighbours.
+pub(crate) const SMALL_RECORD: usize = DATAGRAM_ROOM / COPIES - 2;
 /// The bytes of records in one message of the stream, unless it has only one.
 pub(crate) const MESSAGE_ROOM: usize = 16 << 10;
 /// How many records a receiver keeps while it waits for an earlier one.
@@ -51,8 +52,15 @@ impl Log {
     }
 
     pub(crate) fn push(&mut self, record: &[u8]) {
-        let mut sized = Vec::with_capacity(record.len() + 2);
-        put(&mut sized, &Bytes::new(record));
+        self.push_pieces(&[record]);
+    }
+
+    /// Adds one record, which is the pieces end to end.
+    pub(crate) fn push_pieces(&mut self, pieces: &[&[u8]]) {
+        let len = pieces.iter().map(|piece| piece.len()).sum::<usize>();
+        let mut sized = Vec::with_capacity(len + 4);
+        put_number(&mut sized, len as u64);
+        pieces.iter().for_each(|piece| sized.extend_from_slice(piece));
         self.records.push_back(sized);
     }
 
@@ -101,6 +109,11 @@ impl Sender {
         self.acked
     }
 
+    /// The records before this will never be sent again: they have arrived, or are on the stream.
+    pub(crate) fn safe(&self) -> u64 {
+        self.acked.max(self.streamed)
+    }
+
     /// Takes in an acknowledgement that has passed [`Log::check`].
     pub(crate) fn acknowledge(&mut self, ack: Ack) {
         // A gap that the stream is filling already needs nothing more.
@@ -123,7 +136,7 @@ impl Sender {
 
     /// What the stream has yet to carry.
     fn unsent(&self) -> Range<u64> {
-        self.acked.max(self.streamed)..self.owed
+        self.safe()..self.owed
     }
 
     /// The records for the next datagram, which count as sent.

@@ -38,12 +38,37 @@ pub(crate) struct Preamble {
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Hello<'a> {
-    /// The digest of the client's `Setup`.
+    /// The digest of the client's `Setup`. A replica's does not matter.
     pub(crate) setup: u64,
-    pub(crate) role: Role,
+    pub(crate) purpose: Purpose,
     #[serde(borrow)]
     pub(crate) token: &'a Bytes,
     pub(crate) resume: Option<Resume>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Purpose {
+    Player,
+    Spectator,
+    Replica {
+        role: Role,
+        /// On a reconnect, the first tick whose events it lacks.
+        events_from: Option<u64>,
+    },
+}
+
+impl Purpose {
+    pub(crate) fn role(self) -> Role {
+        match self {
+            Self::Player => Role::Player,
+            Self::Spectator => Role::Spectator,
+            Self::Replica { role, .. } => role,
+        }
+    }
+
+    pub(crate) fn is_replica(self) -> bool {
+        matches!(self, Self::Replica { .. })
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -63,7 +88,7 @@ pub(crate) enum ToServer<'a> {
         #[serde(borrow)]
         records: &'a Bytes,
     },
-    /// It has had all of a save. After the first, its session joins.
+    /// It has had all of a save, or is a replica and has had the welcome. After the first, its session joins.
     Loaded,
     /// Its checksum differs.
     Repair,

@@ -1,6 +1,7 @@
 //! What the server and the client both know. `docs/protocol.md` defines the bytes.
 //!
-//! Each side writes a numbered log: a client its commands, and the server one frame for each tick.
+//! Each side writes a numbered log: a client its commands, and the server one frame for each tick. To a replica the
+//! server writes a log of updates instead.
 //!
 //! | File | Job |
 //! |---|---|
@@ -11,14 +12,17 @@
 //! | `frame` | What changes in one tick |
 //! | `seats` | What stays from tick to tick, and the input that follows from both |
 //! | `save` | The state from which a client follows |
+//! | `update`, `delta` | What changes in a replica's world; what changes within one value |
 
 pub(crate) mod bytes;
 pub(crate) mod channel;
 pub(crate) mod command;
+pub(crate) mod delta;
 pub(crate) mod frame;
 pub(crate) mod log;
 pub(crate) mod message;
 pub(crate) mod save;
 pub(crate) mod seats;
+pub(crate) mod update;
 
 pub use message::Role;

@@ -11,14 +11,14 @@ use super::game::Game;
 use crate::close_reason::{CloseReason, violation};
 use crate::protocol::bytes::{parse, take};
 use crate::protocol::channel::Channel;
-use crate::protocol::message::{Hello, MAGIC, Preamble, Resume, Role, Secret, TOKEN_LIMIT, VERSION};
+use crate::protocol::message::{Hello, MAGIC, Preamble, Purpose, Resume, Role, Secret, TOKEN_LIMIT, VERSION};
 
 const HELLO_LIMIT: usize = TOKEN_LIMIT + 256;
 
 /// A client that asks to come in, as [`Server::admit`](crate::Server::admit) sees it.
 pub struct Request<'a> {
     token: &'a [u8],
-    role: Role,
+    purpose: Purpose,
     session: Option<SessionId>,
     refusal: Cell<String>,
 }
@@ -31,7 +31,12 @@ impl<'a> Request<'a> {
 
     /// Whether it wants to play or to watch.
     pub fn role(&self) -> Role {
-        self.role
+        self.purpose.role()
+    }
+
+    /// Whether it is a [`Replica`](crate::Replica). Any other client will see the whole world.
+    pub fn is_replica(&self) -> bool {
+        self.purpose.is_replica()
     }
 
     /// The session that it wants back, if it is reconnecting. It has shown that session's secret.
@@ -50,7 +55,8 @@ impl<'a> Request<'a> {
 impl fmt::Debug for Request<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Request")
-            .field("role", &self.role)
+            .field("role", &self.role())
+            .field("is_replica", &self.is_replica())
             .field("session", &self.session)
             .finish_non_exhaustive()
     }
@@ -76,7 +82,7 @@ impl Newcomer {
 
 /// A client that asks to come in, and speaks this protocol for this game.
 pub(super) struct Applicant<'a> {
-    pub(super) role: Role,
+    pub(super) purpose: Purpose,
     pub(super) token: &'a [u8],
     pub(super) resume: Option<Resume>,
     /// The session whose secret it has shown.
@@ -86,8 +92,12 @@ pub(super) struct Applicant<'a> {
 impl Applicant<'_> {
     /// Asks the game's own test.
     pub(super) fn ask(&self, admit: &mut Admit) -> Result<(), CloseReason> {
-        let request =
-            Request { token: self.token, role: self.role, session: self.session, refusal: Cell::default() };
+        let request = Request {
+            token: self.token,
+            purpose: self.purpose,
+            session: self.session,
+            refusal: Cell::default(),
+        };
         if admit(&request) { Ok(()) } else { Err(CloseReason::Refused(request.refusal.take())) }
     }
 }
@@ -101,17 +111,21 @@ pub(super) fn read_hello<'a>(mut bytes: &'a [u8], game: &Game) -> Result<Applica
         }
         _ => return Err(violation("this is not a clutch-net client")),
     }
-    let Hello { setup, role, token, resume } = parse(bytes)?;
-    if setup != game.world.setup().digest() {
+    let Hello { setup, purpose, token, resume } = parse(bytes)?;
+    // This comes first, since the answer to another set-up shows the server's, with the arguments of its systems.
+    if game.config.replicas_only && !purpose.is_replica() {
+        return Err(CloseReason::ReplicasOnly);
+    }
+    if !purpose.is_replica() && setup != game.world.setup().digest() {
         return Err(CloseReason::OtherSetup("the digests of the set-ups differ".into()));
     }
-    let shown = resume.filter(|_| role == Role::Player).map(|resume| resume.secret);
+    let shown = resume.filter(|_| purpose.role() == Role::Player).map(|resume| resume.secret);
     let mut staying = game.players.iter().filter(|(_, player)| !player.is_leaving);
     let session = shown.and_then(|shown| staying.find(|(_, player)| is_same(&player.secret, &shown)));
     let session = session.map(|(&session, _)| session);
     match session {
         None if resume.is_some_and(|resume| resume.has_session) => Err(CloseReason::SessionEnded),
-        _ => Ok(Applicant { role, token, resume, session }),
+        _ => Ok(Applicant { purpose, token, resume, session }),
     }
 }
 

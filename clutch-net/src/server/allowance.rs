@@ -18,6 +18,20 @@ impl Allowance {
         self.left = (self.left + elapsed.as_secs_f64() * self.per_second).min(self.limit);
     }
 
+    /// What is left, rounded up. It is 0 while a debt is being repaid.
+    pub(super) fn balance(&self) -> usize {
+        self.left.ceil() as usize
+    }
+
+    pub(super) fn is_half_full(&self) -> bool {
+        2.0 * self.left >= self.limit
+    }
+
+    /// Spends `amount`, even if that leaves a debt.
+    pub(super) fn charge(&mut self, amount: usize) {
+        self.left -= amount as f64;
+    }
+
     pub(super) fn covers(&self, amount: usize) -> bool {
         self.left >= amount as f64
     }

@@ -8,6 +8,7 @@ use clutch::SessionId;
 
 use super::admission::{self, Admit, Applicant, Newcomer};
 use super::connection::Connection;
+use super::frame_feed::FrameFeed;
 use super::game::Game;
 use super::saves::{Save, Saves};
 use crate::close_reason::CloseReason;
@@ -120,20 +121,33 @@ impl Clients {
             Some(Ok(save)) => self.hand_out(&save, game),
             Some(Err(error)) => {
                 let reason = CloseReason::BadState(error.to_string());
-                self.close_where(game, |connection, _| connection.awaits_save().then(|| reason.clone()));
+                self.close_where(game, |connection, _| {
+                    connection.frames().is_some_and(|(feed, _)| feed.awaits_save()).then(|| reason.clone())
+                });
                 game.errors.push(error);
             }
             None => {}
+        }
+        if has_ticked {
+            let has_replicas = self.connections.iter().any(|connection| connection.updates().is_some());
+            game.replication.refresh(&mut game.world, has_replicas, &mut game.errors);
         }
         for connection in &mut self.connections {
             connection.send(now, has_ticked, game, &mut self.datagram);
             game.stats.count(connection.channel.take_traffic());
         }
-        if self.saves.making().is_none() && self.connections.iter().any(Connection::wants_save) {
+        if self.saves.making().is_none() && self.frame_feeds().any(|(feed, _)| feed.wants_save()) {
             self.start_save(now, game);
         }
         let oldest = game.frames.end().saturating_sub(game.config.ticks_in(game.config.history));
         game.frames.forget_before(self.saves.making().map_or(oldest, |tick| tick.min(oldest)));
+        if has_ticked {
+            game.replication.settle(&game.world, oldest, |session| game.players.contains_key(&session));
+        }
+    }
+
+    fn frame_feeds(&mut self) -> impl Iterator<Item = (&mut FrameFeed, &mut Channel)> {
+        self.connections.iter_mut().filter_map(Connection::frames)
     }
 
     fn start_save(&mut self, now: Duration, game: &mut Game) {
@@ -142,7 +156,7 @@ impl Clients {
                 connection.sits_on_save(now).then_some(CloseReason::TimedOut)
             });
         }
-        self.connections.iter_mut().for_each(Connection::claim_save);
+        self.frame_feeds().for_each(|(feed, _)| feed.claim_save());
         game.stats.saves += 1;
         self.saves.start(&mut game.world, game.context.clone());
     }
@@ -152,8 +166,8 @@ impl Clients {
     }
 
     fn hand_out(&mut self, save: &Arc<Save>, game: &Game) {
-        for connection in self.connections.iter_mut().filter(|connection| connection.awaits_save()) {
-            connection.send_save(save, game);
+        for (feed, channel) in self.frame_feeds().filter(|(feed, _)| feed.awaits_save()) {
+            feed.send_save(save, channel, game);
         }
     }
 
@@ -172,7 +186,7 @@ impl Clients {
 
     pub(super) fn close_all(&mut self, reason: &CloseReason, game: &mut Game) {
         self.close_where(game, |connection, game| {
-            connection.send_last_frames(game);
+            connection.send_last(game);
             Some(reason.clone())
         });
         while let Some(mut newcomer) = self.newcomers.pop_front() {
@@ -191,6 +205,7 @@ impl Clients {
             match reason(connection, game) {
                 Some(reason) => {
                     let mut connection = self.connections.swap_remove(at);
+                    connection.updates().into_iter().for_each(|feed| game.replication.forget(feed));
                     self.part(&mut connection.channel, connection.session, reason, game);
                 }
                 None => at += 1,

@@ -22,6 +22,9 @@ pub struct ServerConfig {
     pub(super) total_command_rate: u32,
     pub(super) save_memory: usize,
     pub(super) repair_limit: u32,
+    pub(super) replicas_only: bool,
+    pub(super) budget: u32,
+    pub(super) ack_window: Duration,
 }
 
 impl Default for ServerConfig {
@@ -39,6 +42,9 @@ impl Default for ServerConfig {
             total_command_rate: 4 << 20,
             save_memory: 256 << 20,
             repair_limit: 5,
+            replicas_only: false,
+            budget: u32::MAX,
+            ack_window: Duration::from_secs(1),
         }
     }
 }
@@ -62,8 +68,8 @@ impl ServerConfig {
         Self { lapse, ..self }
     }
 
-    /// How long each tick's input is kept. A client that falls further behind is sent a save. The default is
-    /// 10 seconds.
+    /// How long each tick's input is kept. A client that falls further behind is sent a save. Replicated events
+    /// are kept as long. The default is 10 seconds.
     pub fn history(self, history: Duration) -> Self {
         Self { history, ..self }
     }
@@ -132,6 +138,24 @@ impl ServerConfig {
         Self { repair_limit: repairs, ..self }
     }
 
+    /// Refuses every [`Client`](crate::Client), spectators too, since each would see the whole world. Only
+    /// [replicas](crate::Replica) come in, and the state then need not be `Clone`.
+    pub fn replicas_only(self) -> Self {
+        Self { replicas_only: true, ..self }
+    }
+
+    /// How many bytes each replica is sent in a second, before the transport's headers. A quarter of a second's
+    /// worth can be saved up. Past that, entities wait their turn. By default only the network limits it.
+    pub fn budget(self, bytes_per_second: u32) -> Self {
+        Self { budget: bytes_per_second, ..self }
+    }
+
+    /// How long an update may go unacknowledged before a replica is sent no more. When it is heard again, one update
+    /// brings it up to date. It should be longer than any round trip. The default is a second.
+    pub fn ack_window(self, ack_window: Duration) -> Self {
+        Self { ack_window, ..self }
+    }
+
     pub(super) fn check(&self) -> Result<(), Error> {
         let ranges = [
             ("tick_rate", self.rules.tick_rate, Rules::MAX_TICK_RATE),
@@ -140,6 +164,7 @@ impl ServerConfig {
             ("total_command_rate_limit", self.total_command_rate, u32::MAX),
             ("waiting_limit", self.rules.waiting_commands, u32::MAX),
             ("lead_limit", self.rules.lead, u32::MAX),
+            ("budget", self.budget, u32::MAX),
         ];
         match ranges.into_iter().find(|&(_, value, most)| !(1..=most).contains(&value)) {
             Some((name, value, most)) => {

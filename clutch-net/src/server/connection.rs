@@ -1,43 +1,37 @@
-//! One admitted client's connection: what it sends, and the frames and saves that it gets.
+//! One admitted client's connection: what it sends, and the feed that it gets.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use clutch::SessionId;
-use serde_bytes::Bytes;
 
 use super::admission::{Applicant, is_same};
 use super::allowance::Allowance;
+use super::frame_feed::FrameFeed;
 use super::game::Game;
-use super::saves::Save;
+use super::replication::UpdateFeed;
 use crate::close_reason::{CloseReason, one_line, violation};
 use crate::protocol::bytes::{parse, put, take};
 use crate::protocol::channel::Channel;
-use crate::protocol::log::{Lane, MESSAGE_ROOM, Sender};
+use crate::protocol::log::{Lane, MESSAGE_ROOM};
 use crate::protocol::message::{
-    ClientHeader, Echo, KEEP_ALIVE, Role, Secret, ServerHeader, ToClient, ToServer, Welcome,
+    ClientHeader, Echo, KEEP_ALIVE, Purpose, Role, Secret, ServerHeader, ToClient, ToServer, Welcome,
 };
 
 /// The most bytes that one update reads from one stream.
 const READ_LIMIT: usize = 256 << 10;
-const CHUNK: usize = 16 << 10;
 /// Every third datagram has an echo, once the client's clock has had this many to settle.
 const EARLY_ECHOES: u64 = 16;
 /// A stream that has not moved for this long is stuck, and not just slow.
 const STUCK: Duration = Duration::from_secs(5);
-const REPAIRS_PER_SECOND: f64 = 0.1;
 
-/// How far a save for this client has got.
-enum Transfer {
-    None,
-    /// It waits for the save that is being made.
-    Making,
-    Sending {
-        save: Arc<Save>,
-        sent: usize,
+enum Feed {
+    Frames(FrameFeed),
+    /// A replica that has yet to answer the welcome. Only then is it sure to have its secret, and gets a session.
+    Greeting {
+        since: Duration,
+        events_from: Option<u64>,
     },
-    /// All is sent, and the client has not said that it is done.
-    Loading,
+    Updates(Box<UpdateFeed>),
 }
 
 pub(super) struct Connection {
@@ -48,12 +42,7 @@ pub(super) struct Connection {
     pub(super) attempt: u64,
     role: Role,
     token: Vec<u8>,
-    /// It is absent until a save says where the frames begin.
-    sender: Option<Sender>,
-    needs_save: bool,
-    transfer: Transfer,
-    /// When the present need of a save arose.
-    transfer_since: Duration,
+    feed: Feed,
     last_heard: Duration,
     last_sent: Duration,
     /// When the stream was last seen not to be stuck.
@@ -62,7 +51,6 @@ pub(super) struct Connection {
     /// The first datagram since the last echo, and when it came.
     echo: Option<(Echo, Duration)>,
     packets: Allowance,
-    repairs: Allowance,
 }
 
 impl Connection {
@@ -71,9 +59,12 @@ impl Connection {
         applicant: &Applicant<'_>,
         secret: Secret,
         now: Duration,
-        game: &Game,
+        game: &mut Game,
     ) -> Self {
-        let Applicant { role, token, resume, session } = *applicant;
+        let Applicant { purpose, token, resume, session } = *applicant;
+        if let Some(player) = session.and_then(|session| game.players.get_mut(&session)) {
+            player.is_replica = purpose.is_replica();
+        }
         let (config, rules) = (&game.config, game.config.rules);
         let next_seq = session.map_or(0, |session| game.players[&session].ack().next);
         channel.send(&ToClient::Welcome(Welcome { rules, secret, next_seq }));
@@ -87,19 +78,18 @@ impl Connection {
             secret,
             session,
             attempt: resume.map_or(0, |resume| resume.attempt),
-            role,
+            role: purpose.role(),
             token: token.to_vec(),
-            sender: None,
-            needs_save: true,
-            transfer: Transfer::None,
-            transfer_since: now,
+            feed: match purpose {
+                Purpose::Replica { events_from, .. } => Feed::Greeting { since: now, events_from },
+                Purpose::Player | Purpose::Spectator => Feed::Frames(FrameFeed::new(now, game)),
+            },
             last_heard: now,
             last_sent: now,
             last_flowed: now,
             datagrams_sent: 0,
             echo: None,
             packets: Allowance::new((4096 + rules.waiting_bytes() / 256) as f64, packet_rate),
-            repairs: Allowance::new(config.repair_limit.into(), REPAIRS_PER_SECOND),
         }
     }
 
@@ -116,7 +106,11 @@ impl Connection {
         game: &mut Game,
     ) -> Result<(), CloseReason> {
         self.packets.earn(elapsed);
-        self.repairs.earn(elapsed);
+        match &mut self.feed {
+            Feed::Frames(feed) => feed.earn(elapsed),
+            Feed::Updates(feed) => feed.earn(elapsed),
+            Feed::Greeting { .. } => {}
+        }
         if self.channel.flush() {
             self.last_flowed = now;
         }
@@ -155,23 +149,13 @@ impl Connection {
     ) -> Result<(), CloseReason> {
         match message {
             ToServer::Records { first, records } => self.on_records(Lane::Stream, first, records, game)?,
-            ToServer::Loaded if !matches!(self.transfer, Transfer::Loading) => {
-                return Err(violation("the client has loaded a save that was not sent"));
-            }
-            ToServer::Loaded => {
-                (self.transfer, self.transfer_since) = (Transfer::None, now);
-                if self.role == Role::Player && self.session.is_none() && !game.is_handed_over {
-                    let session = game.add_player(self.secret, std::mem::take(&mut self.token), now)?;
-                    self.session = Some(session);
-                    self.channel.send(&ToClient::Joined(session));
-                }
-            }
+            ToServer::Loaded => self.on_loaded(now, game)?,
             ToServer::Repair => {
+                let Feed::Frames(feed) = &mut self.feed else {
+                    return Err(violation("a replica has asked for a save"));
+                };
                 game.stats.desyncs += 1;
-                if !self.repairs.spend(1) {
-                    return Err(CloseReason::KeepsDiffering);
-                }
-                self.need_save(now);
+                feed.on_repair(now)?;
             }
             ToServer::Goodbye(None) => return Err(CloseReason::Left),
             ToServer::Goodbye(Some(fault)) => return Err(CloseReason::GaveUp(one_line(fault))),
@@ -179,11 +163,35 @@ impl Connection {
         Ok(())
     }
 
+    fn on_loaded(&mut self, now: Duration, game: &mut Game) -> Result<(), CloseReason> {
+        match self.feed {
+            Feed::Frames(ref mut feed) => feed.on_loaded(now)?,
+            Feed::Updates(_) => return Err(violation("the replica has answered the welcome twice")),
+            Feed::Greeting { events_from, .. } => {
+                // Only a session that was here at the time may have the events of earlier ticks.
+                let tick = game.world.current_tick();
+                let lacks = events_from.map_or(tick, |from| from.min(tick));
+                let joined =
+                    self.session.and_then(|session| game.players.get(&session)).map(|player| player.joined);
+                let missed = lacks..lacks.max(joined.unwrap_or(tick));
+                self.feed = Feed::Updates(Box::new(UpdateFeed::new(missed, &game.config)));
+            }
+        }
+        if self.role == Role::Player && self.session.is_none() && !game.is_handed_over {
+            let is_replica = self.updates().is_some();
+            let session = game.add_player(self.secret, std::mem::take(&mut self.token), is_replica, now)?;
+            self.session = Some(session);
+            self.channel.send(&ToClient::Joined(session));
+        }
+        Ok(())
+    }
+
     fn on_datagram(&mut self, mut bytes: &[u8], now: Duration, game: &mut Game) -> Result<(), CloseReason> {
         let ClientHeader { ack, first, probe } = take(&mut bytes)?;
-        game.frames.check(ack)?;
-        if let Some(sender) = &mut self.sender {
-            sender.acknowledge(ack);
+        match &mut self.feed {
+            Feed::Frames(feed) => feed.acknowledge(ack, game)?,
+            Feed::Updates(feed) => feed.acknowledge(ack)?,
+            Feed::Greeting { .. } => {}
         }
         self.echo.get_or_insert((Echo { probe, tick: game.frames.end(), held_ms: 0 }, now));
         self.on_records(Lane::Datagram, first, bytes, game)
@@ -206,120 +214,90 @@ impl Connection {
     }
 
     fn has_timed_out(&self, now: Duration, game: &Game) -> bool {
-        let config = &game.config;
-        let unacknowledged = self.sender.as_ref().map_or(0, |sender| game.frames.end() - sender.acked());
-        now.saturating_sub(self.last_heard.min(self.last_flowed)) >= config.patience()
-            || unacknowledged > config.ticks_in(config.patience().saturating_add(config.history))
-            || (self.is_transferring() && now.saturating_sub(self.transfer_since) >= config.join_timeout)
+        let patience = game.config.patience();
+        now.saturating_sub(self.last_heard.min(self.last_flowed)) >= patience
+            || match &self.feed {
+                Feed::Frames(feed) => feed.has_timed_out(now, game),
+                Feed::Greeting { since, .. } => now.saturating_sub(*since) >= game.config.join_timeout,
+                Feed::Updates(feed) => feed.lag(now) >= patience.saturating_add(game.config.history),
+            }
     }
 
-    fn is_transferring(&self) -> bool {
-        self.needs_save || !matches!(self.transfer, Transfer::None)
+    /// Its frames and saves, if it predicts.
+    pub(super) fn frames(&mut self) -> Option<(&mut FrameFeed, &mut Channel)> {
+        if let Feed::Frames(feed) = &mut self.feed { Some((feed, &mut self.channel)) } else { None }
     }
 
-    fn need_save(&mut self, now: Duration) {
-        if !self.is_transferring() {
-            self.transfer_since = now;
-        }
-        self.needs_save = true;
-    }
-
-    pub(super) fn wants_save(&self) -> bool {
-        self.needs_save && matches!(self.transfer, Transfer::None)
-    }
-
-    /// Puts it down for the save that is about to be made, if it wants one.
-    pub(super) fn claim_save(&mut self) {
-        if self.wants_save() {
-            (self.needs_save, self.transfer) = (false, Transfer::Making);
-        }
+    /// Its updates, if it is a replica that has answered the welcome.
+    pub(super) fn updates(&self) -> Option<&UpdateFeed> {
+        if let Feed::Updates(feed) = &self.feed { Some(feed) } else { None }
     }
 
     /// Whether it keeps a save in memory, and has stopped reading it.
     pub(super) fn sits_on_save(&self, now: Duration) -> bool {
-        matches!(self.transfer, Transfer::Sending { .. }) && now.saturating_sub(self.last_flowed) >= STUCK
+        matches!(&self.feed, Feed::Frames(feed) if feed.holds_save())
+            && now.saturating_sub(self.last_flowed) >= STUCK
     }
 
-    pub(super) fn awaits_save(&self) -> bool {
-        matches!(self.transfer, Transfer::Making)
-    }
-
-    /// Begins to send a save. The frames before it go first if they can, so that a client that differs can
-    /// reach the same tick and compare.
-    pub(super) fn send_save(&mut self, save: &Arc<Save>, game: &Game) {
-        let sender = self.sender.get_or_insert_with(|| Sender::starting_at(save.tick));
-        sender.owe(save.tick);
-        if sender.is_stranded(&game.frames) {
-            *sender = Sender::starting_at(save.tick);
+    /// Sends what is new. `scratch` is for the datagram's records.
+    pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &mut Game, scratch: &mut Vec<u8>) {
+        match &mut self.feed {
+            Feed::Frames(feed) => feed.keep_frames_with_save(game),
+            Feed::Updates(feed) if has_ticked => {
+                let is_congested = !self.channel.has_room() || feed.lag(now) > game.config.ack_window;
+                if let Some((progress, sources)) = game.sources(self.session) {
+                    feed.advance(now, is_congested, progress, sources);
+                }
+            }
+            Feed::Updates(_) | Feed::Greeting { .. } => {}
         }
-        self.stream_frames(game, true);
-        self.channel.send(&ToClient::Save { tick: save.tick, len: save.bytes.len() as u64 });
-        self.transfer = Transfer::Sending { save: Arc::clone(save), sent: 0 };
-    }
-
-    /// Sends what is new. While a save is on its way, the frames go with it on the stream.
-    /// `scratch` is for the datagram.
-    pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &Game, scratch: &mut Vec<u8>) {
-        // A frame that was sent again would wait behind the save, by when the next that it lacks might be forgotten.
-        if let (Transfer::Sending { .. } | Transfer::Loading, Some(sender)) =
-            (&self.transfer, &mut self.sender)
-        {
-            sender.owe(game.frames.end());
-        }
-        if has_ticked || now.saturating_sub(self.last_sent) >= KEEP_ALIVE {
-            self.send_datagram(now, game, scratch);
-        }
-        // A save for a client that is away would be stale by the time that it is back.
-        let is_listening = now.saturating_sub(self.last_heard) <= game.config.lapse;
-        if is_listening
-            && self.sender.take_if(|sender| sender.is_stranded(&game.frames)).is_some()
-            && !self.awaits_save()
-        {
-            self.need_save(now);
-        }
-        self.stream_frames(game, false);
-        while let Transfer::Sending { save, sent } = &mut self.transfer
-            && self.channel.has_room()
-        {
-            let chunk = &save.bytes[*sent..save.bytes.len().min(*sent + CHUNK)];
-            self.channel.send(&ToClient::Chunk(Bytes::new(chunk)));
-            *sent += chunk.len();
-            if *sent == save.bytes.len() {
-                self.transfer = Transfer::Loading;
+        let is_quiet = now.saturating_sub(self.last_sent) >= KEEP_ALIVE;
+        if has_ticked || is_quiet {
+            scratch.clear();
+            let first = match &mut self.feed {
+                Feed::Frames(feed) => feed.next_datagram(game, scratch),
+                Feed::Updates(feed) => feed.next_datagram(scratch),
+                Feed::Greeting { .. } => 0,
+            };
+            // A client steers its clock by the datagrams, and a replica needs only those that carry something.
+            if is_quiet || !scratch.is_empty() || matches!(self.feed, Feed::Frames(_)) {
+                self.send_datagram(now, first, scratch, game);
             }
         }
+        let is_listening = now.saturating_sub(self.last_heard) <= game.config.lapse;
+        match &mut self.feed {
+            Feed::Frames(feed) => feed.stream(now, is_listening, &mut self.channel, game),
+            Feed::Updates(feed) => feed.stream(&mut self.channel, false),
+            Feed::Greeting { .. } => {}
+        }
     }
 
-    fn send_datagram(&mut self, now: Duration, game: &Game, out: &mut Vec<u8>) {
-        let frames = self.sender.as_mut().map_or(0..0, |sender| sender.next_datagram(&game.frames));
+    /// Puts a header before the `records`, which begin with the one numbered `first`, and sends them.
+    fn send_datagram(&mut self, now: Duration, first: u64, records: &mut Vec<u8>, game: &Game) {
         let ack = self.session.and_then(|session| game.players.get(&session)).map(|player| player.ack());
         let is_echo_due = self.datagrams_sent < EARLY_ECHOES || self.datagrams_sent.is_multiple_of(3);
         let echo = self.echo.take_if(|_| is_echo_due).map(|(echo, arrived)| Echo {
             held_ms: now.saturating_sub(arrived).as_millis().try_into().unwrap_or(u32::MAX),
             ..echo
         });
-        out.clear();
-        put(out, &ServerHeader { ack: ack.unwrap_or_default(), first: frames.start, echo });
-        game.frames.write(frames, out);
-        self.channel.send_datagram(out);
+        let len = records.len();
+        put(records, &ServerHeader { ack: ack.unwrap_or_default(), first, echo });
+        records.rotate_left(len);
+        self.channel.send_datagram(records);
         (self.last_sent, self.datagrams_sent) = (now, self.datagrams_sent + 1);
     }
 
-    /// Sends the frames that the stream owes: all of them, or as many as the client keeps up with.
-    fn stream_frames(&mut self, game: &Game, all: bool) {
-        while (all || self.channel.has_room())
-            && let Some((first, records)) =
-                self.sender.as_mut().and_then(|sender| sender.next_message(&game.frames))
-        {
-            self.channel.send(&ToClient::Records { first, records: Bytes::new(&records) });
+    /// Sends all that the client may lack, so that it sees the game to its end.
+    pub(super) fn send_last(&mut self, game: &mut Game) {
+        match &mut self.feed {
+            Feed::Frames(feed) => feed.finish(&mut self.channel, game),
+            Feed::Updates(feed) => {
+                if let Some((progress, sources)) = game.sources(self.session) {
+                    feed.finish(self.last_sent, progress, sources);
+                }
+                feed.stream(&mut self.channel, true);
+            }
+            Feed::Greeting { .. } => {}
         }
-    }
-
-    /// Sends every frame that the client may lack, so that it sees the game to its end.
-    pub(super) fn send_last_frames(&mut self, game: &Game) {
-        if let Some(sender) = &mut self.sender {
-            sender.owe(game.frames.end());
-        }
-        self.stream_frames(game, false);
     }
 }

@@ -9,6 +9,7 @@ use clutch::{AnyInput, ClientCommand, Error, Inbox, SessionId, TickInput, World}
 
 use super::config::ServerConfig;
 use super::player::{Accepted, Judge, Player, RECORD_COST, Turn};
+use super::replication::{Progress, Replication, Sources};
 use super::stats::ServerStats;
 use super::tape::Tape;
 use crate::close_reason::CloseReason;
@@ -33,6 +34,7 @@ pub(super) struct Game {
     /// The latest frames. Each one's number is its tick.
     pub(super) frames: Log,
     pub(super) context: Context,
+    pub(super) replication: Replication,
     pub(super) checksum: u64,
     pub(super) tape: Option<Tape>,
     pub(super) stats: ServerStats,
@@ -55,6 +57,7 @@ impl Game {
             players: BTreeMap::new(),
             frames: Log::starting_at(world.current_tick()),
             context: Context::default(),
+            replication: Replication::new(world.current_tick()),
             checksum: world.checksum()?,
             tape: None,
             stats: ServerStats::default(),
@@ -71,11 +74,14 @@ impl Game {
         &mut self,
         secret: Secret,
         token: Vec<u8>,
+        is_replica: bool,
         now: Duration,
     ) -> Result<SessionId, CloseReason> {
         let session = self.inbox.connect().map_err(|_| CloseReason::Full)?;
         let id = session.id();
-        self.players.insert(id, Player::new(session, secret, token, now, &self.config));
+        let mut player = Player::new(session, secret, token, now, &self.config);
+        (player.is_replica, player.joined) = (is_replica, self.world.current_tick());
+        self.players.insert(id, player);
         Ok(id)
     }
 
@@ -100,6 +106,19 @@ impl Game {
         player.receive(lane, first, records, Judge { world, rules: &config.rules, accepted, stats })
     }
 
+    /// What the next update of a replica is made from.
+    pub(super) fn sources(&mut self, session: Option<SessionId>) -> Option<(Progress, Sources<'_>)> {
+        let progress = Progress {
+            next_seq: session
+                .and_then(|session| self.context.seats.get(session))
+                .map_or(0, |seat| seat.next_seq),
+            dropped: session
+                .and_then(|session| self.players.get(&session))
+                .map_or(0, |player| player.dropped),
+        };
+        Some((progress, self.replication.sources(session, &self.world, &mut self.errors)?))
+    }
+
     /// Runs one tick, and adds its frame.
     pub(super) fn tick(&mut self, now: Duration) {
         let tick = self.world.current_tick();
@@ -116,6 +135,7 @@ impl Game {
             self.tape = None;
             self.errors.note(self.world.tick(&self.input));
         }
+        self.replication.note_tick(&self.world, &mut self.errors);
         self.checksum = self.errors.note(self.world.checksum()).unwrap_or(0);
         let frame = Frame { changes, check: Frame::check_of(self.checksum) };
         self.frames.push(&frame.write(tick, &mut self.context.formats));
@@ -124,12 +144,6 @@ impl Game {
     /// The changes of one tick: joins, then commands, then leaves.
     fn gather(&mut self, tick: u64, now: Duration) -> Vec<Change> {
         let mut played = self.play(tick, now);
-        let is_late = |change: &&Change| match change.kind {
-            ChangeKind::Act { client_tick, .. } => client_tick < tick,
-            _ => false,
-        };
-        self.stats.late_inputs += played.iter().filter(is_late).count() as u64;
-
         self.inbox.drain(&mut self.input);
         let mut changes =
             Vec::from_iter(self.input.joins().map(|session| Change { session, kind: ChangeKind::Join }));
@@ -151,7 +165,7 @@ impl Game {
         let wanted = f64::from(config.command_rate) * self.players.len() as f64;
         let share = Duration::from_secs_f64((f64::from(config.total_command_rate) / wanted).min(1.0))
             / config.rules.tick_rate;
-        let mut turn = Turn { tick, now, config, share, room: PLAYERS_ROOM, changes: Vec::new() };
+        let mut turn = Turn { tick, now, config, share, room: PLAYERS_ROOM, changes: Vec::new(), late: 0 };
         let (first, mut left_out) = (self.first_player, None);
         for part in [(Included(first), Unbounded), (Unbounded, Excluded(first))] {
             for (&session, player) in self.players.range_mut(part) {
@@ -161,6 +175,7 @@ impl Game {
         }
         self.first_player = left_out.unwrap_or(first);
         self.players.retain(|_, player| !player.is_leaving);
+        self.stats.late_inputs += turn.late;
         turn.changes
     }
 }

@@ -3,6 +3,7 @@
 //! | File | Job |
 //! |---|---|
 //! | `clients`, `admission`, `connection` | The connections: all of them, a new one, and an admitted one |
+//! | `frame_feed`, `replication` | What a client is sent; what a replica is sent |
 //! | `game`, `player` | The world and its frames; one session's commands |
 //! | `saves`, `tape`, `handover` | Saves for clients; the recording; the file that moves a match |
 //! | `config`, `stats`, `allowance` | Limits, counts, and rates |
@@ -12,9 +13,11 @@ mod allowance;
 mod clients;
 mod config;
 mod connection;
+mod frame_feed;
 mod game;
 mod handover;
 mod player;
+mod replication;
 mod saves;
 mod stats;
 mod tape;
@@ -26,10 +29,14 @@ use std::time::Duration;
 
 pub use admission::Request;
 use clients::Clients;
-use clutch::{AnyInput, Error, Inbox, Input, SessionId, World};
+use clutch::dynamic::DataType;
+use clutch::{
+    AnyInput, Component, Error, Event, Inbox, Input, Relation, Resource, SessionId, Snapshot, World,
+};
 pub use config::ServerConfig;
 use game::Game;
 use player::Player;
+pub use replication::View;
 use saves::Saves;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -40,6 +47,7 @@ use crate::close_reason::CloseReason;
 use crate::transport::Listener;
 
 /// Runs a world at a fixed rate, on the commands of its clients, and sends them each tick's input and checksum.
+/// To replicas it sends what has changed in their views.
 ///
 /// It never waits for a client. Dropping it is like [`close`](Self::close).
 pub struct Server {
@@ -82,7 +90,9 @@ impl Server {
 
     fn start(mut game: Game, listener: Box<dyn Listener>) -> Result<Self, Error> {
         let use_threads = !listener.is_simulated() && !cfg!(target_family = "wasm");
-        let clients = Clients::new(listener, Saves::new(&mut game.world, use_threads)?);
+        // This also refuses state that is not `Clone`, now and not when the first client comes.
+        let snapshot = if game.config.replicas_only { Snapshot::default() } else { game.world.snapshot()? };
+        let clients = Clients::new(listener, Saves::new(snapshot, use_threads));
         Ok(Self { game, clients, clock: None, use_threads, is_closed: false })
     }
 
@@ -124,6 +134,19 @@ impl Server {
     /// An error, such as that of a failed tick, is returned once all the work is done, and the server can go
     /// on. If there were several, the following calls return the others.
     pub fn update(&mut self, now: Duration) -> Result<(), Error> {
+        self.update_with(now, |_, _, _| {})
+    }
+
+    /// Like [`update`](Self::update). If it has run ticks, it calls `aim` with the view of each replica's session
+    /// before it sends them.
+    ///
+    /// A view that is changed between two updates is a tick behind the world. Here it is not, so what a tick has
+    /// made secret can be hidden before any of it goes out.
+    pub fn update_with(
+        &mut self,
+        now: Duration,
+        mut aim: impl FnMut(&World, SessionId, &mut View),
+    ) -> Result<(), Error> {
         self.clients.closed.clear();
         if !self.is_closed {
             let clock = self.clock.get_or_insert_with(|| {
@@ -141,6 +164,9 @@ impl Server {
 
             self.clients.receive(now, elapsed, game);
             (0..run).for_each(|_| game.tick(now));
+            for (&session, _) in game.players.iter().filter(|(_, player)| run > 0 && player.is_replica) {
+                aim(&game.world, session, game.replication.view(Some(session)));
+            }
             self.clients.send(now, run > 0, game);
         }
         self.game.errors.report()
@@ -234,6 +260,60 @@ impl Server {
         self.clients.close_all(&CloseReason::ShutDown, &mut self.game);
         self.game.tape.take().map_or(Ok(()), Tape::finish)
     }
+}
+
+/// # Replication
+///
+/// Only the types that are named here reach a [`Replica`](crate::Replica). A value that cannot be encoded is an
+/// error of [`update`](Self::update), and the replicas keep the one before. A transient type does not compile:
+///
+/// ```compile_fail,E0080
+/// # use clutch::prelude::*;
+/// # use clutch_net::{Server, ServerConfig, sim::Network};
+/// # let mut server = Server::new(World::new(), Network::new(0).listen(), ServerConfig::default()).unwrap();
+/// #[derive(Component, serde::Serialize, serde::Deserialize)]
+/// #[component(transient)]
+/// struct Sprite(u32);
+///
+/// server.replicate::<Sprite>();
+/// ```
+impl Server {
+    /// Sends a component to the replicas that see its entity.
+    pub fn replicate<C: Component + Serialize + DeserializeOwned>(&mut self) {
+        const { expect_state(DataType::component::<C>()) }
+        self.game.replication.types.add_component::<C>();
+    }
+
+    /// Sends a resource to every replica.
+    pub fn replicate_resource<R: Resource + Serialize + DeserializeOwned>(&mut self) {
+        const { expect_state(DataType::resource::<R>()) }
+        self.game.replication.types.add_resource::<R>();
+    }
+
+    /// Sends the events of a type to every replica, once each and in order.
+    pub fn replicate_event<E: Event + Serialize + DeserializeOwned>(&mut self) {
+        const { expect_state(DataType::event::<E>()) }
+        self.game.replication.types.add_event::<E>();
+    }
+
+    /// Sends the edges of a relation to the replicas that see both of their ends. Links are always sent so.
+    pub fn replicate_relation<R: Relation + Serialize + DeserializeOwned>(&mut self) {
+        self.game.replication.types.add_relation::<R>();
+    }
+
+    /// What a session is shown, until it leaves. For one that has no replica, it has no effect.
+    pub fn view(&mut self, session: SessionId) -> &mut View {
+        self.game.replication.view(Some(session))
+    }
+
+    /// What the replicas that [spectate](crate::ClientConfig::spectate) are shown. They share one view.
+    pub fn spectator_view(&mut self) -> &mut View {
+        self.game.replication.view(None)
+    }
+}
+
+const fn expect_state(ty: DataType) {
+    assert!(!ty.is_transient(), "a transient type is each machine's own, and cannot be replicated");
 }
 
 impl Drop for Server {

@@ -41,6 +41,11 @@ pub(super) struct Player {
     pub(super) last_heard: Duration,
     /// Whether it was handed over, and its client has not been heard here yet.
     is_awaited: bool,
+    pub(super) is_replica: bool,
+    /// The tick in which it joined.
+    pub(super) joined: u64,
+    /// How many of its commands have been dropped.
+    pub(super) dropped: u64,
     /// Whether it leaves in the next tick.
     pub(super) is_leaving: bool,
     receiver: Receiver,
@@ -55,6 +60,9 @@ pub(super) struct SavedPlayer {
     secret: Secret,
     #[serde(with = "serde_bytes")]
     token: Vec<u8>,
+    is_replica: bool,
+    joined: u64,
+    dropped: u64,
     is_leaving: bool,
     /// The first of its commands that has not arrived.
     next_seq: u64,
@@ -96,6 +104,8 @@ pub(super) struct Turn<'a> {
     /// The bytes that the frame still has room for. The last command may go over.
     pub(super) room: usize,
     pub(super) changes: Vec<Change>,
+    /// How many commands run later than their clients have predicted.
+    pub(super) late: u64,
 }
 
 impl Player {
@@ -114,6 +124,9 @@ impl Player {
             token,
             last_heard: now,
             is_awaited: false,
+            is_replica: false,
+            joined: 0,
+            dropped: 0,
             is_leaving: false,
             receiver: Receiver::default(),
             queue: Queue::default(),
@@ -126,6 +139,9 @@ impl Player {
             session: self.session.id(),
             secret: self.secret,
             token: self.token.clone(),
+            is_replica: self.is_replica,
+            joined: self.joined,
+            dropped: self.dropped,
             is_leaving: self.is_leaving,
             next_seq: self.receiver.next(),
             queue: self.queue.clone(),
@@ -138,7 +154,17 @@ impl Player {
         world: &World,
         config: &ServerConfig,
     ) -> Result<Self, Error> {
-        let SavedPlayer { session: _, secret, token, is_leaving, next_seq, mut queue } = saved;
+        let SavedPlayer {
+            session: _,
+            secret,
+            token,
+            is_replica,
+            joined,
+            dropped,
+            is_leaving,
+            next_seq,
+            mut queue,
+        } = saved;
         queue.waiting.iter_mut().try_for_each(|waiting| waiting.action.decode(world))?;
         queue.bytes = queue.waiting.iter().fold(0, |sum, waiting| sum.saturating_add(waiting.sent_bytes));
         let fresh = Self::new(session, secret, token, Duration::ZERO, config);
@@ -149,7 +175,16 @@ impl Player {
                 large.sent_bytes
             )));
         }
-        Ok(Self { is_awaited: true, is_leaving, receiver: Receiver::starting_at(next_seq), queue, ..fresh })
+        Ok(Self {
+            is_awaited: true,
+            is_replica,
+            joined,
+            dropped,
+            is_leaving,
+            receiver: Receiver::starting_at(next_seq),
+            queue,
+            ..fresh
+        })
     }
 
     pub(super) fn hear(&mut self, when: Duration) {
@@ -175,7 +210,7 @@ impl Player {
 
     /// Adds what this session does in the tick. Its `seat` is absent in the tick in which it joins.
     pub(super) fn play(&mut self, seat: Option<&Seat>, turn: &mut Turn<'_>) {
-        let (session, Turn { tick, now, config, share, room, changes }) = (self.session.id(), turn);
+        let (session, Turn { tick, now, config, share, room, changes, late }) = (self.session.id(), turn);
         let is_silent = now.saturating_sub(self.last_heard) > config.lapse;
         match seat {
             Some(seat) if is_silent && !seat.has_lapsed && seat.holds_any() => {
@@ -200,6 +235,8 @@ impl Player {
             *room = room.saturating_sub(waiting.cost());
             let Waiting { client_tick, action, sent_bytes } = waiting;
             self.queue.bytes -= sent_bytes;
+            self.dropped += u64::from(matches!(action, Action::Skip));
+            *late += u64::from(client_tick < *tick && !self.is_replica);
             changes.push(Change { session, kind: ChangeKind::Act { client_tick, action } });
         }
     }

@@ -29,8 +29,9 @@ pub(super) struct Saves {
 }
 
 impl Saves {
-    pub(super) fn new(world: &mut World, use_threads: bool) -> Result<Self, Error> {
-        Ok(Self { snapshot: world.snapshot()?, job: None, live: Vec::new(), use_threads })
+    /// The first save copies what has changed since `snapshot`.
+    pub(super) fn new(snapshot: Snapshot, use_threads: bool) -> Self {
+        Self { snapshot, job: None, live: Vec::new(), use_threads }
     }
 
     /// The tick of the save that is being made.

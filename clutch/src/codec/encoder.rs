@@ -16,9 +16,15 @@ pub(super) struct Output {
     pub(super) bytes: Vec<u8>,
     /// The shape has changed in a way that the bytes written before it do not match.
     pub(super) stale: bool,
+    /// A choice has gained an alternative.
+    pub(super) widened: bool,
 }
 
 impl Output {
+    pub(super) fn new(bytes: Vec<u8>) -> Self {
+        Self { bytes, stale: false, widened: false }
+    }
+
     /// Grows by an eighth. Doubling would let a save take twice the memory of its file.
     #[cold]
     fn grow(&mut self, needed: usize) {
@@ -66,6 +72,7 @@ impl Shape<'static> {
         }
         let at = self.parts.iter().position(|part| part.is(kind, name)).unwrap_or_else(|| {
             self.parts.push(Self::new(kind, name, self.readable, self.depth));
+            out.widened = true;
             self.parts.len() - 1
         });
         out.put_number(at as u64);

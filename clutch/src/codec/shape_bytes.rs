@@ -14,7 +14,7 @@ pub(crate) const CBOR_SHAPE: &[u8] = &[Kind::Cbor as u8];
 
 impl<'a> Shape<'a> {
     pub(crate) fn write(&self, names: &mut NameTable<'a>, out: &mut Vec<u8>) {
-        let kind = if self.kind == Kind::Unseen { Kind::Choice } else { self.kind };
+        let kind = self.stored_kind();
         let named = !self.name.is_empty();
         out.push(kind as u8 | (u8::from(named) * NAMED) | (u8::from(self.readable) * READABLE));
         if named {
@@ -24,6 +24,34 @@ impl<'a> Shape<'a> {
             out.put_number(self.parts.len() as u64);
         }
         self.parts.iter().for_each(|part| part.write(names, out));
+    }
+
+    /// The shape after the names that it uses, for one that is stored alone.
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let (mut names, mut shape) = (NameTable::default(), Vec::new());
+        self.write(&mut names, &mut shape);
+        with_names(&names.into_names(), &shape)
+    }
+
+    /// Undoes [`to_bytes`](Self::to_bytes).
+    pub(crate) fn from_bytes(bytes: &'a [u8]) -> Result<Self, CodecError> {
+        let (mut cursor, mut names) = (Cursor(bytes), Vec::new());
+        for _ in 0..cursor.number()? {
+            names.push(cursor.text()?);
+        }
+        Self::read(cursor.0, &names)
+    }
+
+    /// Whether the two are stored as the same bytes.
+    pub(crate) fn is_stored_like(&self, other: &Shape<'_>) -> bool {
+        let (ours, theirs) = (&self.parts, &other.parts);
+        (self.stored_kind(), self.name, self.readable, ours.len())
+            == (other.stored_kind(), other.name, other.readable, theirs.len())
+            && ours.iter().zip(theirs).all(|(ours, theirs)| ours.is_stored_like(theirs))
+    }
+
+    fn stored_kind(&self) -> Kind {
+        if self.kind == Kind::Unseen { Kind::Choice } else { self.kind }
     }
 
     /// Reads the one shape that `bytes` holds. Memory grows with what is read, and not with any count.
@@ -69,4 +97,13 @@ impl<'a> Shape<'a> {
         }
         Ok(shape)
     }
+}
+
+/// Puts the names that a shape uses ahead of it.
+pub(crate) fn with_names(names: &[&str], shape: &[u8]) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    bytes.put_number(names.len() as u64);
+    names.iter().for_each(|name| bytes.put_sized(name.as_bytes()));
+    bytes.put(shape);
+    bytes
 }

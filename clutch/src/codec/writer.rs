@@ -39,17 +39,20 @@ pub(crate) struct ReadBack<'a> {
 }
 
 pub(crate) struct Writer {
-    shape: Shape<'static>,
-    out: Output,
+    pub(super) shape: Shape<'static>,
+    pub(super) out: Output,
     count: usize,
+    /// The length that the values are padded to, once they have settled.
+    pub(super) least_len: usize,
 }
 
 impl Writer {
-    fn new(bytes: Vec<u8>, readable: bool) -> Self {
+    pub(super) fn new(bytes: Vec<u8>, readable: bool) -> Self {
         Self {
             shape: Shape::new(Kind::Unseen, "", readable, 0),
-            out: Output { bytes, stale: false },
+            out: Output::new(bytes),
             count: 0,
+            least_len: 0,
         }
     }
 
@@ -93,7 +96,11 @@ impl Writer {
         theirs.is_some() && theirs == readable_form(write)
     }
 
-    fn settle(&mut self, write: WriteAll<'_>, read: Option<ReadBack<'_>>) -> Result<(), CodecError> {
+    pub(super) fn settle(
+        &mut self,
+        write: WriteAll<'_>,
+        read: Option<ReadBack<'_>>,
+    ) -> Result<(), CodecError> {
         let start = self.out.bytes.len();
         let mut round = 0;
         loop {
@@ -111,7 +118,8 @@ impl Writer {
             match outcome {
                 _ if changed && round < FORM_ROUNDS => {}
                 Ok(work) if !changed => {
-                    let len = self.out.bytes.len().max(start + bytes_needed(work));
+                    self.least_len = bytes_needed(work);
+                    let len = self.out.bytes.len().max(start + self.least_len);
                     self.out.bytes.resize(len, 0);
                     return Ok(());
                 }

@@ -6,12 +6,17 @@ use super::info::{Info, TypeInfo};
 
 /// What a type is to a world. One type can be several of these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[allow(missing_docs)]
+#[non_exhaustive]
 pub enum DataKind {
+    /// A [`Component`](trait@crate::Component).
     Component,
+    /// A [`Resource`](trait@crate::Resource).
     Resource,
+    /// An [`Event`](trait@crate::Event).
     Event,
+    /// An [`Input`](trait@crate::Input).
     Input,
+    /// A [`Relation`](trait@crate::Relation).
     Relation,
 }
 

@@ -65,6 +65,12 @@ pub enum StateError {
     /// The world would not have the future of the one that was saved; the text says why, and what to do.
     #[error("the save cannot be loaded exactly: {0}")]
     Inexact(String),
+    /// The world is a mirror, and was asked for what only a simulation can do.
+    #[error(
+        "this world only mirrors another, so it cannot tick, and has no snapshots, checksums or saves; use the \
+         world that it mirrors"
+    )]
+    Mirror,
 }
 
 #[cfg(feature = "save")]

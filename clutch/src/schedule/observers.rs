@@ -118,10 +118,11 @@ fn install(observer: Checked, location: &'static Location<'static>, core: &mut C
         let group = if trigger.is_on_components() { trigger.name() } else { &*added.title };
         core.store.setup.add_observer(group, lines);
     }
+    let simulates = list.iter().any(|step| step.definition.access().writes_simulation());
     let callback = move |core: &mut Core, subject: &AnyRef<'_>| {
-        if !(transient && core.store.resimulating)
-            && let Err(error) = run(&mut sides, &mut observer, core, subject)
-        {
+        let sits_out =
+            (transient && core.store.resimulating) || (simulates && core.store.entities.is_mirror());
+        if !sits_out && let Err(error) = run(&mut sides, &mut observer, core, subject) {
             core.queue_failure(*error, transient, location);
         }
     };

@@ -10,7 +10,7 @@ use super::stage::{BUILT_IN, Side, StageLabel, TICK};
 use super::states::{Next, Transition};
 use super::systems::{Schedule, Systems};
 use crate::component::States;
-use crate::error::{Error, ScheduleError};
+use crate::error::{Error, ScheduleError, StateError};
 use crate::scope::Core;
 use crate::session::TickInput;
 use crate::sort;
@@ -186,6 +186,9 @@ impl Stages {
     }
 
     pub(crate) fn tick(&mut self, input: &TickInput, core: &mut Core) -> Result<(), Error> {
+        if core.store.entities.is_mirror() {
+            return Err(StateError::Mirror.into());
+        }
         input.check_senders(&core.store.roster)?;
         #[cfg(feature = "save")]
         input.check_encoded(&core.store)?;

@@ -73,7 +73,8 @@ impl<'w> Commands<'w> {
             QueuePermission::Anything if C::READS_TRANSIENT && !C::TRANSIENT => {
                 CommandError::TransientFilter(C::name())
             }
-            QueuePermission::Anything => return true,
+            // In a mirror, the simulation's hooks and observers have had their effect in the world that it mirrors.
+            QueuePermission::Anything => return C::TRANSIENT || !self.store.entities.is_mirror(),
             QueuePermission::TransientOnly if C::TRANSIENT => return true,
             QueuePermission::TransientOnly => CommandError::NotTransient(C::name()),
             QueuePermission::Nothing => CommandError::OtherWorld,

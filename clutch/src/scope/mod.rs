@@ -4,7 +4,7 @@
 //!
 //! 1. `bounds`, `queue`, `hooks` and `observers` are containers that know nothing of the world that holds them.
 //! 2. `core` joins them to a store, `apply` runs its queue, and `reactions` its hooks and observers.
-//! 3. `change` and `changes` hold the logic of each structural change.
+//! 3. `change` and `changes` hold the logic of each structural change, and `mirrored` that of a mirror's.
 //! 4. `commands`, `view` and `view_mut` are the handles through which users make those changes.
 //! 5. `command`, `workers` and `buffer` build on those handles.
 
@@ -31,6 +31,8 @@ mod command;
 mod commands;
 mod core;
 mod hooks;
+#[cfg(feature = "save")]
+mod mirrored;
 mod observers;
 mod queue;
 mod reactions;

@@ -3,7 +3,7 @@
 //! Only this file knows how a value becomes bytes. The rest of the folder passes those bytes along.
 
 use super::batch::CommandBatch;
-use crate::codec::{Cursor, NameTable, Put, Reader, Shape};
+use crate::codec::{Reader, Shape};
 use crate::component::{Input, TypeInfo};
 use crate::error::{CodecError, StateError};
 use crate::session_id::SessionId;
@@ -35,20 +35,9 @@ pub(super) fn encode_blob(blob: &Blob) -> Result<(Vec<u8>, Vec<u8>), StateError>
     if ty.serialize.is_none() {
         return Err(lacks(ty, "Serialize"));
     }
-    let (mut values, mut names, mut shape) = (Vec::new(), NameTable::default(), Vec::new());
-    encode_values(ty, &[(blob, 0..blob.len())], &mut values)
-        .map_err(failure(ty))?
-        .write(&mut names, &mut shape);
-    Ok((with_names(&names.into_names(), &shape), values))
-}
-
-/// Puts the names that a shape uses ahead of it.
-pub(super) fn with_names(names: &[&str], shape: &[u8]) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    bytes.put_number(names.len() as u64);
-    names.iter().for_each(|name| bytes.put_sized(name.as_bytes()));
-    bytes.put(shape);
-    bytes
+    let mut values = Vec::new();
+    let shape = encode_values(ty, &[(blob, 0..blob.len())], &mut values).map_err(failure(ty))?;
+    Ok((shape.to_bytes(), values))
 }
 
 /// Decodes the values of `commands` as the type `ty`.
@@ -77,11 +66,7 @@ fn read_blob(
     count: usize,
     depth_limit: u16,
 ) -> Result<Blob, CodecError> {
-    let (mut cursor, mut names) = (Cursor(shape), Vec::new());
-    for _ in 0..cursor.number()? {
-        names.push(cursor.text()?);
-    }
-    let shape = Shape::read(cursor.0, &names)?;
+    let shape = Shape::from_bytes(shape)?;
     if shape.deepest() > depth_limit {
         return Err(CodecError::new(format_args!(
             "it is nested too deeply: the limit is {depth_limit} levels"

@@ -2,10 +2,10 @@
 
 use serde::Deserialize;
 
-use super::codec::{EncodedCommands, with_names};
+use super::codec::EncodedCommands;
 use super::saved::SavedInput;
 use crate::codec::cbor::ByteString;
-use crate::codec::{CBOR_SHAPE, Put};
+use crate::codec::{CBOR_SHAPE, Put, with_names};
 use crate::session_id::SessionId;
 
 /// `[session, seq, client tick, value]`.

@@ -144,8 +144,12 @@ impl Keeper {
     }
 }
 
-/// Refuses a world with waiting commands, and otherwise seals its store.
+/// Refuses a mirror, or a world with waiting commands, and otherwise seals its store.
 pub(super) fn sealed(core: &mut Core) -> Result<(&mut Store, Stamp), StateError> {
+    // A mirror's empty slots are in none of the lists from which a restore rebuilds the slots.
+    if core.store.entities.is_mirror() {
+        return Err(StateError::Mirror);
+    }
     if core.has_waiting() {
         return Err(StateError::UnappliedCommands);
     }

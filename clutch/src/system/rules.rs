@@ -106,6 +106,13 @@ impl Access {
         writes
     }
 
+    /// Whether it names any simulation state as something that it writes.
+    pub(crate) fn writes_simulation(&self) -> bool {
+        let mut writes = false;
+        self.for_each_use(&mut |used, how| writes |= !used.transient && how.writes());
+        writes
+    }
+
     /// How many `Lookup`s it has of components that pass `test`.
     pub(crate) fn lookups(&self, test: impl Fn(TypeId) -> bool) -> usize {
         let mut count = 0;

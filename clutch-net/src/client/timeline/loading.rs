@@ -45,7 +45,7 @@ impl Timeline {
             self.cancel_events();
             return self.replace_state(world, tick, save, limit);
         }
-        self.stats.ticks_passed_over += tick - self.confirmed;
+        self.account.stats.ticks_passed_over += tick - self.confirmed;
         self.roll_back(world, |this, world| {
             let Standing::Diverged(since) = this.standing else {
                 return this.replace_state(world, tick, save, limit);
@@ -59,8 +59,8 @@ impl Timeline {
 
     /// Runs a world that has diverged on to `tick`, where it can be held against the server's.
     fn own_state_at(&mut self, world: &mut World, tick: u64) -> Result<Snapshot, CloseReason> {
-        while self.backlog.start() < tick
-            && let Some(bytes) = self.backlog.pop()
+        while self.account.backlog.start() < tick
+            && let Some(bytes) = self.account.backlog.pop()
         {
             let frame = Frame::read(&bytes, world.current_tick(), &mut self.context.formats, world)?;
             self.context.seats.advance(&frame.changes, &mut self.input)?;
@@ -78,7 +78,7 @@ impl Timeline {
         limit: usize,
     ) -> Result<(), CloseReason> {
         self.context = save::load(save, limit, world)?;
-        if world.current_tick() != tick || self.backlog.start() != tick {
+        if world.current_tick() != tick || self.account.backlog.start() != tick {
             return Err(violation("the save is of another tick than was announced"));
         }
         (self.standing, self.confirmed) = (Standing::Following, tick);

@@ -12,18 +12,14 @@ use std::mem::discriminant;
 
 use clutch::{Diff, Error, SessionId, Snapshot, TickInput, World};
 
-use super::backlog::Backlog;
-use super::config::ClientConfig;
 use super::events::Events;
-use super::outbox::Outbox;
-use super::stats::ClientStats;
 use super::tracking::{Moment, Tracking};
 use crate::close_reason::{CloseReason, violation};
-use crate::error_queue::ErrorQueue;
 use crate::protocol::command::Action;
 use crate::protocol::frame::{Change, ChangeKind, Frame};
 use crate::protocol::save::Context;
 use crate::protocol::seats::Seat;
+use crate::uplink::Account;
 
 /// The most ticks that one update moves the world on.
 const STRIDE: u64 = 256;
@@ -61,12 +57,10 @@ pub(super) struct Timeline {
     confirmed: u64,
     /// What the confirmed frames have built up.
     context: Context,
-    pub(super) backlog: Backlog,
     /// The frame that showed the oldest guess to be wrong. It has left the backlog, and is run next.
     refuting: Option<Frame>,
     guesses: VecDeque<Guess>,
     spare_snapshots: Vec<Snapshot>,
-    pub(super) session: Option<SessionId>,
     /// The client's seat after the last guess.
     guessed_seat: Option<Seat>,
     /// Where the world will be when this update ends.
@@ -74,50 +68,44 @@ pub(super) struct Timeline {
     input: TickInput,
     pub(super) verified: Option<(u64, u64)>,
     pub(super) desync: Option<(u64, Diff)>,
-    pub(super) outbox: Outbox,
     pub(super) events: Events,
     pub(super) tracking: Tracking,
-    pub(super) stats: ClientStats,
-    pub(super) errors: ErrorQueue,
+    pub(super) account: Account,
 }
 
 impl Timeline {
-    pub(super) fn new(config: &ClientConfig) -> Self {
+    pub(super) fn new(account: Account) -> Self {
         Self {
             standing: Standing::Absent,
             confirmed: 0,
             context: Context::default(),
-            backlog: Backlog::new(config.backlog_limit),
             refuting: None,
             guesses: VecDeque::new(),
             spare_snapshots: Vec::new(),
-            session: None,
             guessed_seat: None,
             target: 0,
             input: TickInput::new(),
             verified: None,
             desync: None,
-            outbox: Outbox::default(),
-            events: Events::new(config.event_slack),
+            events: Events::new(account.config.event_slack),
             tracking: Tracking::default(),
-            stats: ClientStats::default(),
-            errors: ErrorQueue::default(),
+            account,
         }
     }
 
     /// The client's seat, once its join is confirmed.
     pub(super) fn seat(&self) -> Option<&Seat> {
-        self.context.seats.get(self.session?)
+        self.context.seats.get(self.account.session?)
     }
 
     /// The first tick for which there is no frame that can be run.
     pub(super) fn known_end(&self) -> u64 {
-        if self.standing == Standing::Following { self.backlog.end() } else { self.confirmed }
+        if self.standing == Standing::Following { self.account.backlog.end() } else { self.confirmed }
     }
 
     /// Drops the frames that wait. A save must come before any more are run.
     pub(super) fn restart(&mut self, tick: u64) {
-        self.backlog.restart(tick);
+        self.account.backlog.restart(tick);
         if self.standing != Standing::Absent {
             self.standing = Standing::Stranded;
         }
@@ -141,8 +129,8 @@ impl Timeline {
         self.target = target.clamp(present, present + STRIDE);
         self.confirm_guesses(world)?;
         if self.refuting.is_some() {
-            self.stats.rollbacks += 1;
-            self.stats.resimulated_ticks += self.guesses.len() as u64;
+            self.account.stats.rollbacks += 1;
+            self.account.stats.resimulated_ticks += self.guesses.len() as u64;
             self.roll_back(world, |_, _| Ok(()))?;
         }
         self.run_to(world, self.target, true)?;
@@ -156,7 +144,7 @@ impl Timeline {
             && let Some(frame) = self.next_frame(world)?
         {
             let Some(guess) =
-                self.guesses.pop_front_if(|guess| is_right(&guess.changes, &frame, self.session))
+                self.guesses.pop_front_if(|guess| is_right(&guess.changes, &frame, self.account.session))
             else {
                 self.refuting = Some(frame);
                 break;
@@ -173,32 +161,32 @@ impl Timeline {
             return Ok(self.refuting.take());
         }
         let read = |bytes: Vec<u8>| Frame::read(&bytes, self.confirmed, &mut self.context.formats, world);
-        self.backlog.pop().map(read).transpose()
+        self.account.backlog.pop().map(read).transpose()
     }
 
     /// Counts a tick that has been run with its frame's input.
     fn confirm(&mut self, frame: &Frame, outcome: Outcome) -> Result<(), CloseReason> {
         let tick = self.confirmed;
         self.confirmed += 1;
-        for change in frame.changes.iter().filter(|change| Some(change.session) == self.session) {
+        for change in frame.changes.iter().filter(|change| Some(change.session) == self.account.session) {
             if let ChangeKind::Act { client_tick, action } = &change.kind {
-                self.stats.late_inputs += u64::from(*client_tick < tick);
-                self.stats.dropped_commands += u64::from(matches!(action, Action::Skip));
+                self.account.stats.late_inputs += u64::from(*client_tick < tick);
+                self.account.stats.dropped_commands += u64::from(matches!(action, Action::Skip));
             }
         }
         if Frame::check_of(outcome.checksum.unwrap_or(0)) == frame.check {
             self.verified = outcome.checksum.map(|checksum| (self.confirmed, checksum)).or(self.verified);
             self.events.confirm(tick);
-            self.errors.note(outcome.failure.map_or(Ok(()), Err));
+            self.account.errors.note(outcome.failure.map_or(Ok(()), Err));
         } else {
             self.standing = Standing::Diverged(self.confirmed);
-            self.stats.desyncs += 1;
+            self.account.stats.desyncs += 1;
         }
         self.confirm_commands()
     }
 
     fn confirm_commands(&mut self) -> Result<(), CloseReason> {
-        self.seat().map(|seat| seat.next_seq).map_or(Ok(()), |next_seq| self.outbox.confirm(next_seq))
+        self.seat().map(|seat| seat.next_seq).map_or(Ok(()), |next_seq| self.account.outbox.confirm(next_seq))
     }
 
     /// Takes the world back to the confirmed tick, calls `amend`, and runs it up to where it was.
@@ -251,15 +239,20 @@ impl Timeline {
         }
         self.input.clear();
         let mut changes = Vec::new();
-        if let Some((session, seat)) = self.session.zip(self.guessed_seat.as_mut()) {
-            let due = self.outbox.due(seat.next_seq, world.current_tick(), is_new, &mut self.errors);
+        if let Some((session, seat)) = self.account.session.zip(self.guessed_seat.as_mut()) {
+            let due = self.account.outbox.due(
+                seat.next_seq,
+                world.current_tick(),
+                is_new,
+                &mut self.account.errors,
+            );
             let acts = due.into_iter().map(|(client_tick, action)| ChangeKind::Act { client_tick, action });
             let kinds = seat.has_lapsed.then_some(ChangeKind::Resume).into_iter().chain(acts);
             changes.extend(kinds.map(|kind| Change { session, kind }));
             changes.iter().for_each(|change| seat.apply(change, &mut self.input));
         }
         for (session, seat) in self.context.seats.iter() {
-            let own = self.guessed_seat.as_ref().filter(|_| Some(session) == self.session);
+            let own = self.guessed_seat.as_ref().filter(|_| Some(session) == self.account.session);
             own.unwrap_or(seat).push_holds(session, &mut self.input);
         }
         let outcome = self.tick(world)?;
@@ -274,7 +267,7 @@ impl Timeline {
         if let Some(refusal) = failure.as_ref().filter(|_| world.current_tick() == tick) {
             return Err(violation(refusal));
         }
-        self.events.collect(world, &mut self.errors);
+        self.events.collect(world, &mut self.account.errors);
         Ok(match world.checksum() {
             Ok(checksum) => Outcome { checksum: Some(checksum), failure },
             Err(error) => Outcome { checksum: None, failure: failure.or(Some(error)) },

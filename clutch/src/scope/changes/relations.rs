@@ -108,7 +108,7 @@ impl<T> Outcome for Result<T, RelationError> {
 impl Core {
     /// Removes an edge once its observers have run, and drops its value.
     #[inline]
-    fn discard_edge(&mut self, id: RelationId, ends: [Entity; 2]) {
+    pub(in crate::scope) fn discard_edge(&mut self, id: RelationId, ends: [Entity; 2]) {
         self.unrelating(self.store.relations.all[id].values.ty().id, ends);
         let set = &mut self.store.relations.all[id];
         let row = set.graph.find(ends).expect("observers change no edge");
@@ -119,7 +119,7 @@ impl Core {
     /// Removes every edge of an entity that is about to be despawned: by the name of the relation, those to its
     /// targets first, and in link order. The sources that must follow it join `doomed`.
     #[inline]
-    pub(super) fn discard_edges(&mut self, entity: Entity, doomed: &mut VecDeque<Entity>) {
+    pub(in crate::scope) fn discard_edges(&mut self, entity: Entity, doomed: &mut VecDeque<Entity>) {
         for at in 0..self.store.relations.by_name().len() {
             let id = self.store.relations.by_name()[at];
             let graph = &self.store.relations.all[id].graph;

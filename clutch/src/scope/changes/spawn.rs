@@ -93,6 +93,7 @@ impl Core {
         template: &Template,
         reserved: Option<Entity>,
     ) -> Entity {
+        self.expect_own_handles();
         let Spawned { entities, edges } = template.spawn_into(&mut self.store, reserved);
         self.after_spawn(bounds, entities[0]);
         entities[1..].iter().for_each(|&entity| self.after_spawn(Bounds::ROOT, entity));
@@ -103,6 +104,7 @@ impl Core {
     #[inline(always)]
     #[track_caller]
     pub(in crate::scope) fn spawn<B: Bundle>(&mut self, bounds: Bounds, bundle: B) -> Entity {
+        self.expect_own_handles();
         let entity = self.store.spawn(bundle);
         self.after_spawn(bounds, entity);
         entity
@@ -114,10 +116,21 @@ impl Core {
         bounds: Bounds,
         bundles: impl Iterator<Item = B>,
     ) -> Vec<Entity> {
+        self.expect_own_handles();
         if bounds.entity.is_none() && !self.hears_of::<B>() {
             return self.store.spawn_batch(bundles);
         }
         self.guarded(|core| bundles.map(|bundle| core.spawn(bounds, bundle)).collect())
+    }
+
+    #[inline]
+    #[track_caller]
+    fn expect_own_handles(&self) {
+        assert!(
+            !self.store.entities.is_mirror(),
+            "a mirror cannot spawn, since all its handles are another world's; keep your own things in a transient \
+             resource, or in a second world"
+        );
     }
 
     /// Links a new entity into its scope, and runs its hooks and observers.

@@ -19,7 +19,7 @@ use crate::store::writes::Stamp;
 /// | `tag`            | the slot is                               | `word`                    |
 /// |------------------|-------------------------------------------|---------------------------|
 /// | `VACANT`         | free                                      | its place in the free list|
-/// | `VACANT`         | retired                                   | `NONE`                    |
+/// | `VACANT`         | retired, or empty in a mirror             | `NONE`                    |
 /// | above zero       | alive, and `tag` is its generation        | the address of its row    |
 /// | `WIDE`           | alive, and the row holds its generation   | the address of its row    |
 /// | `RESERVED`       | reserved                                  | its generation            |
@@ -63,11 +63,42 @@ pub(crate) struct Entities {
     newly_reserved: Vec<Entity>,
     /// The slots that have used up their generations.
     pub(crate) retired: VersionedVec<u32>,
+    /// For a mirror, how many slots are empty. It issues no handle, so its lists stay empty.
+    mirror_gaps: Option<usize>,
 }
 
 impl Entities {
     pub(crate) fn alive(&self) -> usize {
-        self.slots.len() - self.free.len() - self.reservations - self.retired.len()
+        let unlisted = self.mirror_gaps.unwrap_or(0);
+        self.slots.len() - self.free.len() - self.reservations - self.retired.len() - unlisted
+    }
+
+    #[inline]
+    pub(crate) fn is_mirror(&self) -> bool {
+        self.mirror_gaps.is_some()
+    }
+
+    /// Forgets every handle, and issues none from now on. No entity may be alive.
+    #[cfg(feature = "save")]
+    pub(crate) fn become_mirror(&mut self) {
+        assert!(self.alive() == 0, "a world becomes a mirror only while it is empty");
+        *self = Self { mirror_gaps: Some(0), ..Self::default() };
+    }
+
+    /// Reserves a given handle in a mirror, and says whether its slot was empty.
+    #[cfg(feature = "save")]
+    pub(crate) fn reserve_at(&mut self, entity: Entity) -> bool {
+        let (index, gaps) = (entity.index() as usize, self.mirror_gaps.as_mut().expect("it is a mirror"));
+        if entity.index() == NONE || self.slots.get(index).is_some_and(|slot| slot.tag != VACANT) {
+            return false;
+        }
+        if let Some(more) = (index + 1).checked_sub(self.slots.len()) {
+            self.slots.resize(index + 1, RETIRED);
+            *gaps += more;
+        }
+        self.slots[index] = Slot { word: entity.generation(), tag: RESERVED };
+        (*gaps, self.reservations) = (*gaps - 1, self.reservations + 1);
+        true
     }
 
     #[inline]
@@ -81,12 +112,13 @@ impl Entities {
         Entity::new(index as u32, NonZeroU32::MIN)
     }
 
-    /// Promises the next handle.
+    /// Promises the next handle. A mirror has none to give.
     #[inline]
     pub(crate) fn reserve(&self) -> Entity {
         let (free, promised) = (self.free.items(), self.promised.load(Relaxed));
         let entity = match promised.checked_sub(free.len()) {
             None => free[free.len() - 1 - promised],
+            Some(_) if self.is_mirror() => return Entity::PLACEHOLDER,
             Some(beyond) => Self::fresh(self.slots.len() + beyond),
         };
         self.promised.store(promised + 1, Relaxed);
@@ -194,7 +226,9 @@ impl Entities {
     #[inline]
     pub(crate) fn free(&mut self, entity: Entity) {
         let slot = &mut self.slots[entity.index() as usize];
-        if let Some(next) = entity.successor() {
+        if let Some(gaps) = &mut self.mirror_gaps {
+            (*slot, *gaps) = (RETIRED, *gaps + 1);
+        } else if let Some(next) = entity.successor() {
             *slot = Slot { word: self.free.len() as u32, tag: VACANT };
             self.free.push(next);
         } else {
@@ -205,7 +239,7 @@ impl Entities {
 
     /// Frees each in turn.
     pub(crate) fn free_all(&mut self, entities: &[Entity]) {
-        if entities.iter().fold(false, |any, entity| any | entity.successor().is_none()) {
+        if entities.iter().fold(self.is_mirror(), |any, entity| any | entity.successor().is_none()) {
             return entities.iter().for_each(|&entity| self.free(entity));
         }
         let slots = &mut self.slots[..];

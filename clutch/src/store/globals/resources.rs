@@ -7,6 +7,8 @@ use crate::error::Error;
 use crate::store::ids::ResourceId;
 use crate::store::lists::Column;
 use crate::store::type_map::TypeMap;
+#[cfg(feature = "save")]
+use crate::store::values::Blob;
 use crate::store::writes::{Logged, Stamp};
 
 #[derive(Default)]
@@ -50,6 +52,24 @@ impl Resources {
         let id = self.by_type.get(TypeId::of::<R>())?;
         self.note_moved();
         self.columns[id].pop()
+    }
+
+    /// Replaces the resource of the type of `values` with their last, or removes it if they have none. Gives the
+    /// old value, for the caller to drop.
+    #[cfg(feature = "save")]
+    pub(crate) fn replace(&mut self, values: &mut Blob, now: Stamp) -> Blob {
+        let (id, mut old) = (self.id(values.ty()), Blob::new(values.ty()));
+        self.note_moved();
+        let column = &mut self.columns[id];
+        if column.len() > 0 {
+            column.versions_mut().mark(0);
+            column.values_mut().move_tail(0, &mut old);
+        }
+        if values.len() > 0 {
+            column.push_last_of(values);
+            column.note_added(0..1, now);
+        }
+        old
     }
 
     #[inline]

@@ -186,6 +186,16 @@ impl Column {
         Some(value)
     }
 
+    /// Exchanges a value with the only one of `other`, which counts as a write at `now`.
+    #[cfg(feature = "save")]
+    pub(crate) fn exchange(&mut self, row: usize, other: &mut Blob, now: Stamp) {
+        self.values.swap_rows(row..row + 1, other, 0);
+        self.versions.mark(row);
+        if let Some(changes) = self.changes.first_mut() {
+            changes.set(row, RowStamps { changed: now, ..changes.get(row) });
+        }
+    }
+
     /// Counts `rows` as added at `now`, if the type is tracked.
     #[inline]
     pub(crate) fn note_added(&mut self, rows: Range<usize>, now: Stamp) {

@@ -12,6 +12,8 @@ mod indexes;
 mod named;
 mod register;
 mod require;
+#[cfg(feature = "save")]
+mod reshape;
 mod structure;
 mod upkeep;
 mod whole_tables;

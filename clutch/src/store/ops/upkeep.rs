@@ -10,7 +10,9 @@ impl Store {
     /// Forgets the events and removals that no reader needs any more. Unless `simulation` systems
     /// are running, it leaves the state alone.
     pub(crate) fn trim_channels(&mut self, new_tick: bool, simulation: bool) {
-        for cursor in self.systems.readers().flat_map(|system| &system.cursors) {
+        // A mirror may never run its simulation systems, and what waited for them would pile up.
+        let readers = self.systems.readers().filter(|system| system.transient || !self.entities.is_mirror());
+        for cursor in readers.flat_map(|system| &system.cursors) {
             self.channels.keep_from(cursor.channel, cursor.position());
         }
         self.channels.trim(new_tick, simulation);

@@ -130,6 +130,21 @@ impl Graph {
         }
     }
 
+    /// Moves `other` to the end of one list of `owner`, which must hold it.
+    #[cfg(feature = "save")]
+    pub(crate) fn move_to_end(&mut self, owner: Entity, side: Side, other: Entity) {
+        let row = self.find(side.ends(owner, other)).expect("the list holds it");
+        let edge = self.edges.get_mut(row);
+        let (end, side) = match self.rules.symmetric {
+            true => (usize::from(edge.ends[0] != owner), Side::Targets),
+            false => (side as usize, side),
+        };
+        if edge.chunks[end] != NONE {
+            self.lists.remove(edge.chunks[end], other);
+            edge.chunks[end] = self.lists.push(owner.index(), side, other);
+        }
+    }
+
     /// Lets the two functions put back what was written after `since`, and mends what follows from that.
     pub(crate) fn restore(
         &mut self,

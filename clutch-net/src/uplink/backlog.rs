@@ -1,4 +1,4 @@
-//! The server's frames that have arrived, and have not been run.
+//! The server's records that have arrived and have not been used: a client's frames, or a replica's updates.
 
 use std::collections::VecDeque;
 
@@ -8,7 +8,7 @@ use crate::close_reason::{CloseReason, violation};
 const OVERHEAD: usize = 32;
 
 /// The frames stay encoded, since reading one needs all those before it, or a save.
-pub(super) struct Backlog {
+pub(crate) struct Backlog {
     start: u64,
     frames: VecDeque<Vec<u8>>,
     bytes: usize,
@@ -16,25 +16,25 @@ pub(super) struct Backlog {
 }
 
 impl Backlog {
-    pub(super) fn new(limit: usize) -> Self {
+    pub(crate) fn new(limit: usize) -> Self {
         Self { start: 0, frames: VecDeque::new(), bytes: 0, limit }
     }
 
-    /// The tick of the first frame.
-    pub(super) fn start(&self) -> u64 {
+    /// The number of the first, which for a frame is its tick.
+    pub(crate) fn start(&self) -> u64 {
         self.start
     }
 
-    pub(super) fn end(&self) -> u64 {
+    pub(crate) fn end(&self) -> u64 {
         self.start + self.frames.len() as u64
     }
 
     /// Empties it. The next frame will be that of `tick`.
-    pub(super) fn restart(&mut self, tick: u64) {
+    pub(crate) fn restart(&mut self, tick: u64) {
         *self = Self { start: tick, ..Self::new(self.limit) };
     }
 
-    pub(super) fn push(&mut self, frame: &[u8]) -> Result<(), CloseReason> {
+    pub(crate) fn push(&mut self, frame: &[u8]) -> Result<(), CloseReason> {
         if self.bytes + frame.len() + OVERHEAD > self.limit {
             let limit = self.limit;
             return Err(violation(format!(
@@ -46,7 +46,7 @@ impl Backlog {
         Ok(())
     }
 
-    pub(super) fn pop(&mut self) -> Option<Vec<u8>> {
+    pub(crate) fn pop(&mut self) -> Option<Vec<u8>> {
         let frame = self.frames.pop_front()?;
         (self.start, self.bytes) = (self.start + 1, self.bytes - frame.len() - OVERHEAD);
         Some(frame)

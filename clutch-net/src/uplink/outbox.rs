@@ -1,7 +1,8 @@
 //! The client's own commands, from the game's call until the server confirms them.
 //!
 //! A command gets its `seq` at once. It is *sealed* when a tick is first predicted with it: that becomes its
-//! `client_tick`, and it goes into the log for the server. Until then a held value can still be replaced.
+//! `client_tick`, and it goes into the log for the server. Until then a held value can still be replaced. A replica
+//! seals its commands when it sends them, with the tick that it shows.
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, VecDeque};
@@ -52,7 +53,7 @@ impl From<SendRefusal> for Error {
 }
 
 #[derive(Default)]
-pub(super) struct Outbox {
+pub(crate) struct Outbox {
     /// The `seq` of the first sealed command.
     first_seq: u64,
     /// Each with its `client_tick`.
@@ -63,13 +64,13 @@ pub(super) struct Outbox {
     held: BTreeMap<TypeId, (u64, Arc<Format>)>,
     formats: Formats,
     /// The sealed commands that the server may not have.
-    pub(super) log: Log,
+    pub(crate) log: Log,
     /// The server's limits, once they are known.
-    pub(super) rules: Option<Rules>,
+    pub(crate) rules: Option<Rules>,
 }
 
 impl Outbox {
-    pub(super) fn send<T: Input>(
+    pub(crate) fn send<T: Input>(
         &mut self,
         value: T,
         world: &mut World,
@@ -84,7 +85,7 @@ impl Outbox {
         Ok(self.first_seq + waiting as u64)
     }
 
-    pub(super) fn hold<T: Input + Serialize>(
+    pub(crate) fn hold<T: Input + Serialize>(
         &mut self,
         value: T,
         world: &mut World,
@@ -98,7 +99,7 @@ impl Outbox {
         Ok(())
     }
 
-    pub(super) fn release(&mut self, ty: TypeId) {
+    pub(crate) fn release(&mut self, ty: TypeId) {
         if let Some((_, format)) = self.held.remove(&ty) {
             self.replace(&Arc::clone(&format), Action::Release(format));
         }
@@ -134,7 +135,7 @@ impl Outbox {
 
     /// The commands from `seq` on that the server would run in `tick`, each with its `client_tick`. If the tick
     /// is predicted for the first time, `is_new`, that includes unsealed ones.
-    pub(super) fn due(
+    pub(crate) fn due(
         &mut self,
         seq: u64,
         tick: u64,
@@ -155,12 +156,7 @@ impl Outbox {
     }
 
     /// Seals the next command, if the server has room for it and it `fits` the tick. It says whether it did.
-    pub(super) fn seal(
-        &mut self,
-        tick: u64,
-        fits: impl FnOnce(&Action) -> bool,
-        errors: &mut ErrorQueue,
-    ) -> bool {
+    fn seal(&mut self, tick: u64, fits: impl FnOnce(&Action) -> bool, errors: &mut ErrorQueue) -> bool {
         let (Some(rules), Some(next)) = (self.rules, self.unsealed.front()) else { return false };
         // One that was queued before the limit was known may be over it.
         if errors.note(next.command().map_or(Ok(()), |command| self.check_size(command))).is_none() {
@@ -181,8 +177,13 @@ impl Outbox {
         true
     }
 
+    /// Seals as many commands as the server has room for.
+    pub(crate) fn seal_all(&mut self, tick: u64, errors: &mut ErrorQueue) {
+        while self.seal(tick, |_| true, errors) {}
+    }
+
     /// Forgets the commands before `next_seq`, which the server has run.
-    pub(super) fn confirm(&mut self, next_seq: u64) -> Result<(), CloseReason> {
+    pub(crate) fn confirm(&mut self, next_seq: u64) -> Result<(), CloseReason> {
         let count = next_seq.checked_sub(self.first_seq).filter(|&count| count <= self.sealed.len() as u64);
         let count = count.ok_or_else(|| violation("the server has run other commands than were sent"))?;
         self.sealed.drain(..count as usize).for_each(|(_, action)| self.sealed_bytes -= action.len());

@@ -7,19 +7,21 @@ use clutch::Error;
 
 use crate::protocol::message::{Role, TOKEN_LIMIT};
 
-/// The settings of a [`Client`](crate::Client). Chain them from `default()`.
+/// The settings of a [`Client`](crate::Client) or a [`Replica`](crate::Replica). Chain them from `default()`.
 #[derive(Clone)]
 #[must_use = "each method returns the changed settings"]
 pub struct ClientConfig {
-    pub(super) role: Role,
-    pub(super) token: Vec<u8>,
-    pub(super) window: u32,
-    pub(super) event_slack: u32,
-    pub(super) timeout: Duration,
-    pub(super) join_timeout: Duration,
-    pub(super) queue_limit: usize,
-    pub(super) save_limit: usize,
-    pub(super) backlog_limit: usize,
+    pub(crate) role: Role,
+    pub(crate) token: Vec<u8>,
+    pub(crate) window: u32,
+    pub(crate) event_slack: u32,
+    pub(crate) timeout: Duration,
+    pub(crate) join_timeout: Duration,
+    pub(crate) queue_limit: usize,
+    pub(crate) save_limit: usize,
+    pub(crate) backlog_limit: usize,
+    pub(crate) drawing_delay: Duration,
+    pub(crate) replica_limit: usize,
 }
 
 impl Default for ClientConfig {
@@ -34,6 +36,8 @@ impl Default for ClientConfig {
             queue_limit: 4096,
             save_limit: 256 << 20,
             backlog_limit: 64 << 20,
+            drawing_delay: Duration::from_millis(100),
+            replica_limit: 1 << 30,
         }
     }
 }
@@ -80,13 +84,25 @@ impl ClientConfig {
         Self { save_limit: bytes, ..self }
     }
 
-    /// The most bytes of ticks' input that may wait to be run, as they do while a save arrives. The default
-    /// is 64 MiB.
+    /// The most bytes of ticks' input that may wait to be run, as they do while a save arrives, or of a
+    /// replica's updates. The default is 64 MiB.
     pub fn backlog_limit(self, bytes: usize) -> Self {
         Self { backlog_limit: bytes, ..self }
     }
 
-    pub(super) fn check(&self) -> Result<(), Error> {
+    /// How far behind the latest update [`Replica::between`](crate::Replica::between) draws. A longer delay hides
+    /// longer gaps between updates. The default is 100 ms.
+    pub fn drawing_delay(self, drawing_delay: Duration) -> Self {
+        Self { drawing_delay, ..self }
+    }
+
+    /// About how many bytes a replica's entities, values and edges may take, with those of the update that it is
+    /// reading. The server's slots must be below a 64th of this. The default is 1 GiB.
+    pub fn replica_limit(self, bytes: usize) -> Self {
+        Self { replica_limit: bytes, ..self }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
         if self.window == 0 {
             return Err(Error::other("`ClientConfig::window` is 0; it must be at least 1"));
         }

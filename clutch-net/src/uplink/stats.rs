@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-/// Totals since the client was made. Bytes are counted without the transport's own headers.
+/// Totals since the client was made. A replica never guesses, so it has no rollbacks, desyncs or late inputs.
+/// Bytes are counted without the transport's own headers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ClientStats {
@@ -14,7 +15,7 @@ pub struct ClientStats {
     pub resimulated_ticks: u64,
     /// Times that its checksum differed from the server's.
     pub desyncs: u64,
-    /// Ticks that the save of a repair, a reconnect or a long absence passed over. They gave no events.
+    /// Ticks that a repair, a reconnect or a long absence passed over. They gave no events.
     pub ticks_passed_over: u64,
     /// Its commands that ran in a later tick than it had predicted.
     pub late_inputs: u64,

@@ -94,8 +94,8 @@ impl Clock {
         }
     }
 
-    /// Notes that the frames before `end` have arrived by now. A spectator stays just behind them.
-    pub(super) fn on_frames(&mut self, end: u64) {
+    /// Notes that the ticks before `end` have arrived by now. A spectator's clock stays just behind them.
+    pub(super) fn on_ticks(&mut self, end: u64) {
         if self.role == Role::Spectator {
             self.samples.push(end as f64 - self.in_ticks(self.now));
         }
