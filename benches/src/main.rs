@@ -59,5 +59,6 @@ fn main() -> std::io::Result<()> {
     let against_peers = run("Against the peers", rows::against_peers());
     run("Against itself", rows::against_itself());
     run("Networking", rows::networking());
+    run("Replication", rows::replication());
     options.chart.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&against_peers)))
 }

@@ -16,6 +16,7 @@ mod state;
 mod storage;
 mod systems;
 
+pub use network::replication::rows as replication;
 pub use network::rows as networking;
 
 use crate::harness::Row;

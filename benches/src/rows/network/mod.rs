@@ -1,7 +1,9 @@
-//! clutch-net: what prediction costs a client, the server and the wire.
+//! clutch-net: what prediction and a handover cost a client, the server and the wire.
 
 mod game;
+mod handover;
 mod ours;
+pub mod replication;
 #[cfg(feature = "peers")]
 mod theirs;
 
@@ -9,6 +11,7 @@ use std::hint::black_box;
 
 use clutch::{TickInput, World};
 use game::{Play, input_of, new_world};
+use handover::Until;
 use ours::{Match, Wires};
 
 use super::headline;
@@ -59,6 +62,17 @@ pub fn rows() -> Vec<Row> {
         ];
         Row::new(name, 2.0, contenders).unit("µs").apart()
     };
+    let moving = |name, new_world: fn() -> World, new_setup: fn() -> World| {
+        let until =
+            |name, until| contender(name, move || move || handover::pause(new_world, new_setup, until));
+        let contenders = [
+            until("clutch", Until::Playing),
+            allowed(500.0),
+            until("until written", Until::Written),
+            until("until resumed", Until::Resumed),
+        ];
+        Row::new(name, 1.0, contenders).against("allowed").unit("ms").apart()
+    };
     vec![
         guessing("a client's update when it guessed right, 10k", 10_000),
         guessing("a client's update when it guessed right, 1k", 1000),
@@ -72,6 +86,11 @@ pub fn rows() -> Vec<Row> {
             .note("On the tick's thread. Packets are encrypted and sent on another."),
         joining("the slowest tick of a late join into the headline's game", headline::new_world),
         joining("the slowest tick of a late join into 100k that only move", || new_world(100_000)),
+        moving("the pause of a handover of the headline's game", headline::new_world, headline::new_world)
+            .note(
+                "Until a client that predicts plays again. After half a second its held input would lapse.",
+            ),
+        moving("the pause of a handover of 100k that only move", || new_world(100_000), || new_world(0)),
     ]
 }
 
