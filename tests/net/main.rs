@@ -8,5 +8,6 @@ mod handover;
 mod hostile_clients;
 mod hostile_servers;
 mod repair;
+mod replica_simulation;
 mod sessions;
 mod simulation;

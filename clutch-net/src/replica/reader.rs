@@ -284,7 +284,8 @@ impl Pass<'_> {
         let Named { name, ty, .. } =
             named.ok_or_else(|| violation("a value is of a type that was not named so"))?;
         if ty.is_none() {
-            *ty = DataType::named(self.world, kind, name).map_err(bad_state)?;
+            *ty = DataType::named(self.world, kind, name)
+                .map_err(|error| bad_state(format_args!("{error}, or register the one that is meant")))?;
         }
         ty.ok_or_else(|| {
             bad_state(format_args!(

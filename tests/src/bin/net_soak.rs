@@ -1,16 +1,18 @@
-//! `net_soak SEEDS SECONDS`: runs clutch-net's simulation for that many seeds, each with that much game time.
+//! `net_soak SEEDS SECONDS`: runs clutch-net's two simulations for that many seeds, each with that much game time.
 //! `CLUTCH_SEED=n` runs one seed alone.
 
 use std::time::Duration;
 
 use clutch_tests::for_each_seed;
-use clutch_tests::net::simulation;
+use clutch_tests::net::{replication, simulation};
 
 fn main() {
     let number = |at| {
         std::env::args().nth(at).and_then(|text| text.parse().ok()).expect("usage: net_soak SEEDS SECONDS")
     };
     for_each_seed(number(1), |seed| {
-        println!("{:?}", simulation::run(seed, Duration::from_secs(number(2)), None))
+        let trouble = Duration::from_secs(number(2));
+        println!("{:?}", simulation::run(seed, trouble, None));
+        println!("{:?}", replication::simulation::run(seed, trouble, None));
     });
 }
