@@ -38,6 +38,7 @@
 //! | Feature | Default | Gives |
 //! |---|---|---|
 //! | `quic` | yes | The module `quic`. Without it the crate builds for wasm32. |
+//! | `agones` | no | The module `agones`, for a server in a fleet on Kubernetes. |
 #![forbid(unsafe_code)]
 #![warn(missing_docs, missing_debug_implementations)]
 
@@ -57,6 +58,9 @@ pub mod quic;
 mod replica;
 mod server;
 pub mod sim;
+
+#[cfg(feature = "agones")]
+pub mod agones;
 
 #[cfg(all(doctest, feature = "quic"))]
 #[doc = include_str!("../../docs/multiplayer.md")]
