@@ -1,8 +1,9 @@
 //! The command line.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::BufWriter;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, Parser, Subcommand, value_parser};
@@ -12,6 +13,13 @@ use clutch_net::quic::{Conditions, Fingerprint};
 use crate::game;
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
+
+/// For `map_err`: says which file an error is about.
+pub fn about<E: Display>(path: &Path) -> impl Fn(E) -> String {
+    move |error| format!("{}: {error}", path.display())
+}
+
+pub const MOST_FLOORS: u8 = 20;
 
 /// Fight down through a dungeon with a party of bots, or of friends. With no terminal, the bots play alone, as
 /// fast as they can.
@@ -54,10 +62,10 @@ pub enum Mode {
 pub struct Game {
     /// The same seed gives the same dungeon
     #[arg(long, default_value_t = 1)]
-    seed: u64,
+    pub seed: u64,
     /// How many floors it has
-    #[arg(long, default_value_t = 4, value_parser = value_parser!(u8).range(1..=20))]
-    floors: u8,
+    #[arg(long, default_value_t = 4, value_parser = value_parser!(u8).range(1..=i64::from(MOST_FLOORS)))]
+    pub floors: u8,
     /// Write a tape of the game to a new file
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
@@ -70,7 +78,7 @@ impl Game {
 
     pub fn new_tape(&self) -> Outcome<Option<BufWriter<File>>> {
         let Some(path) = &self.record else { return Ok(None) };
-        let file = File::create_new(path).map_err(|error| format!("{}: {error}", path.display()))?;
+        let file = File::create_new(path).map_err(about(path))?;
         Ok(Some(BufWriter::new(file)))
     }
 }
@@ -96,8 +104,50 @@ pub struct Serving {
     /// Stop after this many ticks, of which there are 20 a second
     #[arg(long)]
     pub ticks: Option<u64>,
+    /// The certificate, as PEM, for a pin that lasts. Without it a game can move only on this machine
+    #[arg(long, value_name = "FILE", requires = "key")]
+    pub chain: Option<PathBuf>,
+    /// The certificate's private key, as PEM
+    #[arg(long, value_name = "FILE", requires = "chain")]
+    pub key: Option<PathBuf>,
+    /// On Ctrl-C, on SIGTERM or after `--ticks`, write the game here for another server to resume
+    #[arg(long, value_name = "FILE", requires = "redirect")]
+    pub hand_over: Option<PathBuf>,
+    /// Then send the players to that server
+    #[arg(long, value_name = "ADDRESS", requires = "hand_over")]
+    pub redirect: Option<String>,
+    /// Wait for another server to hand its game over in this file, go on with it, and remove the file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "floors"])]
+    pub resume: Option<PathBuf>,
     #[command(flatten)]
     pub game: Game,
+    #[cfg(feature = "agones")]
+    #[command(flatten)]
+    pub fleet: Fleet,
+}
+
+impl Serving {
+    pub fn may_move(&self) -> bool {
+        #[cfg(feature = "agones")]
+        if self.fleet.agones.is_some() {
+            return true;
+        }
+        self.hand_over.is_some() || self.resume.is_some()
+    }
+}
+
+#[cfg(feature = "agones")]
+#[derive(Args)]
+pub struct Fleet {
+    /// Serve one game in an Agones fleet, whose servers share this folder
+    #[arg(long, value_name = "FOLDER", conflicts_with_all = ["hand_over", "resume", "ticks"])]
+    pub agones: Option<PathBuf>,
+    /// The pod's `terminationGracePeriodSeconds`
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, requires = "agones")]
+    pub grace_period: u64,
+    /// Finish once nobody has played for this long
+    #[arg(long, value_name = "SECONDS", default_value_t = 90, requires = "agones")]
+    pub deserted: u64,
 }
 
 #[derive(Args)]

@@ -2,11 +2,18 @@
 
 mod cli;
 mod drawing;
+#[cfg(feature = "agones")]
+#[allow(clippy::disallowed_methods, reason = "it is not simulation")]
+mod fleet;
 mod game;
+#[allow(clippy::disallowed_methods, reason = "it is not simulation")]
+mod host;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod online;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod report;
+#[allow(clippy::disallowed_methods, reason = "it is not simulation")]
+mod serving;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod terminal;
 
@@ -29,7 +36,9 @@ fn main() -> ExitCode {
     let cli = Cli::parse();
     let outcome = match cli.command {
         None => play(&cli.game, &cli.alone),
-        Some(Mode::Serve(options)) => online::serve(&options),
+        #[cfg(feature = "agones")]
+        Some(Mode::Serve(options)) if options.fleet.agones.is_some() => fleet::serve(&options),
+        Some(Mode::Serve(options)) => serving::serve(&options),
         Some(Mode::Join(_) | Mode::Watch(_)) if !stdout().is_terminal() => {
             Err("that needs a terminal; `bots 1` plays without one".into())
         }

@@ -1,76 +1,75 @@
-//! The dungeon on the network.
+//! The clients: people who play or watch, and bots.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use clutch_net::quic::{self, Identity, Relay, Trust};
-use clutch_net::{Client, ClientConfig, ClientState, CloseReason, Server, ServerConfig, Status};
+use clutch_net::quic::{self, Relay, Trust};
+use clutch_net::{Client, ClientConfig, ClientState, CloseReason, Status};
 
-use crate::cli::{Joining, Outcome, Serving};
-use crate::game::{self, Act, Notice, TICKS_PER_SECOND, bots};
+use crate::cli::{Joining, Outcome};
+use crate::game::{self, Notice, bots};
 use crate::terminal::{Key, Screen};
 use crate::{drawing, report};
 
 const FRAME: Duration = Duration::from_millis(10);
 
-pub fn serve(options: &Serving) -> Outcome {
-    let identity = Identity::generate()?;
-    let listener = quic::listen(&options.address, &identity)?;
-    let address = listener.address();
-    let config = ServerConfig::default().tick_rate(TICKS_PER_SECOND as u32).client_limit(16);
-    let mut server = Server::new(options.game.new_world()?, listener, config)?;
-    server.accept::<Act>();
-    options.game.new_tape()?.map(|file| server.record(file)).transpose()?;
-    report::invitation(address, identity.fingerprint());
-
-    let (start, mut sessions) = (Instant::now(), Vec::new());
-    while options.ticks.is_none_or(|ticks| server.world().current_tick() < ticks) {
-        server.update(start.elapsed())?;
-        report::comings_and_goings(&server, &mut sessions);
-        sleep(FRAME / 4);
-    }
-    server.close()?;
-    report::ending(server.world_mut(), "stopped")
-}
-
-/// A client that comes back when the network fails.
+/// A client that comes back when the network fails, and follows a game that moves.
 struct Visitor<'a> {
     client: Client,
-    options: &'a Joining,
-    /// It adds the delay and the loss that were asked for.
-    relay: Option<Relay>,
+    route: Route<'a>,
     tries_left: u32,
+    /// Since it last played. Servers that point at each other must not keep it going round for ever.
+    redirects: u32,
 }
 
 impl<'a> Visitor<'a> {
     fn new(options: &'a Joining, config: ClientConfig) -> Outcome<Self> {
-        let relay =
-            options.conditions().map(|conditions| Relay::start(&options.address, conditions)).transpose()?;
-        let link = connect(options, relay.as_ref())?;
-        let client = Client::new(game::new_setup()?, link, config.timeout(Duration::from_secs(3)))?;
-        Ok(Self { client, options, relay, tries_left: 0 })
+        let route = Route::new(options.address.clone(), options)?;
+        let client =
+            Client::new(game::new_setup()?, route.connect()?, config.timeout(Duration::from_secs(3)))?;
+        Ok(Self { client, route, tries_left: 0, redirects: 0 })
     }
 
     /// Says whether the game goes on.
     fn update(&mut self, now: Duration) -> Outcome<bool> {
         self.client.update(now)?;
         match self.client.state() {
-            ClientState::Playing => self.tries_left = 10,
+            ClientState::Playing => (self.tries_left, self.redirects) = (10, 0),
             ClientState::Closed(CloseReason::ShutDown) => return Ok(false),
+            ClientState::Closed(CloseReason::Redirected(address)) if self.redirects < 10 => {
+                self.redirects += 1;
+                self.route = Route::new(address, self.route.options)?;
+                self.client.reconnect(self.route.connect()?);
+            }
             ClientState::Closed(reason) if reason.is_network_failure() && self.tries_left > 0 => {
                 self.tries_left -= 1;
-                self.client.reconnect(connect(self.options, self.relay.as_ref())?);
+                self.client.reconnect(self.route.connect()?);
             }
-            ClientState::Closed(reason) => return Err(format!("{}: {reason}", self.options.address).into()),
+            ClientState::Closed(reason) => return Err(format!("{}: {reason}", self.route.address).into()),
             _ => {}
         }
         Ok(true)
     }
 }
 
-fn connect(options: &Joining, relay: Option<&Relay>) -> Outcome<quic::Link> {
-    let address = relay.map_or(options.address.clone(), |relay| relay.address().to_string());
-    Ok(quic::connect(&address, Trust::Pinned(options.pin))?)
+/// The way to the server that has the game now.
+struct Route<'a> {
+    address: String,
+    options: &'a Joining,
+    /// It adds the delay and the loss that were asked for.
+    relay: Option<Relay>,
+}
+
+impl<'a> Route<'a> {
+    fn new(address: String, options: &'a Joining) -> Outcome<Self> {
+        let relay = options.conditions().map(|conditions| Relay::start(&address, conditions)).transpose()?;
+        Ok(Self { address, options, relay })
+    }
+
+    fn connect(&self) -> Outcome<quic::Link> {
+        let address = self.relay.as_ref().map_or(self.address.clone(), |relay| relay.address().to_string());
+        Ok(quic::connect(&address, Trust::Pinned(self.options.pin))?)
+    }
 }
 
 /// Plays, or watches, in the terminal.

@@ -1,6 +1,17 @@
 //! Runs the examples as a user would.
 #![allow(clippy::disallowed_methods, reason = "it is not simulation")]
 
+#[cfg(feature = "agones")]
+mod fleet;
+#[allow(dead_code, reason = "some of it is only for drawing")]
+#[path = "../../dungeon/game/mod.rs"]
+mod game;
+mod moving;
+mod party;
+mod process;
+#[cfg(feature = "agones")]
+mod sidecar;
+
 use std::io::{BufRead, BufReader, Lines, Read, Write};
 use std::net::TcpStream;
 use std::path::Path;
@@ -23,6 +34,7 @@ fn example(name: &str, arguments: &str) -> Command {
             }
         }
         cargo.args(["build", "-q", "--examples"]).args((!cfg!(debug_assertions)).then_some("--release"));
+        cargo.args(cfg!(feature = "agones").then_some("--features=clutch-examples/agones"));
         assert!(cargo.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).status().unwrap().success());
     });
     let mut command = Command::new(
@@ -65,9 +77,9 @@ fn state(report: &str) -> &str {
 #[test]
 fn the_short_examples_print_what_they_say() {
     for (name, source) in [
-        ("rooms", include_str!("../rooms.rs")),
-        ("reactions", include_str!("../reactions.rs")),
-        ("stages", include_str!("../stages.rs")),
+        ("rooms", include_str!("../../rooms.rs")),
+        ("reactions", include_str!("../../reactions.rs")),
+        ("stages", include_str!("../../stages.rs")),
     ] {
         assert_eq!(
             output(&mut example(name, "")),
