@@ -66,6 +66,10 @@ pub mod agones;
 #[doc = include_str!("../../docs/multiplayer.md")]
 mod manual {}
 
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/replication.md")]
+mod manual_of_replicas {}
+
 pub use client::{Client, EventId, Status, WatchedEvent};
 pub use close_reason::CloseReason;
 pub use protocol::Role;

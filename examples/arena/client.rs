@@ -1,87 +1,143 @@
-//! The clients: a person at a terminal, or a crowd of bots.
+//! The clients: a person at a terminal, or a crowd of bots. Each is a replica, which holds only its surroundings.
 
 use std::net::SocketAddr;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use tokio::net::TcpStream;
-use tokio::sync::watch;
-use tokio::task::JoinSet;
+use clutch::prelude::*;
+use clutch_net::quic::{self, Fingerprint, Identity, Trust};
+use clutch_net::{ClientConfig, ClientState, CloseReason, Replica};
 
-use crate::Outcome;
 use crate::drawing::{Key, Screen};
-use crate::protocol::{self, Request, View};
-use crate::simulation::{Blast, Steer};
+use crate::simulation::{Blast, Pilot, Position, Steer, Team};
+use crate::{DEFAULT_ADDRESS, Outcome};
 
-const LONGEST_VIEW: usize = 1 << 20;
+const FRAME: Duration = Duration::from_millis(30);
+/// How often a bot looks around, and decides.
+const TURN: Duration = Duration::from_millis(100);
 
-/// Every `period`, shows `decide` the latest view and sends what it asks for, until that is nothing.
-async fn run(
+#[derive(clap::Args)]
+pub struct Joining {
+    #[arg(long, default_value = DEFAULT_ADDRESS)]
     address: SocketAddr,
-    period: Duration,
-    mut decide: impl FnMut(&View) -> Outcome<Option<Request>>,
-) -> Outcome {
-    let stream = TcpStream::connect(address)
-        .await
-        .map_err(|error| format!("{address}: {error}; is `arena serve` running?"))?;
-    let (mut receiver, mut sender) = protocol::split(stream, LONGEST_VIEW)?;
-    sender.send(&Request::Steer(Steer([0, 0]))).await?;
-    let (latest, view) = watch::channel(View::default());
-    let listen = async {
-        while let Some(view) = receiver.receive().await? {
-            latest.send_replace(view);
+    /// What the server has printed, unless it listens on loopback alone
+    #[arg(long)]
+    pin: Option<Fingerprint>,
+}
+
+impl Joining {
+    fn trust(&self) -> Outcome<Trust> {
+        Ok(Trust::Pinned(match self.pin {
+            Some(pin) => pin,
+            None if self.address.ip().is_loopback() => Identity::loopback()?.fingerprint(),
+            None => {
+                return Err(format!(
+                    "{} is another machine; give the --pin that it has printed",
+                    self.address
+                )
+                .into());
+            }
+        }))
+    }
+
+    fn join(&self, trust: Trust) -> Outcome<Replica> {
+        let link = quic::connect(&self.address.to_string(), trust)?;
+        Ok(Replica::new(World::new(), link, ClientConfig::default().timeout(Duration::from_secs(5)))?)
+    }
+
+    /// Updates a replica, and gives its own unit once it has one.
+    fn update(&self, replica: &mut Replica, now: Duration) -> Outcome<Option<Entity>> {
+        replica.update(now)?;
+        match replica.state() {
+            ClientState::Closed(CloseReason::NoAnswer) => {
+                Err(format!("{} does not answer; is `arena serve` running?", self.address).into())
+            }
+            ClientState::Closed(reason) => Err(format!("{}: {reason}", self.address).into()),
+            _ => {
+                let pilots = replica.world().query::<(Entity, &Pilot)>();
+                Ok(pilots.iter().find(|(_, pilot)| Some(pilot.0) == replica.session()).map(|(unit, _)| unit))
+            }
         }
-        Err("the server has hung up".into())
-    };
-    let speak = async {
-        loop {
-            tokio::time::sleep(period).await;
-            let Some(request) = decide(&view.borrow())? else { return Ok(()) };
-            sender.send(&request).await?;
-        }
-    };
-    tokio::select! {
-        outcome = listen => outcome,
-        outcome = speak => outcome,
     }
 }
 
-#[tokio::main(flavor = "current_thread")]
-pub async fn play(address: SocketAddr) -> Outcome {
-    let (mut screen, mut direction) = (Screen::open()?, [0, 0]);
-    let decide = |view: &View| {
-        screen.draw_view(view)?;
-        match screen.key(Duration::ZERO)? {
-            Some(Key::Quit) => return Ok(None),
-            Some(Key::Blast) => return Ok(Some(Request::Blast(Blast))),
-            Some(Key::Towards(new)) => direction = new,
+pub fn play(options: &Joining) -> Outcome {
+    let mut replica = options.join(options.trust()?)?;
+    let (mut screen, start) = (Screen::open()?, Instant::now());
+    replica.hold(Steer([0, 0]));
+    loop {
+        if let Some(unit) = options.update(&mut replica, start.elapsed())? {
+            screen.draw_surroundings(replica.world(), unit)?;
+        }
+        match screen.key(FRAME)? {
+            Some(Key::Quit) => break,
+            Some(Key::Blast) => _ = replica.send(Blast)?,
+            Some(Key::Towards(direction)) => replica.hold(Steer(direction)),
             None => {}
         }
-        Ok(Some(Request::Steer(Steer(direction))))
-    };
-    run(address, Duration::from_millis(30), decide).await
+    }
+    replica.close();
+    Ok(())
 }
 
-#[tokio::main(flavor = "current_thread")]
-pub async fn bots(address: SocketAddr, count: u32, seconds: u32) -> Outcome {
-    let mut bots = JoinSet::new();
-    for number in 0..count {
-        let (mut rng, mut turns) = (fastrand::Rng::with_seed(number.into()), 0..u64::from(seconds) * 10);
-        let decide = move |view: &View| {
-            let beset =
-                view.nearby.iter().any(|&([x, y], team)| team != view.team && x.abs().max(y.abs()) < 3);
-            Ok(turns.next().map(|_| {
-                if beset {
-                    Request::Blast(Blast)
-                } else {
-                    Request::Steer(Steer([rng.i8(-1..=1), rng.i8(-1..=1)]))
-                }
-            }))
-        };
-        bots.spawn(run(address, Duration::from_millis(100), decide));
-        // Arriving all at once would overflow the server's backlog of connections.
-        tokio::time::sleep(Duration::from_millis(1)).await;
+/// What the bots have seen, over all their turns.
+#[derive(Default)]
+struct Sightings {
+    turns: usize,
+    units: usize,
+    farthest: f32,
+}
+
+/// They take their turns one after another, spread evenly over the time of one turn.
+pub fn bots(options: &Joining, count: u32, seconds: u32) -> Outcome {
+    let (trust, start, mut rng) = (options.trust()?, Instant::now(), fastrand::Rng::with_seed(count.into()));
+    let (mut bots, mut failures, mut seen) = (Vec::new(), Vec::new(), Sightings::default());
+    for turn in 0..u64::from(seconds) * 10 * u64::from(count) {
+        std::thread::sleep(TURN.mul_f64(turn as f64 / f64::from(count)).saturating_sub(start.elapsed()));
+        // Arriving all at once would take the server's whole time for handshakes.
+        let at = (turn % u64::from(count)) as usize;
+        if at == bots.len() && start.elapsed() >= Duration::from_millis(2) * at as u32 {
+            bots.push(Some(options.join(trust)?));
+        }
+        if let Some(Some(bot)) = bots.get_mut(at)
+            && let Err(failure) = take_turn(bot, options, start.elapsed(), &mut rng, &mut seen)
+        {
+            failures.push(failure);
+            bots[at] = None;
+        }
+        if failures.len() == count as usize {
+            break;
+        }
     }
-    let failures: Vec<_> = bots.join_all().await.into_iter().filter_map(Result::err).collect();
-    println!("{} of {count} bots played to the end", count as usize - failures.len());
+    bots.iter_mut().flatten().for_each(Replica::close);
+    println!("{} of {count} bots played to the end", bots.iter().flatten().count());
+    println!(
+        "each saw {} units on average, and none beyond {:.0}",
+        seen.units / seen.turns.max(1),
+        seen.farthest
+    );
     failures.into_iter().next().map_or(Ok(()), Err)
+}
+
+fn take_turn(
+    bot: &mut Replica,
+    options: &Joining,
+    now: Duration,
+    rng: &mut fastrand::Rng,
+    seen: &mut Sightings,
+) -> Outcome {
+    let Some(unit) = options.update(bot, now)? else { return Ok(()) };
+    let (world, mut is_beset) = (bot.world(), false);
+    let (Position([x, y]), Team(team)) = (*world.get(unit)?, *world.get(unit)?);
+    for (Position([other_x, other_y]), other_team) in world.query::<(&Position, &Team)>() {
+        let distance = ((other_x - x) * (other_x - x) + (other_y - y) * (other_y - y)).sqrt();
+        is_beset |= other_team.0 != team && distance < 3.0;
+        // Past the budget, some are where they were a while ago.
+        seen.farthest = seen.farthest.max(if bot.is_current() { distance } else { 0.0 });
+    }
+    (seen.turns, seen.units) = (seen.turns + 1, seen.units + world.len());
+    match is_beset {
+        true => _ = bot.send(Blast)?,
+        false => bot.hold(Steer([rng.i8(-1..=1), rng.i8(-1..=1)])),
+    }
+    Ok(())
 }

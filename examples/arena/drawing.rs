@@ -12,8 +12,7 @@ use ratatui::widgets::Block;
 use ratatui::widgets::canvas::{Canvas, Points};
 
 use crate::Outcome;
-use crate::protocol::{SIGHT, View};
-use crate::simulation::{Deaths, Field, Position, TEAMS, Team};
+use crate::simulation::{Deaths, Field, Health, Position, SIGHT, TEAMS, Team};
 
 const COLOURS: [Color; TEAMS] = [Color::Red, Color::Blue, Color::Green, Color::Yellow];
 const FRAME: Duration = Duration::from_millis(33);
@@ -72,16 +71,19 @@ impl Screen {
         Ok(())
     }
 
-    pub fn draw_view(&mut self, view: &View) -> Outcome {
-        let colour = |team: u8| COLOURS[usize::from(team) % TEAMS];
-        let others = view.nearby.iter().map(|&(offset, team)| (offset.map(f32::from), colour(team)));
+    /// Draws a replica's world, with its own unit in the middle.
+    pub fn draw_surroundings(&mut self, world: &World, unit: Entity) -> Outcome {
+        let (colour, centre) =
+            (|team: &Team| COLOURS[usize::from(team.0) % TEAMS], world.get::<Position>(unit)?.0);
+        let units = world.query::<(&Position, &Team)>().into_iter();
+        let dots = units.map(|(at, team)| ([0, 1].map(|axis| at.0[axis] - centre[axis]), colour(team)));
         let title = format!(
             " tick {}, {} team, health {}; arrows steer, space blasts, q quits ",
-            view.tick,
-            colour(view.team),
-            view.health
+            world.current_tick(),
+            colour(world.get(unit)?),
+            world.get::<Health>(unit)?.0
         );
-        self.draw(&title, [-SIGHT, SIGHT], &Vec::from_iter(others.chain([([0.0, 0.0], Color::White)])))
+        self.draw(&title, [-SIGHT, SIGHT], &Vec::from_iter(dots.chain([([0.0, 0.0], Color::White)])))
     }
 
     fn draw_world(&mut self, world: &World) -> Outcome {

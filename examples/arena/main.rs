@@ -1,18 +1,17 @@
 //! A seeded battle: units move, find targets through a grid, shoot, die and respawn. It runs alone,
 //! as a game server, or from a tape. `--help` lists the ways.
 
+#[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod client;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod drawing;
 mod grid;
-mod protocol;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it is not simulation")]
 mod server;
 mod simulation;
 
 use std::fs::File;
 use std::io::{IsTerminal, stderr};
-use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
@@ -67,15 +66,12 @@ enum Mode {
     /// Run the battle as a game server, until Ctrl-C
     Serve(server::Options),
     /// Join a server, and steer a unit
-    Play {
-        #[arg(long, default_value = DEFAULT_ADDRESS)]
-        address: SocketAddr,
-    },
+    Play(client::Joining),
     /// Join a server with many bots
     Bots {
         count: u32,
-        #[arg(long, default_value = DEFAULT_ADDRESS)]
-        address: SocketAddr,
+        #[command(flatten)]
+        joining: client::Joining,
         /// Leave after this long
         #[arg(long, default_value_t = 60)]
         seconds: u32,
@@ -97,8 +93,8 @@ fn main() -> ExitCode {
     let outcome = match cli.command {
         None => battle(&cli.battle),
         Some(Mode::Serve(options)) => server::serve(&options),
-        Some(Mode::Play { address }) => client::play(address),
-        Some(Mode::Bots { count, address, seconds }) => client::bots(address, count, seconds),
+        Some(Mode::Play(joining)) => client::play(&joining),
+        Some(Mode::Bots { count, joining, seconds }) => client::bots(&joining, count, seconds),
         Some(Mode::Replay { file, watch, seek }) => replay(&file, watch, seek),
     };
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -162,10 +158,6 @@ fn replay(path: &Path, watch: bool, seek: Option<u64>) -> Outcome {
 }
 
 fn report(world: &mut World, what: &str) -> Outcome {
-    println!("{}", status(world, what)?);
+    println!("{what} at tick {}, checksum {:016x}", world.current_tick(), world.checksum()?);
     Ok(())
-}
-
-fn status(world: &mut World, what: &str) -> Result<String, clutch::Error> {
-    Ok(format!("{what} at tick {}, checksum {:016x}", world.current_tick(), world.checksum()?))
 }

@@ -1,27 +1,24 @@
-//! The game server. Network tasks feed an `Inbox`; the main thread ticks at a fixed rate, and never
-//! waits for a client.
+//! The game server. Each player is a replica, and is shown the units around its own.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::File;
 use std::io::BufWriter;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use clutch::prelude::*;
-use tokio::net::{TcpListener, TcpStream};
-use tokio::sync::watch;
+use clutch_net::quic::{self, Identity};
+use clutch_net::{CloseReason, Server, ServerConfig, View};
 
 use crate::grid::Grid;
-use crate::protocol::{self, Request, SIGHT, View};
-use crate::simulation::{self, Health, Pilot, Position, Team};
-use crate::{DEFAULT_ADDRESS, Outcome, read_tape, report, status};
+use crate::simulation::{self, Blast, Health, Pilot, Position, SIGHT, Steer, Team};
+use crate::{DEFAULT_ADDRESS, Outcome, read_tape, report};
 
-const LONGEST_REQUEST: usize = 16;
-const REQUESTS_PER_SECOND: u32 = 300;
-/// Each client is sent a view in one tick of this many.
-const VIEW_INTERVAL: u64 = 3;
+const UPDATES_PER_SECOND: u32 = 10;
+const BYTES_PER_SECOND: u32 = 64 << 10;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -46,38 +43,34 @@ pub struct Options {
     resume: Option<PathBuf>,
 }
 
-/// Each client's latest view. A newer one replaces it, so a slow client only misses views.
-#[derive(Clone, Default)]
-struct Views(Arc<Mutex<BTreeMap<SessionId, watch::Sender<View>>>>);
-
-impl Views {
-    fn subscribe(&self, session: SessionId) -> watch::Receiver<View> {
-        let (sender, receiver) = watch::channel(View::default());
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).insert(session, sender);
-        receiver
-    }
-
-    fn publish(&self, world: &World) -> Outcome {
-        let (grid, tick) = (world.resource::<Grid>()?, world.current_tick());
-        let mut clients = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        clients.retain(|_, client| !client.is_closed());
-        for (pilot, &Position(at), team, health) in world.query::<(&Pilot, &Position, &Team, &Health)>() {
-            if let Some(client) = clients
-                .get(&pilot.0)
-                .filter(|_| (tick + u64::from(pilot.0.slot())).is_multiple_of(VIEW_INTERVAL))
-            {
-                let nearby = grid
-                    .near(at, SIGHT, |_| true)
-                    .map(|other| ([0, 1].map(|axis| (other.at[axis] - at[axis]) as i8), other.team));
-                client.send_replace(View { tick, team: team.0, health: health.0, nearby: nearby.collect() });
-            }
+pub fn serve(options: &Options) -> Outcome {
+    let (mut server, interrupt) = (start(options)?, Arc::<AtomicBool>::default());
+    signal_hook::flag::register(signal_hook::consts::SIGINT, interrupt.clone())?;
+    let (first, start, mut sight, mut log) =
+        (server.world().current_tick(), Instant::now(), Sight::default(), Log::default());
+    server.update(Duration::ZERO)?;
+    loop {
+        let run = server.world().current_tick() - first;
+        let left = options.ticks.unwrap_or(u64::MAX) - run;
+        if left == 0 || interrupt.load(Ordering::Relaxed) {
+            break;
         }
-        Ok(())
+        let time_after = |more: u64| {
+            Duration::from_secs((run + server.stats().skipped_ticks).saturating_add(more)) / options.rate
+        };
+        std::thread::sleep(time_after(1).saturating_sub(start.elapsed()));
+        // After a pause the server catches up, but not past the last tick.
+        let (now, began) = (start.elapsed().min(time_after(left)), Instant::now());
+        server.update_with(now, |world, session, view| sight.aim(world, session, view))?;
+        log.note(&server, began.elapsed(), options.rate);
     }
+    server.close()?;
+    log.print_until(u64::MAX);
+    report(server.world_mut(), "stopped")
 }
 
-pub fn serve(options: &Options) -> Outcome {
-    let mut world = match &options.resume {
+fn start(options: &Options) -> Outcome<Server> {
+    let world = match &options.resume {
         None => simulation::new_battle(options.units, options.seed)?,
         Some(path) => {
             let (tape, mut world) = (read_tape(path)?, simulation::new_world()?);
@@ -86,106 +79,93 @@ pub fn serve(options: &Options) -> Outcome {
             world
         }
     };
-    let (inbox, views) = (Inbox::resume(&world), Views::default());
-    let network = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
-    let listener = network
-        .block_on(TcpListener::bind(options.address))
-        .map_err(|error| format!("{}: {error}", options.address))?;
-    let mut recorder = match &options.record {
-        None => None,
-        Some(path) => {
-            let file = File::create_new(path).map_err(|error| format!("{}: {error}", path.display()))?;
-            Some(BackgroundRecorder::new(BufWriter::new(file), &mut world)?)
-        }
-    };
-    println!("listening on {}", listener.local_addr()?);
-    network.spawn(accept(listener, inbox.clone(), views.clone()));
-    let interrupt = network.spawn(tokio::signal::ctrl_c());
+    let is_local = options.address.ip().is_loopback();
+    let identity = if is_local { Identity::loopback()? } else { Identity::generate()? };
+    let listener = quic::listen(&options.address.to_string(), &identity)?;
+    let address = listener.address();
+    let config = ServerConfig::default()
+        .replicas_only()
+        .tick_rate(options.rate)
+        .ticks_per_update(options.rate.div_ceil(UPDATES_PER_SECOND))
+        .budget(BYTES_PER_SECOND)
+        .grace(Duration::from_secs(5))
+        .client_limit(10_000);
+    let mut server = Server::new(world, listener, config)?;
+    server.accept::<Steer>();
+    server.accept::<Blast>();
+    server.replicate::<Position>();
+    server.replicate::<Team>();
+    server.replicate::<Health>();
+    server.replicate::<Pilot>();
+    if let Some(path) = &options.record {
+        let file = File::create_new(path).map_err(|error| format!("{}: {error}", path.display()))?;
+        server.record(BufWriter::new(file))?;
+    }
+    println!("listening on {address}");
+    if !is_local {
+        println!("clients need --pin {}", identity.fingerprint());
+    }
+    Ok(server)
+}
 
-    let (mut input, mut times, mut due) = (TickInput::new(), Vec::new(), Instant::now());
-    // A tick is reported only once it is on the tape, so that a crash cannot lose one that was.
-    let mut reports = VecDeque::new();
-    for _ in (0..options.ticks.unwrap_or(u64::MAX)).take_while(|_| !interrupt.is_finished()) {
-        // After a long pause the schedule starts afresh, and does not race to catch up.
-        due = Instant::now().max(due + Duration::from_secs(1) / options.rate);
-        std::thread::sleep(due.saturating_duration_since(Instant::now()));
-        let start = Instant::now();
-        inbox.drain(&mut input);
-        match &mut recorder {
-            Some(recorder) => recorder.tick(&mut world, &input)?,
-            None => world.tick(&input)?,
+/// Where each player's unit is, as of one tick.
+#[derive(Default)]
+struct Sight {
+    tick: u64,
+    pilots: BTreeMap<SessionId, (Entity, Position)>,
+}
+
+impl Sight {
+    fn aim(&mut self, world: &World, session: SessionId, view: &mut View) {
+        if std::mem::replace(&mut self.tick, world.current_tick()) != self.tick {
+            let pilots = world.query::<(Entity, &Pilot, &Position)>();
+            self.pilots = pilots.iter().map(|(unit, pilot, at)| (pilot.0, (unit, *at))).collect();
         }
-        views.publish(&world)?;
-        times.push(start.elapsed());
-        if times.len() == options.rate as usize {
+        if let (Some(&(unit, at)), Ok(grid)) = (self.pilots.get(&session), world.resource::<Grid>()) {
+            // A unit that has just been recruited is not in the grid yet.
+            view.set(grid.near(at.0, SIGHT, |_| true).map(|other| other.entity).chain([unit]))
+                .priority(unit, 100);
+        }
+    }
+}
+
+/// Prints a line for each second, once its last tick is on the tape. So a crash loses no tick that was reported.
+#[derive(Default)]
+struct Log {
+    times: Vec<Duration>,
+    bytes_sent: u64,
+    lines: VecDeque<(u64, String)>,
+}
+
+impl Log {
+    fn note(&mut self, server: &Server, took: Duration, rate: u32) {
+        for (session, reason) in server.closed().filter(|(_, reason)| **reason != CloseReason::Left) {
+            eprintln!(
+                "dropped {}: {reason}",
+                session.map_or("a newcomer".into(), |session| session.to_string())
+            );
+        }
+        self.times.push(took);
+        if self.times.len() == rate as usize {
+            let (times, tick, stats) = (&mut self.times, server.world().current_tick(), server.stats());
             times.sort();
-            let (players, median, slowest) =
-                (world.query::<&Pilot>().count(), times[times.len() / 2], times[times.len() - 1]);
-            let what = format!("{players} players, median tick {median:.1?}, slowest {slowest:.1?},");
-            reports.push_back((world.current_tick(), status(&mut world, &what)?));
-            times.clear();
+            let (median, slowest) = (times[times.len() / 2], times[times.len() - 1]);
+            let mean = times.drain(..).sum::<Duration>() / rate;
+            let sent = (stats.bytes_sent - std::mem::replace(&mut self.bytes_sent, stats.bytes_sent)) / 1000;
+            let line = format!(
+                "{} players, median tick {median:.1?}, mean {mean:.1?}, slowest {slowest:.1?}, {sent} kB sent, \
+                 at tick {tick}, checksum {:016x}",
+                server.sessions().len(),
+                server.checksum()
+            );
+            self.lines.push_back((tick, line));
         }
-        let flushed = recorder.as_ref().map_or(u64::MAX, BackgroundRecorder::flushed);
-        while let Some((_, line)) = reports.pop_front_if(|(tick, _)| *tick <= flushed) {
+        self.print_until(server.recorded().unwrap_or(u64::MAX));
+    }
+
+    fn print_until(&mut self, last: u64) {
+        while let Some((_, line)) = self.lines.pop_front_if(|(tick, _)| *tick <= last) {
             println!("{line}");
         }
-    }
-    recorder.map(BackgroundRecorder::finish).transpose()?;
-    reports.into_iter().for_each(|(_, line)| println!("{line}"));
-    report(&mut world, "stopped")
-}
-
-async fn accept(listener: TcpListener, inbox: Inbox, views: Views) {
-    loop {
-        match listener.accept().await {
-            Ok((stream, address)) => {
-                let client = attend(stream, inbox.clone(), views.clone());
-                tokio::spawn(async move {
-                    client.await.inspect_err(|error| eprintln!("dropped {address}: {error}"))
-                });
-            }
-            Err(error) => {
-                eprintln!("could not accept a client: {error}");
-                tokio::time::sleep(Duration::from_millis(100)).await;
-            }
-        }
-    }
-}
-
-/// Serves one client until it leaves or misbehaves. Its session ends with this task.
-async fn attend(stream: TcpStream, inbox: Inbox, views: Views) -> Outcome {
-    let (mut receiver, mut sender) = protocol::split(stream, LONGEST_REQUEST)?;
-    // A client joins the game only once it has said something sensible.
-    let Some(Request::Steer(hello)) = receiver.receive().await? else {
-        return Err("it did not begin by steering".into());
-    };
-    let mut session = inbox.connect_with(hello)?;
-    let mut view = views.subscribe(session.id());
-    let listen = async {
-        let (mut second, mut requests) = (Instant::now(), 0);
-        while let Some(request) = receiver.receive().await? {
-            if second.elapsed() >= Duration::from_secs(1) {
-                (second, requests) = (Instant::now(), 0);
-            }
-            requests += 1;
-            match request {
-                _ if requests > REQUESTS_PER_SECOND => return Err("it is flooding".into()),
-                Request::Steer(steer) => _ = session.send(steer)?,
-                // One too many for this tick is refused, and the client stays.
-                Request::Blast(blast) => _ = session.send(blast),
-            }
-        }
-        Ok(())
-    };
-    let speak = async {
-        while view.changed().await.is_ok() {
-            let latest = view.borrow_and_update().clone();
-            sender.send(&latest).await?;
-        }
-        Ok(())
-    };
-    tokio::select! {
-        outcome = listen => outcome,
-        outcome = speak => outcome,
     }
 }

@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 use crate::grid::{Grid, Occupant};
 
 pub const TEAMS: usize = 4;
+/// How far a player sees.
+pub const SIGHT: f32 = 20.0;
 const SPEED: f32 = 0.4;
 const RANGE: f32 = 3.0;
 const RELOAD_TICKS: u8 = 12;

@@ -4,12 +4,12 @@ use std::fs;
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use clutch::SessionId;
+use clutch::{Entity, SessionId};
 use clutch_net::quic::{self, Identity};
 use clutch_net::{Server, ServerConfig};
 
 use crate::cli::{Outcome, Serving, about};
-use crate::game::{Act, TICKS_PER_SECOND};
+use crate::game::{Act, Hero, Phase, TICKS_PER_SECOND, Vitality};
 use crate::report;
 
 /// Opens the port, and prints the command that joins it.
@@ -45,13 +45,19 @@ impl Host {
     /// Takes a new server or a resumed one. A handover holds none of what is set here.
     pub fn new(mut server: Server, options: &Serving) -> Outcome<Self> {
         server.accept::<Act>();
+        // A replica, such as a page of scores, is shown the party.
+        server.replicate::<Hero>();
+        server.replicate::<Vitality>();
+        server.replicate_resource::<Phase>();
         options.game.new_tape()?.map(|file| server.record(file)).transpose()?;
         Ok(Self { server, start: Instant::now(), sessions: Vec::new() })
     }
 
     /// One turn of the server's loop.
     pub fn update(&mut self) -> Outcome {
-        self.server.update(self.start.elapsed())?;
+        self.server.update_with(self.start.elapsed(), |world, _, view| {
+            view.set(world.query::<(Entity, &Hero)>().iter().map(|(hero, _)| hero));
+        })?;
         report::comings_and_goings(&self.server, &mut self.sessions);
         sleep(Duration::from_micros(2500));
         Ok(())

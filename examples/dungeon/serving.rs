@@ -76,7 +76,9 @@ fn hand_over(server: &mut Server, path: &Path) -> Outcome {
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     // One that an earlier try has left would be in the way.
     let _ = fs::remove_file(&part);
-    server.hand_over(options.write(true).create_new(true).open(&part)?)?;
+    let file = options.write(true).create_new(true).open(&part)?;
+    server.hand_over(&file)?;
+    file.sync_all()?;
     Ok(fs::rename(part, path)?)
 }
 

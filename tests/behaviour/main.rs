@@ -8,6 +8,7 @@ mod checksums;
 mod collections;
 mod commands;
 mod conditions;
+mod dynamic;
 mod encoded_input;
 mod entities;
 mod events;

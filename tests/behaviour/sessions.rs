@@ -160,3 +160,26 @@ fn with_eight_threads_sending_every_accepted_command_arrives_once_in_order() {
     let sent: BTreeMap<_, _> = threads.into_iter().flat_map(|thread| thread.join().unwrap()).collect();
     assert!(sent.len() == 40 && sent == world.resource::<Received>().unwrap().0);
 }
+
+#[test]
+fn an_inbox_that_keeps_sessions_has_only_the_others_leave_and_issues_no_id_again() {
+    let (inbox, mut world, mut input) = (Inbox::new(), World::new(), TickInput::new());
+    let old = Vec::from_iter((0..4).map(|_| inbox.connect().unwrap()));
+    inbox.drain(&mut input);
+    world.tick(&input).unwrap();
+    let (ids, pending) = (Vec::from_iter(old.iter().map(Session::id)), inbox.connect().unwrap());
+
+    let (inbox, mut kept) = Inbox::resume_keeping(&world, &[pending.id(), ids[2]]).unwrap();
+    let new = Vec::from_iter((0..5).map(|_| inbox.connect().unwrap()));
+    inbox.drain(&mut input);
+    assert!(input.leaves().eq([ids[0], ids[1], ids[3]]) && input.joins().count() == 6);
+    world.tick(&input).unwrap();
+    assert!(world.sessions().len() == 7 && new.iter().all(|new| !ids.contains(&new.id())));
+    kept.pop();
+    inbox.drain(&mut input);
+    assert!(input.leaves().eq([ids[2]]));
+
+    for impossible in [&[ids[1], SessionId::with_generation(1, 5)][..], &[SessionId::new(u32::MAX)]] {
+        assert!(Inbox::resume_keeping(&world, impossible).is_err());
+    }
+}

@@ -1,5 +1,6 @@
 //! What clutch-net promises, on a simulated network. Its tests over QUIC are in its own folder.
 
+mod budget;
 mod clock;
 mod commands;
 mod drawing;
@@ -7,7 +8,10 @@ mod events;
 mod handover;
 mod hostile_clients;
 mod hostile_servers;
+mod hostile_to_replicas;
 mod repair;
 mod replica_simulation;
+mod replicas;
 mod sessions;
 mod simulation;
+mod views;

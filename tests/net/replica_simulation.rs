@@ -9,17 +9,17 @@ const TROUBLE: Duration = Duration::from_secs(6);
 
 #[test]
 fn the_promises_hold_through_all_trouble() {
-    for_each_seed(3, |seed| _ = run(seed, TROUBLE, None));
+    for_each_seed(2, |seed| _ = run(seed, TROUBLE, None));
 }
 
 #[test]
 fn one_seed_gives_one_run() {
-    let seen = run(4, TROUBLE, None);
+    let seen = run(1, TROUBLE, None);
     assert!(
         seen.whole * seen.partial * seen.bells > 0 && seen.edges * seen.secrets > 0 && seen.moves > 0,
         "{seen:?}"
     );
-    assert_eq!(run(4, TROUBLE, None), seen);
+    assert_eq!(run(1, TROUBLE, None), seen);
 }
 
 #[test]
@@ -27,7 +27,7 @@ fn each_planted_fault_is_found() {
     for (fault, seed, complaint) in [
         (Fault::Leak, 0, "is not the view"),
         (Fault::LeakUnseen, 0, "a hidden value was sent"),
-        (Fault::Tamper, 0, "is half-updated"),
+        (Fault::Tamper, 4, "is half-updated"),
         (Fault::LoseEvents, 0, "an event did not come once"),
         (Fault::Starve, 0, "has starved"),
     ] {

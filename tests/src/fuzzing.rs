@@ -18,13 +18,14 @@ struct Order(Option<String>, Vec<i16>);
 type Target = fn(&[u8]);
 
 /// The name and the body of each.
-pub const TARGETS: [(&str, Target); 6] = [
+pub const TARGETS: [(&str, Target); 7] = [
     ("load", load),
     ("tape", tape),
     ("operations", operations),
     ("input", input),
     ("net_server", net::fuzzing::server),
     ("net_client", net::fuzzing::client),
+    ("net_replica", net::fuzzing::replica),
 ];
 
 /// Loads `body` as a save of each version. A refusal must change nothing, and a success must give a
@@ -196,7 +197,7 @@ pub fn operations(choices: &[u8]) {
 }
 
 /// A well-formed input for each of [`TARGETS`], for a fuzzer to start from.
-pub fn samples(seed: u64) -> Result<[Vec<u8>; 6], clutch::Error> {
+pub fn samples(seed: u64) -> Result<[Vec<u8>; 7], clutch::Error> {
     let (mut driver, mut dice, mut save) = (Driver::default(), Dice::seeded(seed), Vec::new());
     (0..10 + seed % 8 * 10).for_each(|_| driver.step(Op::draw(&mut dice, &driver.model, 4)));
     driver.apply();
@@ -225,5 +226,13 @@ pub fn samples(seed: u64) -> Result<[Vec<u8>; 6], clutch::Error> {
         .map(|(kind, payload)| (kind, if kind == 1 { save_body(payload) } else { payload }));
     let choices = (0..300).map(|_| dice.below(256) as u8).collect();
     let [to_server, to_client] = net::fuzzing::samples(seed);
-    Ok([save_body(save).to_vec(), join_records(records), choices, input_sample(seed)?, to_server, to_client])
+    Ok([
+        save_body(save).to_vec(),
+        join_records(records),
+        choices,
+        input_sample(seed)?,
+        to_server,
+        to_client,
+        net::fuzzing::replica_sample(seed),
+    ])
 }

@@ -12,7 +12,7 @@ use super::bytes::{put_number, take};
 use crate::close_reason::{CloseReason, violation};
 use crate::transport::DATAGRAM_LIMIT;
 
-const COPIES: usize = 3;
+pub(crate) const COPIES: usize = 3;
 /// The bytes of records in one datagram. The rest is for its header.
 const DATAGRAM_ROOM: usize = DATAGRAM_LIMIT - 64;
 /// A larger record would not fit all its datagrams beside its neighbours.

@@ -7,7 +7,7 @@ use std::time::Duration;
 use clutch::SessionId;
 
 use super::admission::{self, Admit, Applicant, Newcomer};
-use super::connection::Connection;
+use super::connection::{Connection, Due};
 use super::frame_feed::FrameFeed;
 use super::game::Game;
 use super::saves::{Save, Saves};
@@ -116,7 +116,7 @@ impl Clients {
     }
 
     /// Sends what is new, and then starts a save if a client needs one, so that no frame waits for the snapshot.
-    pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &mut Game) {
+    pub(super) fn send(&mut self, now: Duration, due: Due, game: &mut Game) {
         match self.saves.take_finished() {
             Some(Ok(save)) => self.hand_out(&save, game),
             Some(Err(error)) => {
@@ -128,12 +128,12 @@ impl Clients {
             }
             None => {}
         }
-        if has_ticked {
+        if due == Due::Updates {
             let has_replicas = self.connections.iter().any(|connection| connection.updates().is_some());
             game.replication.refresh(&mut game.world, has_replicas, &mut game.errors);
         }
         for connection in &mut self.connections {
-            connection.send(now, has_ticked, game, &mut self.datagram);
+            connection.send(now, due, game, &mut self.datagram);
             game.stats.count(connection.channel.take_traffic());
         }
         if self.saves.making().is_none() && self.frame_feeds().any(|(feed, _)| feed.wants_save()) {
@@ -141,7 +141,7 @@ impl Clients {
         }
         let oldest = game.frames.end().saturating_sub(game.config.ticks_in(game.config.history));
         game.frames.forget_before(self.saves.making().map_or(oldest, |tick| tick.min(oldest)));
-        if has_ticked {
+        if due == Due::Updates {
             game.replication.settle(&game.world, oldest, |session| game.players.contains_key(&session));
         }
     }
@@ -179,12 +179,12 @@ impl Clients {
     }
 
     pub(super) fn redirect(&mut self, address: &str, game: &mut Game) {
-        let reason = CloseReason::Redirected(address.to_owned());
-        self.close_all(&reason, game);
-        self.redirection = Some(reason);
+        self.redirection = Some(CloseReason::Redirected(address.to_owned()));
+        self.close_all(game);
     }
 
-    pub(super) fn close_all(&mut self, reason: &CloseReason, game: &mut Game) {
+    pub(super) fn close_all(&mut self, game: &mut Game) {
+        let reason = self.redirection.clone().unwrap_or(CloseReason::ShutDown);
         self.close_where(game, |connection, game| {
             connection.send_last(game);
             Some(reason.clone())

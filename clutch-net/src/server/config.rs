@@ -25,6 +25,7 @@ pub struct ServerConfig {
     pub(super) replicas_only: bool,
     pub(super) budget: u32,
     pub(super) ack_window: Duration,
+    pub(super) ticks_per_update: u32,
 }
 
 impl Default for ServerConfig {
@@ -45,6 +46,7 @@ impl Default for ServerConfig {
             replicas_only: false,
             budget: u32::MAX,
             ack_window: Duration::from_secs(1),
+            ticks_per_update: 1,
         }
     }
 }
@@ -150,6 +152,12 @@ impl ServerConfig {
         Self { budget: bytes_per_second, ..self }
     }
 
+    /// Sends the replicas only every so many ticks, which saves bytes and work in about that proportion. The default
+    /// is 1. Give them a [`drawing_delay`](crate::ClientConfig::drawing_delay) of at least two such gaps.
+    pub fn ticks_per_update(self, ticks: u32) -> Self {
+        Self { ticks_per_update: ticks, ..self }
+    }
+
     /// How long an update may go unacknowledged before a replica is sent no more. When it is heard again, one update
     /// brings it up to date. It should be longer than any round trip. The default is a second.
     pub fn ack_window(self, ack_window: Duration) -> Self {
@@ -165,6 +173,7 @@ impl ServerConfig {
             ("waiting_limit", self.rules.waiting_commands, u32::MAX),
             ("lead_limit", self.rules.lead, u32::MAX),
             ("budget", self.budget, u32::MAX),
+            ("ticks_per_update", self.ticks_per_update, self.rules.tick_rate),
         ];
         match ranges.into_iter().find(|&(_, value, most)| !(1..=most).contains(&value)) {
             Some((name, value, most)) => {

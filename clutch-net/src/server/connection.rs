@@ -24,6 +24,15 @@ const EARLY_ECHOES: u64 = 16;
 /// A stream that has not moved for this long is stuck, and not just slow.
 const STUCK: Duration = Duration::from_secs(5);
 
+/// What the ticks of one server update have made due.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Due {
+    Nothing,
+    Frames,
+    /// The replicas' updates too.
+    Updates,
+}
+
 enum Feed {
     Frames(FrameFeed),
     /// A replica that has yet to answer the welcome. Only then is it sure to have its secret, and gets a session.
@@ -240,10 +249,10 @@ impl Connection {
     }
 
     /// Sends what is new. `scratch` is for the datagram's records.
-    pub(super) fn send(&mut self, now: Duration, has_ticked: bool, game: &mut Game, scratch: &mut Vec<u8>) {
+    pub(super) fn send(&mut self, now: Duration, due: Due, game: &mut Game, scratch: &mut Vec<u8>) {
         match &mut self.feed {
             Feed::Frames(feed) => feed.keep_frames_with_save(game),
-            Feed::Updates(feed) if has_ticked => {
+            Feed::Updates(feed) if due == Due::Updates => {
                 let is_congested = !self.channel.has_room() || feed.lag(now) > game.config.ack_window;
                 if let Some((progress, sources)) = game.sources(self.session) {
                     feed.advance(now, is_congested, progress, sources);
@@ -252,7 +261,7 @@ impl Connection {
             Feed::Updates(_) | Feed::Greeting { .. } => {}
         }
         let is_quiet = now.saturating_sub(self.last_sent) >= KEEP_ALIVE;
-        if has_ticked || is_quiet {
+        if due != Due::Nothing || is_quiet {
             scratch.clear();
             let first = match &mut self.feed {
                 Feed::Frames(feed) => feed.next_datagram(game, scratch),

@@ -34,6 +34,7 @@ use clutch::{
     AnyInput, Component, Error, Event, Inbox, Input, Relation, Resource, SessionId, Snapshot, World,
 };
 pub use config::ServerConfig;
+use connection::Due;
 use game::Game;
 use player::Player;
 pub use replication::View;
@@ -126,6 +127,11 @@ impl Server {
         self.game.tape.replace(tape).map_or(Ok(()), Tape::finish)
     }
 
+    /// The `current_tick()` up to which the tape has been flushed, and so would survive a crash of this process.
+    pub fn recorded(&self) -> Option<u64> {
+        self.game.tape.as_ref().map(|tape| tape.flushed(&self.game.world))
+    }
+
     /// Takes in what has arrived, runs the ticks that are due at `now`, and sends. Call it at least once a tick.
     ///
     /// `now` counts from any fixed start. The first call starts the clock, and runs no tick. It must keep
@@ -137,8 +143,8 @@ impl Server {
         self.update_with(now, |_, _, _| {})
     }
 
-    /// Like [`update`](Self::update). If it has run ticks, it calls `aim` with the view of each replica's session
-    /// before it sends them.
+    /// Like [`update`](Self::update). Between running ticks and sending them to the replicas, it calls `aim` with the
+    /// view of each replica's session.
     ///
     /// A view that is changed between two updates is a tick behind the world. Here it is not, so what a tick has
     /// made secret can be hidden before any of it goes out.
@@ -163,11 +169,19 @@ impl Server {
             game.stats.skipped_ticks += due - run;
 
             self.clients.receive(now, elapsed, game);
+            let (before, gap) = (game.world.current_tick(), u64::from(game.config.ticks_per_update));
             (0..run).for_each(|_| game.tick(now));
-            for (&session, _) in game.players.iter().filter(|(_, player)| run > 0 && player.is_replica) {
-                aim(&game.world, session, game.replication.view(Some(session)));
+            let due = match game.world.current_tick() {
+                tick if tick == before => Due::Nothing,
+                tick if tick / gap == before / gap => Due::Frames,
+                _ => Due::Updates,
+            };
+            if due == Due::Updates {
+                for (&session, _) in game.players.iter().filter(|(_, player)| player.is_replica) {
+                    aim(&game.world, session, game.replication.view(Some(session)));
+                }
             }
-            self.clients.send(now, run > 0, game);
+            self.clients.send(now, due, game);
         }
         self.game.errors.report()
     }
@@ -240,7 +254,8 @@ impl Server {
     /// them. What they send meanwhile runs on the new server. What waits in the [`inbox`](Self::inbox) never
     /// does. **The file holds the secrets and the tokens of all sessions.**
     ///
-    /// After an error nothing has changed: the game goes on, and this can be called again.
+    /// After an error nothing has changed: the game goes on, and this can be called again. It can be after a success
+    /// too, and writes the same match, so see to it that only one file is resumed. The writer is flushed, not synced.
     pub fn hand_over(&mut self, mut writer: impl Write) -> Result<(), Error> {
         self.game.errors.note(self.game.world.apply());
         handover::write(&mut self.game, &mut writer)?;
@@ -257,7 +272,7 @@ impl Server {
     /// Stops for good: sends the last ticks, closes every client, and finishes the tape. The error is the tape's.
     pub fn close(&mut self) -> Result<(), Error> {
         self.is_closed = true;
-        self.clients.close_all(&CloseReason::ShutDown, &mut self.game);
+        self.clients.close_all(&mut self.game);
         self.game.tape.take().map_or(Ok(()), Tape::finish)
     }
 }

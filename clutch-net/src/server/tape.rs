@@ -30,6 +30,13 @@ impl Tape {
         }
     }
 
+    pub(super) fn flushed(&self, world: &World) -> u64 {
+        match self {
+            Self::Inline(_) => world.current_tick(),
+            Self::Threaded(recorder) => recorder.flushed(),
+        }
+    }
+
     pub(super) fn finish(self) -> Result<(), Error> {
         match self {
             Self::Inline(recorder) => recorder.finish().map(drop),

@@ -216,7 +216,7 @@ fn the_ticks_do_not_wait_for_a_sidecar_that_has_fallen_silent() {
     let fleet = Fleet::new("silent");
     let (mut pod, mut party) = fleet.playing("a", "");
     pod.sidecar.record().is_silent = true;
-    let (mut latest, mut longest) = ((None, Instant::now()), Duration::ZERO);
+    let (mut latest, mut longest) = ((0, Instant::now()), Duration::ZERO);
     party.play_until(|party| {
         longest = longest.max(latest.1.elapsed());
         if party.verified() != latest.0 {

@@ -12,14 +12,16 @@ mod process;
 #[cfg(feature = "agones")]
 mod sidecar;
 
-use std::io::{BufRead, BufReader, Lines, Read, Write};
-use std::net::TcpStream;
+use std::io::{BufRead, BufReader, Lines};
 use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::Once;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use clutch_net::quic::{Conditions, Relay};
+use clutch::World;
+use clutch_net::quic::{self, Conditions, Identity, Relay, Trust};
+use clutch_net::{Client, ClientConfig, ClientState, CloseReason, Transport};
+use process::wait_until;
 
 fn example(name: &str, arguments: &str) -> Command {
     // `cargo test` builds them too, unless it is asked for one test target alone.
@@ -251,36 +253,33 @@ fn a_version_1_tape_of_the_arena_replays_and_resumes() {
 }
 
 #[test]
-fn clients_that_flood_stall_or_send_garbage_are_dropped_and_the_others_stay() {
-    const STEER: &[u8] = b"\0\0\0\x03\0\x01\x01";
-    let mut server = Server::start("--units 200");
-    let mut bots = server.bots(3);
-    server.wait_for("3 players");
-    let misdeeds = [
-        b"GET / HTTP/1.1\r\n".to_vec(),
-        [STEER, b"\0\0\0\x01\x7f"].concat(),
-        STEER.repeat(2000),
-        STEER.to_vec(),
-        Vec::new(),
-    ];
-    let clients = misdeeds.map(|bytes| {
-        let mut stream = TcpStream::connect(&server.address).unwrap();
-        stream
-            .set_read_timeout(Some(Duration::from_secs(30)))
-            .and_then(|()| stream.write_all(&bytes))
-            .unwrap();
-        stream
+fn each_bot_sees_only_its_surroundings_and_those_that_flood_stall_or_send_garbage_are_dropped() {
+    let mut server = Server::start("--units 2000 --rate 20");
+    let trust = Trust::Pinned(Identity::loopback().unwrap().fingerprint());
+    let connect = || quic::connect(&server.address, trust).unwrap();
+    let (mut garbage, mut flood, mut stall) = (connect(), connect(), connect());
+    let mut predicting = Client::new(World::new(), connect(), ClientConfig::default()).unwrap();
+    // A replica's hello, and then its answer to the welcome.
+    let hello = b"\x0d\0\0\0clutch\x01\0\x02\0\0\0\0\x01\0\0\0\x01";
+    wait_until(|| garbage.write(b"GET / HTTP/1.1\r\n") > 0);
+    [&mut flood, &mut stall].into_iter().for_each(|link| wait_until(|| link.write(hello) > 0));
+    let (start, mut answers) = (Instant::now(), [Vec::new(), Vec::new()]);
+    wait_until(|| {
+        flood.write(&b"\x03\0\0\0\0\0\0".repeat(2000));
+        predicting.update(start.elapsed()).unwrap();
+        let ended = [&mut garbage, &mut flood].into_iter().zip(&mut answers);
+        ended.filter_map(|(link, answer)| link.read(answer, 1 << 20).err()).count() == 2
+            && predicting.state() == ClientState::Closed(CloseReason::ReplicasOnly)
     });
-    for mut client in clients {
-        let end = client.read_to_end(&mut Vec::new());
-        assert!(
-            end.as_ref().err().is_none_or(|error| error.kind() == std::io::ErrorKind::ConnectionReset),
-            "{end:?}"
-        );
-    }
-    server.wait_for("4 players");
-    server.wait_for("3 players");
-    assert!(bots.0.try_wait().unwrap().is_none());
+    let answers = answers.map(|answer| String::from_utf8_lossy(&answer).into_owned());
+    assert!(answers[0].contains("the limit is") && answers[1].contains("floods"), "{answers:?}");
+
+    let report = output(&mut example("arena", &format!("bots 3 --seconds 2 --address {}", server.address)));
+    let seen: u32 = between(&report, "each saw ", " units").parse().unwrap();
+    assert!(report.starts_with("3 of 3") && (20..600).contains(&seen), "{report}");
+    assert!(report.contains("none beyond 20\n"), "{report}");
+    ["4 players", "0 players"].into_iter().for_each(|line| _ = server.wait_for(line));
+    assert!(error(&mut example("arena", "bots 1 --address 0.0.0.0:1")).contains("give the --pin"));
 }
 
 #[test]

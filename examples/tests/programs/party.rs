@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use clutch::prelude::*;
 use clutch_net::quic::{self, Fingerprint, Trust};
-use clutch_net::{Client, ClientConfig, ClientState, CloseReason};
+use clutch_net::{Client, ClientConfig, ClientState, CloseReason, Replica};
 
-use crate::game::{self, Act, Direction, Phase, TICKS_PER_SECOND};
+use crate::game::{self, Act, Direction, Hero, Phase, TICKS_PER_SECOND};
 use crate::process::wait_until;
 
 pub struct Party {
@@ -19,8 +19,34 @@ pub struct Party {
     next_command: Option<Duration>,
 }
 
+/// A client that predicts, or a replica.
+enum Peer {
+    Client(Box<Client>),
+    Replica(Box<Replica>),
+}
+
+/// Calls a method that both have.
+macro_rules! on {
+    ($peer:expr, $($call:tt)*) => {
+        match $peer {
+            Peer::Client(client) => client.$($call)*,
+            Peer::Replica(replica) => replica.$($call)*,
+        }
+    };
+}
+
+impl Peer {
+    /// The latest `current_tick()` that it has from a server.
+    fn confirmed(&self) -> u64 {
+        match self {
+            Self::Client(client) => client.verified().map_or(0, |(tick, _)| tick),
+            Self::Replica(replica) => replica.tick(),
+        }
+    }
+}
+
 struct Player {
-    client: Client,
+    client: Peer,
     /// The first that it was given.
     session: Option<SessionId>,
     /// Of the server that it was last sent to.
@@ -31,11 +57,15 @@ struct Player {
 }
 
 impl Party {
-    /// Joins, and plays until the quest is under way.
+    /// Joins with a replica as the last player, and plays until the quest is under way.
     pub fn join(count: usize, address: &str, pin: Fingerprint) -> Self {
-        let players = Vec::from_iter((0..count).map(|_| {
+        let players = Vec::from_iter((1..=count).map(|number| {
             let link = quic::connect(address, Trust::Pinned(pin)).unwrap();
-            let client = Client::new(game::new_setup().unwrap(), link, ClientConfig::default()).unwrap();
+            let config = ClientConfig::default();
+            let client = match number < count {
+                true => Peer::Client(Client::new(game::new_setup().unwrap(), link, config).unwrap().into()),
+                false => Peer::Replica(Replica::new(World::new(), link, config).unwrap().into()),
+            };
             Player { client, session: None, address: address.into(), sent: Vec::new(), sent_on_the_way: 0 }
         }));
         let mut party = Self { players, pin, start: Instant::now(), next_command: Some(Duration::ZERO) };
@@ -46,13 +76,13 @@ impl Party {
 
     /// The world as the first player sees it.
     pub fn world(&self) -> &World {
-        self.players[0].client.world()
+        on!(&self.players[0].client, world())
     }
 
-    /// The latest tick that the first player has from a server, with its checksum.
+    /// The latest tick that the first player has from a server.
     #[cfg(feature = "agones")]
-    pub fn verified(&self) -> Option<(u64, u64)> {
-        self.players[0].client.verified()
+    pub fn verified(&self) -> u64 {
+        self.players[0].client.confirmed()
     }
 
     #[track_caller]
@@ -71,8 +101,9 @@ impl Party {
     /// Plays until everyone is on the server at `address`, and has verified half a second there.
     #[track_caller]
     pub fn play_on(&mut self, address: &str) {
-        let has_arrived =
-            |player: &Player| player.address == address && player.client.state() == ClientState::Playing;
+        let has_arrived = |player: &Player| {
+            player.address == address && on!(&player.client, state()) == ClientState::Playing
+        };
         self.play_until(|party| party.players.iter().all(has_arrived));
         self.verify_ahead(TICKS_PER_SECOND / 2);
     }
@@ -80,9 +111,9 @@ impl Party {
     /// Plays until the server has run this many ticks beyond what anyone has predicted.
     #[track_caller]
     pub fn verify_ahead(&mut self, ticks: u64) {
-        let predicted = self.players.iter().map(|player| player.client.world().current_tick()).max().unwrap();
-        let has_verified =
-            |player: &Player| player.client.verified().is_some_and(|(tick, _)| tick >= predicted + ticks);
+        let predicted =
+            self.players.iter().map(|player| on!(&player.client, world()).current_tick()).max().unwrap();
+        let has_verified = |player: &Player| player.client.confirmed() >= predicted + ticks;
         self.play_until(|party| party.players.iter().all(has_verified));
     }
 
@@ -94,7 +125,8 @@ impl Party {
 
     /// Plays until the server has shut down.
     pub fn play_out(&mut self) {
-        let is_out = |player: &Player| player.client.state() == ClientState::Closed(CloseReason::ShutDown);
+        let is_out =
+            |player: &Player| on!(&player.client, state()) == ClientState::Closed(CloseReason::ShutDown);
         self.play_until(|party| party.players.iter().all(is_out));
     }
 
@@ -102,7 +134,7 @@ impl Party {
     /// which nobody left, and that every command is in it once and in order.
     pub fn audit(&self, tapes: &[PathBuf]) {
         let tapes = Vec::from_iter(tapes.iter().map(|path| Tape::read(File::open(path).unwrap()).unwrap()));
-        let (mut inputs, mut end) = (Vec::new(), None);
+        let (mut inputs, mut end, mut party) = (Vec::new(), None, Vec::new());
         for tape in &tapes {
             let (mut world, ticks) = (game::new_setup().unwrap(), tape.ticks());
             tape.seek(&mut world, ticks.start).unwrap();
@@ -111,7 +143,7 @@ impl Party {
                 "the tapes do not meet"
             );
             tape.verify(&mut world).unwrap();
-            end = Some((ticks.end, world.checksum().unwrap()));
+            (end, party) = (Some((ticks.end, world.checksum().unwrap())), heroes(&world));
 
             let of_tape = Vec::from_iter(ticks.map(|tick| tape.input(tick).unwrap()));
             assert!(tape.is_finished() && of_tape.iter().any(|input| !input.batch::<Act>().is_empty()));
@@ -124,25 +156,45 @@ impl Party {
             let ran = inputs.iter().flat_map(|input| input.batch::<Act>().for_session(session.unwrap()));
             assert_eq!(&Vec::from_iter(ran.map(|act| (act.seq, act.value))), sent);
             assert!(*sent_on_the_way >= tapes.len() - 1);
-            assert_eq!((client.stats().desyncs, client.verified()), (0, end));
+            match client {
+                Peer::Client(client) => assert_eq!((client.stats().desyncs, client.verified()), (0, end)),
+                Peer::Replica(replica) => {
+                    assert_eq!(
+                        (replica.is_current(), Some(replica.tick())),
+                        (true, end.map(|(tick, _)| tick))
+                    );
+                    assert_eq!(replica.applied_seq(), sent.last().map(|&(seq, _)| seq));
+                    assert_eq!(
+                        (&heroes(replica.world()), replica.world().len()),
+                        (&party, self.players.len())
+                    );
+                }
+            }
         }
     }
 }
 
+fn heroes(world: &World) -> Vec<(Entity, SessionId)> {
+    let mut heroes =
+        Vec::from_iter(world.query::<(Entity, &Hero)>().iter().map(|(entity, hero)| (entity, hero.session)));
+    heroes.sort_unstable();
+    heroes
+}
+
 impl Player {
     fn update(&mut self, now: Duration, is_due: bool, pin: Fingerprint) {
-        self.client.update(now).unwrap();
-        match self.client.state() {
+        on!(&mut self.client, update(now)).unwrap();
+        match on!(&self.client, state()) {
             ClientState::Playing => {
-                self.session = self.session.or(self.client.session());
-                assert_eq!(self.client.session(), self.session);
+                self.session = self.session.or(on!(&self.client, session()));
+                assert_eq!(on!(&self.client, session()), self.session);
             }
             ClientState::Closed(CloseReason::Redirected(address)) => {
                 if self.session.is_some() {
                     self.send();
                     self.sent_on_the_way += 1;
                 }
-                self.client.reconnect(quic::connect(&address, Trust::Pinned(pin)).unwrap());
+                on!(&mut self.client, reconnect(quic::connect(&address, Trust::Pinned(pin)).unwrap()));
                 self.address = address;
             }
             ClientState::Closed(reason) => return assert_eq!(reason, CloseReason::ShutDown),
@@ -157,6 +209,6 @@ impl Player {
     fn send(&mut self) {
         let acts = [Act::Ready, Act::Walk(Direction::Left), Act::Shoot, Act::Walk(Direction::Right)];
         let act = acts[self.sent.len() % acts.len()];
-        self.sent.push((self.client.send(act).unwrap(), act));
+        self.sent.push((on!(&mut self.client, send(act)).unwrap(), act));
     }
 }

@@ -1,4 +1,4 @@
-//! The fuzz targets for the server's decoder and the client's.
+//! The fuzz targets for the decoders of the server, the client and the replica.
 //!
 //! An input is a script for the other end: each step is a kind, two bytes of length and a payload.
 
@@ -7,10 +7,12 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use clutch_net::sim::{Conditions, Link, Network};
-use clutch_net::{Client, ClientConfig, ClientState, Listener, ServerConfig, Transport};
+use clutch_net::{Client, ClientConfig, ClientState, Listener, Replica, Server, ServerConfig, Transport};
 
 use super::game::{self, Fire, Say, Sound, Steer};
 use super::raw::{self, Raw, to_client};
+use super::replication::picture::Picture;
+use super::replication::realm::{self, Spot};
 use super::rig::Rig;
 
 const MESSAGE: u8 = 0;
@@ -51,6 +53,9 @@ fn perform(raw: &mut Raw, kind: u8, payload: &[u8]) -> bool {
 /// Plays a client by the script. Whatever it does, an honest one beside it must play on.
 pub fn server(script: &[u8]) {
     let mut rig = Rig::new(ServerConfig::default());
+    rig.server.replicate::<game::Position>();
+    rig.server.replicate_event::<Sound>();
+    rig.server.spectator_view().show_all();
     let mut raw = Raw::new(rig.network.connect(Conditions::default()));
     let honest = rig.connect(Conditions::default(), ClientConfig::default());
     for (kind, payload) in steps(script).take(200) {
@@ -85,6 +90,71 @@ pub fn client(script: &[u8]) {
     client.reconnect(network.connect(Conditions::default()));
     let _ = client.update(Duration::ZERO);
     client.world_mut().checksum().expect("it has a checksum");
+}
+
+/// Plays a server whose log has the given updates, each after two bytes of length. The replica must come through
+/// with a world that can be read, and be right once it has reconnected to an honest server.
+pub fn replica(mut updates: &[u8]) {
+    let network = Network::new(0);
+    let (mut listener, link) = (network.listen(), network.connect(Conditions::default()));
+    let mut raw = Raw::new(listener.accept().expect("the link has no delay"));
+    let config = ClientConfig::default().spectate().replica_limit(16 << 20);
+    let mut replica = Replica::new(realm::new_mirror(), link, config).expect("the settings are valid");
+    replica.track::<Spot>();
+    raw.send(&raw::welcome());
+    let (mut number, mut now) = (0_u64, Duration::ZERO);
+    while let Some((&len, rest)) = updates.split_first_chunk().filter(|_| number < 100) {
+        let record;
+        (record, updates) = rest.split_at(rest.len().min(u16::from_le_bytes(len).into()));
+        raw.send(&raw::bytes(&(to_client::RECORDS, number, raw::bytes(&record))));
+        (number, now) = (number + 1, now + Duration::from_millis(16));
+        replica.update(now).expect("it has no hooks");
+        replica.world().query::<clutch::Entity>().for_each(|entity| _ = replica.between::<Spot>(entity));
+    }
+    Picture::of(replica.world());
+
+    let mut server =
+        Server::new(realm::new_game(1, 40, 3), network.listen(), ServerConfig::default().replicas_only())
+            .expect("the settings are valid");
+    realm::replicate(&mut server);
+    server.spectator_view().show_all();
+    replica.reconnect(network.connect(Conditions::default()));
+    for _ in 0..4 {
+        now += Duration::from_millis(17);
+        server.update(now).and_then(|()| replica.update(now)).expect("nothing fails");
+    }
+    assert_eq!(replica.state(), ClientState::Playing);
+    assert_eq!(Picture::of(replica.world()), Picture::of(server.world()));
+}
+
+/// The updates of an honest server, for [`replica`].
+pub fn replica_sample(seed: u64) -> Vec<u8> {
+    let network = Network::new(0);
+    let config =
+        ServerConfig::default().replicas_only().budget(if seed.is_multiple_of(2) { 3000 } else { u32::MAX });
+    let mut server =
+        Server::new(realm::new_game(seed, 12, 99), network.listen(), config).expect("the settings are valid");
+    realm::replicate(&mut server);
+    let mut raw = Raw::new(network.connect(Conditions::default()));
+    raw.send(&raw::replica_hello());
+    raw.send(&[raw::to_server::LOADED]);
+    for frame in 0..10 + seed % 16 {
+        server
+            .update_with(Duration::from_secs(frame) / 60, |_, _, view| _ = view.show_all())
+            .expect("no tick fails");
+    }
+    // Nothing has been acknowledged, so closing puts every record on the stream.
+    drop(server);
+    raw.receive();
+    let mut sample = Vec::new();
+    for message in raw.messages.iter().filter_map(|message| message.strip_prefix(&[to_client::RECORDS])) {
+        let (_, mut records): (u64, &[u8]) = postcard::from_bytes(message).expect("they are records");
+        while let Ok((record, rest)) = postcard::take_from_bytes::<&[u8]>(records) {
+            sample.extend([&(record.len() as u16).to_le_bytes(), record].concat());
+            records = rest;
+        }
+    }
+    sample
 }
 
 fn play(client: &mut Client, frame: u32) {

@@ -34,6 +34,59 @@ pub fn hello(world: &World, resume: Option<([u8; 16], bool)>) -> Vec<u8> {
     bytes(&(*b"clutch", 1_u32, world.setup().digest(), 0_u8, "", resume))
 }
 
+/// The first message of a replica that plays.
+pub fn replica_hello() -> Vec<u8> {
+    bytes(&(*b"clutch", 1_u32, 0_u64, (2_u8, 0_u8, None::<u64>), "", None::<()>))
+}
+
+/// The items of an update.
+pub mod item {
+    use super::bytes;
+
+    const fn tag(number: u8) -> u8 {
+        number << 2 | 3
+    }
+
+    pub const COMPONENT: u8 = 0;
+    pub const RELATION: u8 = 3;
+
+    pub fn name_type(kind: u8, name: &str) -> Vec<u8> {
+        bytes(&(tag(0), kind, name))
+    }
+
+    /// `ops` has their count, the ops and then their deltas.
+    pub fn spawn(gap: u64, generation: u64, ops: &[u8]) -> Vec<u8> {
+        [&bytes(&(gap << 2 | 2, generation << 1)), ops].concat()
+    }
+
+    pub fn change(gap: u64, ops: &[u8]) -> Vec<u8> {
+        [&bytes(&(gap << 2 | 1)), ops].concat()
+    }
+
+    /// The op that gives a type's whole value with a new shape, and its delta.
+    pub fn whole(ty: u8, shape: &[u8], value: &[u8]) -> Vec<u8> {
+        bytes(&(ty << 3 | 4 | 1, 0_u8, shape, value))
+    }
+
+    pub fn despawn(slot: u32) -> Vec<u8> {
+        bytes(&(tag(1), 1_u8, slot))
+    }
+
+    pub fn link(child: u32, parent: u32) -> Vec<u8> {
+        bytes(&(tag(4), child, parent, 1_u8))
+    }
+
+    /// An edge of the first type, whose value is a small `u32`.
+    pub fn edge(source: u32, target: u32) -> Vec<u8> {
+        [bytes(&(tag(6), source, target)), whole(0, &[0, 5], &[1]), vec![1, 1]].concat()
+    }
+}
+
+/// A record of a replica's log, with its length in front, that holds a whole update of one tick.
+pub fn update(items: &[u8]) -> Vec<u8> {
+    bytes(&[&[0, 1, 1], items].concat())
+}
+
 /// A welcome at 60 ticks a second.
 pub fn welcome() -> Vec<u8> {
     bytes(&(to_client::WELCOME, (60_u32, 65_536_u32, 1024_u32, 1024_u32), [7_u8; 16], 0_u64))

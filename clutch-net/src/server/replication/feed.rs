@@ -20,7 +20,7 @@ use crate::close_reason::CloseReason;
 use crate::error_queue::ErrorQueue;
 use crate::protocol::bytes::put;
 use crate::protocol::channel::Channel;
-use crate::protocol::log::{Ack, Log, SMALL_RECORD, Sender};
+use crate::protocol::log::{Ack, COPIES, Log, SMALL_RECORD, Sender};
 use crate::protocol::message::ToClient;
 use crate::protocol::update::{Header, PART, Tag};
 use crate::server::allowance::Allowance;
@@ -32,6 +32,8 @@ const UPDATE_LIMIT: usize = 16 << 20;
 const BURST: f64 = 0.25;
 /// About what carrying an update takes, in a datagram or in a message.
 const CARRIAGE: usize = 12;
+/// The part of that which is a record's length and its first byte.
+const RECORD_HEAD: usize = 2;
 
 /// All that an update is made from.
 pub(crate) struct Sources<'a> {
@@ -57,9 +59,11 @@ pub(crate) struct UpdateFeed {
     sender: Sender,
     /// For each update that is not acknowledged, the end of its records and when it was written.
     unacknowledged: VecDeque<(u64, Duration)>,
-    /// The first record that has not been in a datagram.
-    unsent: u64,
     budget: Allowance,
+    /// An update is paid for when it is written. This many of those bytes have yet to be sent.
+    prepaid: usize,
+    /// The largest update that is worth sending in datagrams, where each goes several times.
+    small: usize,
     /// What the last update said.
     tick: u64,
     progress: Progress,
@@ -72,14 +76,16 @@ impl UpdateFeed {
     /// It gets no event of the ticks in `missed`, and all from there on.
     pub(crate) fn new(missed: Range<u64>, config: &ServerConfig) -> Self {
         let rate = f64::from(config.budget);
+        let gap = f64::from(config.ticks_per_update) / f64::from(config.rules.tick_rate);
         Self {
             recipient: Recipient::new(),
             writer: Writer::default(),
             log: Log::default(),
             sender: Sender::starting_at(0),
             unacknowledged: VecDeque::new(),
-            unsent: 0,
-            budget: Allowance::new(rate * BURST.max(2.0 / f64::from(config.rules.tick_rate)), rate),
+            prepaid: 0,
+            small: SMALL_RECORD.min((rate * gap) as usize / COPIES),
+            budget: Allowance::new(rate * BURST.max(2.0 * gap), rate),
             tick: 0,
             progress: Progress::default(),
             events_from: missed.end,
@@ -136,7 +142,9 @@ impl UpdateFeed {
     fn write(&mut self, now: Duration, room: usize, progress: Progress, sources: Sources<'_>) {
         let (Sources { world, scene, types, events, view, .. }, writer) = (sources, &mut self.writer);
         writer.begin(&types.by_number, world);
-        let is_whole = self.recipient.write(room, view, world, scene, types, writer);
+        // A server may close between two updates. The view has not seen those ticks, so only their events can go.
+        let is_whole = scene.tick == world.current_tick()
+            && self.recipient.write(room, view, world, scene, types, writer);
 
         let (tick, from) = (world.current_tick(), self.events_from.max(events.start));
         let passed_over = std::mem::take(&mut self.passed_over) + (from - self.events_from);
@@ -164,8 +172,9 @@ impl UpdateFeed {
         }
         self.unacknowledged.push_back((self.log.end(), now));
         self.budget.charge(len + CARRIAGE);
+        self.prepaid += len + RECORD_HEAD * parts;
         // Copies in datagrams hide a loss, but only a small update has room for them, and only a budget to spare.
-        if len >= SMALL_RECORD || !self.budget.is_half_full() {
+        if len + CARRIAGE > self.small || !self.budget.is_half_full() {
             self.sender.owe(self.log.end());
         }
         self.writer.out.shrink_to(2 * len + PART);
@@ -174,12 +183,14 @@ impl UpdateFeed {
     /// Appends the records for the next datagram to `out`, and gives the number of the first.
     pub(crate) fn next_datagram(&mut self, out: &mut Vec<u8>) -> u64 {
         let (records, start) = (self.sender.next_datagram(&self.log), out.len());
-        let copies_end = self.unsent.clamp(records.start, records.end);
-        self.log.write(records.start..copies_end, out);
-        self.budget.charge(out.len() - start);
-        self.log.write(copies_end..records.end, out);
-        self.unsent = records.end;
+        self.log.write(records.clone(), out);
+        self.pay_for_copies(out.len() - start);
         records.start
+    }
+
+    fn pay_for_copies(&mut self, sent: usize) {
+        self.budget.charge(sent.saturating_sub(self.prepaid));
+        self.prepaid = self.prepaid.saturating_sub(sent);
     }
 
     /// Sends the records that the stream owes: all of them, or as many as the replica keeps up with.
@@ -187,6 +198,7 @@ impl UpdateFeed {
         while (all || channel.has_room())
             && let Some((first, records)) = self.sender.next_message(&self.log)
         {
+            self.pay_for_copies(records.len());
             channel.send(&ToClient::Records { first, records: Bytes::new(&records) });
         }
         self.log.forget_before(self.sender.safe());

@@ -11,6 +11,8 @@ use crate::error_queue::ErrorQueue;
 #[derive(Default)]
 pub(crate) struct Scene {
     cursor: WriteCursor,
+    /// The `current_tick()` of the last refresh.
+    pub(super) tick: u64,
     pub(super) records: Records,
     pub(super) edges: Edges,
     /// At least the entities that the last refresh found to be new. Some may not be alive.
@@ -20,6 +22,7 @@ pub(crate) struct Scene {
 impl Scene {
     pub(super) fn refresh(&mut self, world: &mut World, types: &mut Types, errors: &mut ErrorQueue) {
         let new_edges = Edges::of_new_relations(world, types);
+        self.tick = world.current_tick();
         let written = self.cursor.advance(world);
         self.records.refresh(written, types, errors);
         self.edges.refresh(written, new_edges, types, errors);

@@ -184,6 +184,22 @@ pub fn new_game(seed: u64, pace: u32, end: u64) -> World {
     world
 }
 
+/// A world for a replica. Some test programs have other types of the same names, so it is told which are meant.
+pub fn new_mirror() -> World {
+    let mut world = new_setup();
+    world.register_component::<Spot>();
+    world.register_component::<Mood>();
+    world.register_component::<Bag>();
+    world.register_component::<Secret>();
+    world.register_relation::<Likes>();
+    world.register_relation::<Serves>();
+    world.register_relation::<Friends>();
+    world.register_relation::<Married>();
+    world.register_resource::<Weather>();
+    world.register_event::<Bell>();
+    world
+}
+
 /// How many bells have rung.
 pub fn bells(world: &World) -> u64 {
     world.resource::<Fate>().map_or(0, |fate| fate.bells)

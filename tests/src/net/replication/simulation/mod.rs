@@ -34,7 +34,7 @@ pub enum Fault {
     Leak,
     /// The same, but the replica's world is not looked at.
     LeakUnseen,
-    /// A value changes in the replica.
+    /// A value changes in a replica that is past its budget.
     Tamper,
     /// The events of some updates never reach the game.
     LoseEvents,
@@ -84,12 +84,17 @@ pub fn run(seed: u64, duration: Duration, fault: Option<Fault>) -> Coverage {
 impl Simulation {
     fn new(seed: u64, restless: Duration, fault: Option<Fault>) -> Self {
         let (mut rng, network) = (Rng::with_seed(seed), Network::new(seed));
+        let (budget, pace) = match fault {
+            Some(Fault::Starve | Fault::Tamper) => (1000, 30),
+            _ => ([1000, 2000, u32::MAX][rng.u32(..3) as usize], rng.u32(1..30)),
+        };
         let config = ServerConfig::default()
             .tick_rate(TICK_RATE)
             .history(ms(rng.u64(300..4000)))
             .ack_window(ms(rng.u64(100..1000)))
-            .budget([1500, 3000, u32::MAX][rng.u32(..3) as usize]);
-        let game = realm::new_game(seed, rng.u32(1..30), restless.as_secs() * u64::from(TICK_RATE));
+            .budget(budget);
+        // With the network's own seed, the game's secrets would be those of the sessions.
+        let game = realm::new_game(!seed, pace, restless.as_secs() * u64::from(TICK_RATE));
         let mut server = Server::new(game, network.listen(), config.clone()).expect("the settings are valid");
         realm::replicate(&mut server);
         let link = network.connect(Conditions::default());
@@ -150,7 +155,7 @@ impl Simulation {
                 peer.audit.sent = peer.replica.send(Order).expect("it can always come back") + 1;
             }
             peer.replica.update(self.now).expect("no hook fails");
-            if self.fault == Some(Fault::Tamper) {
+            if self.fault == Some(Fault::Tamper) && !peer.replica.is_current() {
                 peer.replica.world_mut().query_mut::<&mut Spot>().for_each(|spot| spot.0[0] = -1.0);
             }
             if self.fault != Some(Fault::LeakUnseen) {
