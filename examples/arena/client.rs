@@ -41,7 +41,7 @@ impl Joining {
 
     fn join(&self, trust: Trust) -> Outcome<Replica> {
         let link = quic::connect(&self.address.to_string(), trust)?;
-        Ok(Replica::new(World::new(), link, ClientConfig::default().timeout(Duration::from_secs(5)))?)
+        Ok(Replica::new(World::new(), link, ClientConfig::default())?)
     }
 
     /// Updates a replica, and gives its own unit once it has one.
@@ -91,10 +91,13 @@ struct Sightings {
 pub fn bots(options: &Joining, count: u32, seconds: u32) -> Outcome {
     let (trust, start, mut rng) = (options.trust()?, Instant::now(), fastrand::Rng::with_seed(count.into()));
     let (mut bots, mut failures, mut seen) = (Vec::new(), Vec::new(), Sightings::default());
-    for turn in 0..u64::from(seconds) * 10 * u64::from(count) {
-        std::thread::sleep(TURN.mul_f64(turn as f64 / f64::from(count)).saturating_sub(start.elapsed()));
+    let (gap, end) = (TURN / count.max(1), Duration::from_secs(seconds.into()));
+    let (mut due, mut places) = (Duration::ZERO, (0..count as usize).cycle());
+    while let Some(at) = places.next().filter(|_| start.elapsed() < end && failures.len() < count as usize) {
+        // If the machine cannot keep up, the turns just come less often.
+        due = (due + gap).max(start.elapsed().saturating_sub(TURN));
+        std::thread::sleep(due.saturating_sub(start.elapsed()));
         // Arriving all at once would take the server's whole time for handshakes.
-        let at = (turn % u64::from(count)) as usize;
         if at == bots.len() && start.elapsed() >= Duration::from_millis(2) * at as u32 {
             bots.push(Some(options.join(trust)?));
         }
@@ -103,9 +106,6 @@ pub fn bots(options: &Joining, count: u32, seconds: u32) -> Outcome {
         {
             failures.push(failure);
             bots[at] = None;
-        }
-        if failures.len() == count as usize {
-            break;
         }
     }
     bots.iter_mut().flatten().for_each(Replica::close);

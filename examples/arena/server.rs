@@ -46,8 +46,8 @@ pub struct Options {
 pub fn serve(options: &Options) -> Outcome {
     let (mut server, interrupt) = (start(options)?, Arc::<AtomicBool>::default());
     signal_hook::flag::register(signal_hook::consts::SIGINT, interrupt.clone())?;
-    let (first, start, mut sight, mut log) =
-        (server.world().current_tick(), Instant::now(), Sight::default(), Log::default());
+    let (first, start) = (server.world().current_tick(), Instant::now());
+    let (mut sight, mut log) = (Sight::default(), Log::new(first));
     server.update(Duration::ZERO)?;
     loop {
         let run = server.world().current_tick() - first;
@@ -130,14 +130,19 @@ impl Sight {
 }
 
 /// Prints a line for each second, once its last tick is on the tape. So a crash loses no tick that was reported.
-#[derive(Default)]
 struct Log {
+    /// The time, the tick and the bytes sent at the last line.
+    last: (Instant, u64, u64),
+    /// What each update has taken since.
     times: Vec<Duration>,
-    bytes_sent: u64,
     lines: VecDeque<(u64, String)>,
 }
 
 impl Log {
+    fn new(tick: u64) -> Self {
+        Self { last: (Instant::now(), tick, 0), times: Vec::new(), lines: VecDeque::new() }
+    }
+
     fn note(&mut self, server: &Server, took: Duration, rate: u32) {
         for (session, reason) in server.closed().filter(|(_, reason)| **reason != CloseReason::Left) {
             eprintln!(
@@ -146,16 +151,20 @@ impl Log {
             );
         }
         self.times.push(took);
-        if self.times.len() == rate as usize {
-            let (times, tick, stats) = (&mut self.times, server.world().current_tick(), server.stats());
+        let (tick, (then, last_tick, last_bytes)) = (server.world().current_tick(), self.last);
+        if tick - last_tick >= rate.into() {
+            let (times, ticks, seconds) =
+                (&mut self.times, (tick - last_tick) as f64, then.elapsed().as_secs_f64());
+            self.last = (Instant::now(), tick, server.stats().bytes_sent);
             times.sort();
             let (median, slowest) = (times[times.len() / 2], times[times.len() - 1]);
-            let mean = times.drain(..).sum::<Duration>() / rate;
-            let sent = (stats.bytes_sent - std::mem::replace(&mut self.bytes_sent, stats.bytes_sent)) / 1000;
+            let mean = times.drain(..).sum::<Duration>().div_f64(ticks);
             let line = format!(
-                "{} players, median tick {median:.1?}, mean {mean:.1?}, slowest {slowest:.1?}, {sent} kB sent, \
-                 at tick {tick}, checksum {:016x}",
+                "{} players, median tick {median:.1?}, mean {mean:.1?}, slowest {slowest:.1?}, {:.0} a second, \
+                 {:.0} kB/s, at tick {tick}, checksum {:016x}",
                 server.sessions().len(),
+                ticks / seconds,
+                (self.last.2 - last_bytes) as f64 / seconds / 1e3,
                 server.checksum()
             );
             self.lines.push_back((tick, line));

@@ -1,5 +1,7 @@
 //! The bytes of a value, given as their difference from those that the receiver has.
 
+use smallvec::SmallVec;
+
 use super::bytes::{put_number, put_sized, take};
 use crate::close_reason::{CloseReason, violation};
 
@@ -7,6 +9,9 @@ use crate::close_reason::{CloseReason, violation};
 const SHORT: usize = 48;
 /// After a difference, so many equal bytes are taken to mean that the two values are in step again.
 const ANCHOR: usize = 6;
+
+/// The bytes of a value. Most need no allocation.
+pub(crate) type ValueBytes = SmallVec<[u8; 16]>;
 
 /// How a value's new bytes are given. The numbers are part of the protocol.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,13 +45,17 @@ impl Delta {
 
     /// Reads what [`write`](Self::write) has appended, and gives the new bytes. They are never longer than the old
     /// and the delta together.
-    pub(crate) fn read(self, old: Option<&[u8]>, bytes: &mut &[u8]) -> Result<Option<Vec<u8>>, CloseReason> {
+    pub(crate) fn read(
+        self,
+        old: Option<&[u8]>,
+        bytes: &mut &[u8],
+    ) -> Result<Option<ValueBytes>, CloseReason> {
         let old = || old.ok_or_else(|| violation("a value is changed that was never sent"));
         Ok(Some(match self {
             Self::Removed => return old().map(|_| None),
-            Self::Whole => take::<&[u8]>(bytes)?.to_vec(),
+            Self::Whole => ValueBytes::from_slice(take(bytes)?),
             Self::Masked => read_masked(old()?, bytes).ok_or_else(misfit)?,
-            Self::Edited => read_edited(old()?, bytes)?,
+            Self::Edited => read_edited(old()?, bytes)?.into(),
         }))
     }
 }
@@ -81,26 +90,27 @@ fn write_long(old: &[u8], new: &[u8], out: &mut Vec<u8>) -> Delta {
 fn write_masked(old: &[u8], new: &[u8], out: &mut Vec<u8>) -> Delta {
     for (old, new) in old.chunks(8).zip(new.chunks(8)) {
         // Which bytes differ cannot be predicted, so each is written, and kept only if it does.
-        let (mut group, mut mask, mut len) = ([0; 9], 0, 1);
+        let start = out.len();
+        out.extend_from_slice(&[0; 9]);
+        let (group, mut mask, mut len) = (&mut out[start..], 0, 1);
         for (bit, (&old, &new)) in old.iter().zip(new).enumerate() {
-            group[len.min(8)] = new;
+            group[len] = new;
             mask |= u8::from(old != new) << bit;
             len += usize::from(old != new);
         }
         group[0] = mask;
-        let end = out.len() + len;
-        out.extend_from_slice(&group);
-        out.truncate(end);
+        out.truncate(start + len);
     }
     Delta::Masked
 }
 
-fn read_masked(old: &[u8], bytes: &mut &[u8]) -> Option<Vec<u8>> {
-    let mut new = old.to_vec();
+fn read_masked(old: &[u8], bytes: &mut &[u8]) -> Option<ValueBytes> {
+    let mut new = ValueBytes::from_slice(old);
     for group in new.chunks_mut(8) {
-        let mask = *bytes.split_off_first()?;
-        for bit in (0..8).filter(|bit| mask >> bit & 1 == 1) {
-            *group.get_mut(bit)? = *bytes.split_off_first()?;
+        let mut mask = *bytes.split_off_first()?;
+        while mask != 0 {
+            *group.get_mut(mask.trailing_zeros() as usize)? = *bytes.split_off_first()?;
+            mask &= mask - 1;
         }
     }
     Some(new)
@@ -162,7 +172,7 @@ mod tests {
         let mut out = Vec::new();
         let delta = Delta::write(Some(old), new, &mut out);
         let mut rest = &out[..];
-        assert_eq!(delta.read(Some(old), &mut rest).unwrap().unwrap(), new, "from {old:?}");
+        assert_eq!(delta.read(Some(old), &mut rest).unwrap().unwrap()[..], *new, "from {old:?}");
         assert!(rest.is_empty());
         out.len()
     }

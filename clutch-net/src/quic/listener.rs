@@ -1,12 +1,12 @@
 //! Accepting QUIC connections.
 
-use std::net::SocketAddr;
+use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
 
 use quinn::crypto::rustls::QuicServerConfig;
-use quinn::{Endpoint, Incoming};
+use quinn::{Endpoint, EndpointConfig, Incoming, TokioRuntime};
 use ring::rand::SystemRandom;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
@@ -23,6 +23,8 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 const RETRY_FROM: usize = 64;
 /// How many connections may be shaking hands, and how many may wait for the server to take them.
 const PENDING_LIMIT: usize = 1024;
+/// The clients' packets pile up while a tick's worth is being sent. The usual 200 KiB hold those of a few hundred.
+const SOCKET_BUFFER: usize = 4 << 20;
 
 /// Listens on a UDP address, such as `0.0.0.0:7777`. With port 0 the system picks one.
 pub fn listen(address: &str, identity: &Identity) -> io::Result<Listener> {
@@ -48,12 +50,19 @@ pub fn listen(address: &str, identity: &Identity) -> io::Result<Listener> {
     config.transport_config(tuning::for_server()).max_incoming(PENDING_LIMIT).incoming_buffer_size(16 << 10);
 
     let _inside = runtime.enter();
-    let endpoint = Endpoint::server(config, local)
+    let endpoint = bind(local, config)
         .map_err(|error| io::Error::new(error.kind(), format!("cannot listen on {address}: {error}")))?;
     let (address, (opened, arrivals), (lingering, farewell)) =
         (endpoint.local_addr()?, mpsc::channel(PENDING_LIMIT), farewell());
     runtime.spawn(accept_all(endpoint, opened));
     Ok(Listener { address, arrivals, runtime, lingering, _farewell: farewell })
+}
+
+fn bind(address: SocketAddr, config: quinn::ServerConfig) -> io::Result<Endpoint> {
+    let socket = UdpSocket::bind(address)?;
+    // A system may grant less than this, or refuse it, and the server then works with what it has.
+    let _ = socket2::SockRef::from(&socket).set_recv_buffer_size(SOCKET_BUFFER);
+    Endpoint::new(EndpointConfig::default(), Some(config), socket, Arc::new(TokioRuntime))
 }
 
 /// Shakes hands until the listener is dropped.

@@ -16,7 +16,9 @@ const IDLE_TIMEOUT_MS: u32 = 30_000;
 /// takes minutes to build, and a game's input is of no use to anyone years later.
 #[allow(deprecated)]
 pub(super) fn crypto() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
+    // Given the choice, a server takes P-384, which costs milliseconds of the one thread that serves every client.
+    let kx_groups = vec![rustls::crypto::ring::kx_group::X25519];
+    Arc::new(CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() })
 }
 
 fn common() -> TransportConfig {

@@ -7,8 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use clutch::dynamic::{DataType, Mirror, Value};
 use clutch::{Entity, World};
 
-use super::held::{EdgeKey, Held, HeldEdge, HeldEntity, HeldValue, List, find};
+use super::held::{EdgeKey, Held, HeldEdge, HeldEntity, HeldValue, List, Values};
 use super::history::History;
+use super::meter::Charge;
 use super::reader::{Edit, Subject, Update, not_held};
 use crate::close_reason::{CloseReason, violation};
 
@@ -19,6 +20,30 @@ pub(super) struct Applier<'a> {
     pub(super) world: &'a mut World,
     pub(super) held: &'a mut Held,
     pub(super) history: &'a mut History,
+    pub(super) meter: &'a Charge,
+}
+
+/// The edits of one entity, sorted for the mirror. Its memory serves the next entity too.
+#[derive(Default)]
+struct Scratch {
+    bytes: Vec<HeldValue>,
+    values: Vec<Value>,
+    removed: Vec<DataType>,
+}
+
+impl Scratch {
+    fn fill(&mut self, edits: impl Iterator<Item = Edit>) {
+        self.removed.clear();
+        for edit in edits {
+            match edit {
+                Edit::Put(bytes, value) => {
+                    self.bytes.push(bytes);
+                    self.values.push(value);
+                }
+                Edit::Remove(ty) => self.removed.push(ty),
+            }
+        }
+    }
 }
 
 impl Applier<'_> {
@@ -30,8 +55,10 @@ impl Applier<'_> {
         update.lost_edges.into_iter().try_for_each(|key| self.remove_edge(key))?;
         update.despawns.into_iter().try_for_each(|slot| self.despawn(slot))?;
         update.resources.into_iter().try_for_each(|edit| self.edit_resource(edit))?;
-        for (subject, edits) in update.entities {
-            self.edit_entity(subject, edits, update.tick)?;
+        let (mut edits, mut scratch) = (update.edits.into_iter(), Scratch::default());
+        for (subject, count) in update.entities {
+            scratch.fill(edits.by_ref().take(count));
+            self.edit_entity(subject, &mut scratch, update.tick)?;
         }
         // In this order nearly all the edges go to the ends of their lists, which then need no sorting.
         update.edges.sort_by_key(|(_, edge, _)| edge.ranks[1]);
@@ -50,15 +77,19 @@ impl Applier<'_> {
     fn replace_all(&mut self, update: &mut Update) {
         self.history.clear();
         let mut stale = BTreeSet::from_iter(self.held.entities.keys().copied());
-        for (subject, edits) in &mut update.entities {
-            if let Subject::New(entity, _) = *subject
+        let mut sent = std::mem::take(&mut update.edits).into_iter();
+        for (subject, count) in &mut update.entities {
+            let mut edits = Vec::from_iter(sent.by_ref().take(*count));
+            if let Subject::New(entity) = *subject
                 && let Some(held) =
                     self.held.entities.get(&entity.index()).filter(|held| held.entity == entity)
             {
                 stale.remove(&entity.index());
                 *subject = Subject::Held(entity.index());
-                keep_difference(edits, &held.values);
+                keep_difference(&mut edits, &held.values);
             }
+            *count = edits.len();
+            update.edits.append(&mut edits);
         }
         update.despawns.extend(stale);
         keep_difference(&mut update.resources, &self.held.resources);
@@ -73,36 +104,29 @@ impl Applier<'_> {
     fn despawn(&mut self, slot: u32) -> Result<(), CloseReason> {
         let held = self.held.entities.remove(&slot).ok_or_else(|| not_held(slot))?;
         self.held.edges.remove_all_of(slot);
-        held.values.iter().for_each(|value| self.history.forget(value.ty, held.entity));
+        held.values.types().for_each(|ty| self.history.forget(ty, held.entity));
         Mirror::of(self.world).despawn(held.entity).map_err(violation)
     }
 
     fn edit_resource(&mut self, edit: Edit) -> Result<(), CloseReason> {
         let (mut mirror, held) = (Mirror::of(self.world), &mut self.held.resources);
         match edit {
-            Edit::Put(bytes, value) => mirror.insert_resource(value).map(|()| put(held, bytes)),
-            Edit::Remove(ty) => mirror.remove_resource(ty).map(|()| held.retain(|value| value.ty != ty)),
+            Edit::Put(bytes, value) => {
+                mirror.insert_resource(value).map(|()| held.edit([bytes].into_iter(), &[]))
+            }
+            Edit::Remove(ty) => mirror.remove_resource(ty).map(|()| held.edit(std::iter::empty(), &[ty])),
         }
         .map_err(violation)
     }
 
-    fn edit_entity(&mut self, subject: Subject, edits: Vec<Edit>, tick: u64) -> Result<(), CloseReason> {
-        let (mut bytes, mut values, mut removed) = (Vec::with_capacity(edits.len()), Vec::new(), Vec::new());
-        for edit in edits {
-            match edit {
-                Edit::Put(held, value) => {
-                    bytes.push(held);
-                    values.push(value);
-                }
-                Edit::Remove(ty) => removed.push(ty),
-            }
-        }
+    fn edit_entity(&mut self, subject: Subject, edits: &mut Scratch, tick: u64) -> Result<(), CloseReason> {
+        let Scratch { bytes, values, removed } = edits;
         match subject {
-            Subject::New(entity, _charge) => {
-                Mirror::of(self.world).spawn(entity, values).map_err(violation)?;
-                self.held
-                    .entities
-                    .insert(entity.index(), HeldEntity { entity, values: bytes, tick, _charge });
+            Subject::New(entity) => {
+                Mirror::of(self.world).spawn(entity, values.drain(..)).map_err(violation)?;
+                let mut values = Values::new(self.meter.empty());
+                values.edit(bytes.drain(..), &[]);
+                self.held.entities.insert(entity.index(), HeldEntity { entity, values, tick });
             }
             Subject::Held(slot) => {
                 let held = self.held.entities.get_mut(&slot).ok_or_else(|| not_held(slot))?;
@@ -111,9 +135,8 @@ impl Applier<'_> {
                     .iter()
                     .for_each(|value| self.history.note(value.ty, held.entity, since..tick, self.world));
                 removed.iter().for_each(|&ty| self.history.forget(ty, held.entity));
-                Mirror::of(self.world).edit(held.entity, values, &removed).map_err(violation)?;
-                held.values.retain(|value| !removed.contains(&value.ty));
-                bytes.into_iter().for_each(|value| put(&mut held.values, value));
+                Mirror::of(self.world).edit(held.entity, values.drain(..), removed).map_err(violation)?;
+                held.values.edit(bytes.drain(..), removed);
             }
         }
         Ok(())
@@ -180,17 +203,10 @@ impl Applier<'_> {
     }
 }
 
-fn put(values: &mut Vec<HeldValue>, value: HeldValue) {
-    match values.iter_mut().find(|old| old.ty == value.ty) {
-        Some(old) => *old = value,
-        None => values.push(value),
-    }
-}
-
 /// Takes edits that make all the values there should be, and leaves those that make them of the `held` ones.
-fn keep_difference(edits: &mut Vec<Edit>, held: &[HeldValue]) {
+fn keep_difference(edits: &mut Vec<Edit>, held: &Values) {
     let is_put = |ty| edits.iter().any(|edit| matches!(edit, Edit::Put(value, _) if value.ty == ty));
-    let stale = Vec::from_iter(held.iter().map(|value| value.ty).filter(|&ty| !is_put(ty)));
-    edits.retain(|edit| !matches!(edit, Edit::Put(value, _) if find(held, value.ty) == Some(value)));
+    let stale = Vec::from_iter(held.types().filter(|&ty| !is_put(ty)));
+    edits.retain(|edit| !matches!(edit, Edit::Put(value, _) if held.get(value.ty) == Some(value)));
     edits.extend(stale.into_iter().map(Edit::Remove));
 }

@@ -1,12 +1,19 @@
 //! The bytes of all that the replica's world holds, which the server's deltas refer to.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use clutch::Entity;
 use clutch::dynamic::{DataType, ValueShape};
 
 use super::meter::Charge;
+use crate::protocol::delta::ValueBytes;
+
+/// About what each takes in the replica and in its world, besides the bytes of the values.
+pub(super) const ENTITY_COST: usize = 160;
+const VALUE_COST: usize = 64;
+pub(super) const EDGE_COST: usize = 384;
 
 pub(super) struct HeldShape {
     pub(super) shape: ValueShape,
@@ -16,8 +23,14 @@ pub(super) struct HeldShape {
 pub(super) struct HeldValue {
     pub(super) ty: DataType,
     pub(super) shape: Arc<HeldShape>,
-    pub(super) bytes: Vec<u8>,
-    pub(super) _charge: Charge,
+    pub(super) bytes: ValueBytes,
+}
+
+impl HeldValue {
+    /// About what it takes: it is here as bytes, and in the world as itself.
+    pub(super) fn cost(&self) -> usize {
+        VALUE_COST + 2 * self.bytes.len() + self.ty.size()
+    }
 }
 
 impl PartialEq for HeldValue {
@@ -26,16 +39,43 @@ impl PartialEq for HeldValue {
     }
 }
 
-pub(super) fn find(values: &[HeldValue], ty: DataType) -> Option<&HeldValue> {
-    values.iter().find(|value| value.ty == ty)
+/// The components of one entity, or the resources.
+pub(super) struct Values {
+    list: Vec<HeldValue>,
+    charge: Charge,
+}
+
+impl Values {
+    pub(super) fn new(charge: Charge) -> Self {
+        Self { list: Vec::new(), charge }
+    }
+
+    pub(super) fn types(&self) -> impl Iterator<Item = DataType> {
+        self.list.iter().map(|value| value.ty)
+    }
+
+    pub(super) fn get(&self, ty: DataType) -> Option<&HeldValue> {
+        self.list.iter().find(|value| value.ty == ty)
+    }
+
+    pub(super) fn edit(&mut self, put: impl ExactSizeIterator<Item = HeldValue>, removed: &[DataType]) {
+        self.list.retain(|value| !removed.contains(&value.ty));
+        self.list.reserve_exact(put.len().saturating_sub(self.list.len()));
+        for value in put {
+            match self.list.iter_mut().find(|old| old.ty == value.ty) {
+                Some(old) => *old = value,
+                None => self.list.push(value),
+            }
+        }
+        self.charge.set(ENTITY_COST + self.list.iter().map(HeldValue::cost).sum::<usize>());
+    }
 }
 
 pub(super) struct HeldEntity {
     pub(super) entity: Entity,
-    pub(super) values: Vec<HeldValue>,
+    pub(super) values: Values,
     /// The `current_tick()` of its last change.
     pub(super) tick: u64,
-    pub(super) _charge: Charge,
 }
 
 /// The source's slot and the target's, and the relation. A link is from the child to its parent, and has none.
@@ -129,10 +169,18 @@ impl Edges {
     }
 }
 
-#[derive(Default)]
 pub(super) struct Held {
     /// By slot.
-    pub(super) entities: BTreeMap<u32, HeldEntity>,
-    pub(super) resources: Vec<HeldValue>,
+    pub(super) entities: HashMap<u32, HeldEntity, ahash::RandomState>,
+    pub(super) resources: Values,
     pub(super) edges: Edges,
+}
+
+impl Held {
+    pub(super) fn new(charge: Charge) -> Self {
+        // The server chooses the slots, and must not be able to make them all collide.
+        let [a, b, c, d] = [0_u8, 1, 2, 3].map(|index| RandomState::new().hash_one(index));
+        let entities = HashMap::with_hasher(ahash::RandomState::with_seeds(a, b, c, d));
+        Self { entities, resources: Values::new(charge), edges: Edges::default() }
+    }
 }

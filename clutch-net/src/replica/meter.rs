@@ -42,6 +42,12 @@ impl Charge {
         charge.add(bytes).map(|()| charge)
     }
 
+    /// Makes it so many bytes, which another charge has been allowed and is about to give up.
+    pub(super) fn set(&mut self, bytes: usize) {
+        self.shared.used.store(self.shared.used.load(Relaxed) - self.bytes + bytes, Relaxed);
+        self.bytes = bytes;
+    }
+
     pub(super) fn add(&mut self, bytes: usize) -> Result<(), CloseReason> {
         let Shared { used, limit } = &*self.shared;
         let total = used.load(Relaxed).checked_add(bytes).filter(|total| total <= limit).ok_or_else(|| {
@@ -58,6 +64,6 @@ impl Charge {
 
 impl Drop for Charge {
     fn drop(&mut self) {
-        self.shared.used.store(self.shared.used.load(Relaxed) - self.bytes, Relaxed);
+        self.set(0);
     }
 }

@@ -103,7 +103,7 @@ impl Replica {
             world,
             uplink: connect(Box::new(link), None, &mut account),
             account,
-            held: Held::default(),
+            held: Held::new(meter.empty()),
             history: History::default(),
             reader: Reader::new(meter.empty()),
             meter,
@@ -193,8 +193,8 @@ impl Replica {
         }
 
         self.is_current = false;
-        let work = Applier { world: &mut self.world, held: &mut self.held, history: &mut self.history }
-            .apply(update)?;
+        let Self { world, held, history, meter, .. } = self;
+        let work = Applier { world, held, history, meter }.apply(update)?;
         (self.latest_tick, self.is_current, self.owes_ack) = (Some(tick), is_whole, true);
         if is_whole || is_first {
             self.history.whole_tick = tick;

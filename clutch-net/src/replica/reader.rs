@@ -5,17 +5,13 @@ use std::sync::Arc;
 use clutch::dynamic::{DataKind, DataType, Value, ValueShape};
 use clutch::{Entity, World};
 
-use super::held::{EdgeKey, Held, HeldEdge, HeldShape, HeldValue, find};
+use super::held::{EDGE_COST, ENTITY_COST, EdgeKey, Held, HeldEdge, HeldShape, HeldValue};
 use super::meter::Charge;
 use crate::close_reason::{CloseReason, one_line, violation};
 use crate::protocol::bytes::take;
 use crate::protocol::update::{self, Header, Item, KINDS, SHAPE_SLOTS, TYPE_LIMIT, Tag};
 use crate::uplink::TICK_LIMIT;
 
-/// About what each takes in the replica and in its world, besides the bytes of the values.
-const ENTITY_COST: usize = 160;
-const VALUE_COST: usize = 96;
-const EDGE_COST: usize = 384;
 /// The most that a world takes for each slot below its highest, and that a shape takes for each of its bytes.
 const SLOT_COST: usize = 64;
 const SHAPE_COST: usize = 256;
@@ -30,7 +26,7 @@ pub(super) enum Edit {
 
 pub(super) enum Subject {
     Held(u32),
-    New(Entity, Charge),
+    New(Entity),
 }
 
 /// An update that has been read.
@@ -40,7 +36,9 @@ pub(super) struct Update {
     pub(super) is_whole: bool,
     pub(super) tick: u64,
     pub(super) despawns: Vec<u32>,
-    pub(super) entities: Vec<(Subject, Vec<Edit>)>,
+    /// Each with the number of its edits, which are in one list so that they need no memory of their own.
+    pub(super) entities: Vec<(Subject, usize)>,
+    pub(super) edits: Vec<Edit>,
     pub(super) resources: Vec<Edit>,
     pub(super) lost_edges: Vec<EdgeKey>,
     pub(super) edges: Vec<(EdgeKey, HeldEdge, Option<Value>)>,
@@ -67,7 +65,7 @@ pub(super) struct Reader {
     types: Vec<Named>,
     shapes: Vec<Arc<HeldShape>>,
     shapes_read: usize,
-    last_ops: Arc<[Op]>,
+    last_ops: Vec<Op>,
     charge: Charge,
 }
 
@@ -78,7 +76,7 @@ impl Reader {
             types: Vec::new(),
             shapes: Vec::new(),
             shapes_read: 0,
-            last_ops: Arc::default(),
+            last_ops: Vec::new(),
             charge,
         }
     }
@@ -102,6 +100,7 @@ impl Reader {
             tick,
             despawns: Vec::new(),
             entities: Vec::new(),
+            edits: Vec::new(),
             resources: Vec::new(),
             lost_edges: Vec::new(),
             edges: Vec::new(),
@@ -137,24 +136,28 @@ impl Pass<'_> {
         let gap = u32::try_from(number).map_err(|_| violation("an update names an impossible slot"))?;
         let slot = self.next_slot.wrapping_add(gap);
         self.next_slot = slot.wrapping_add(1);
-        self.update.charge.add(size_of::<(Subject, Vec<Edit>)>())?;
+        self.update.charge.add(size_of::<(Subject, usize)>())?;
         let (subject, is_alike, old) = match item {
             Item::Spawned => {
                 let number: u64 = take(&mut self.bytes)?;
-                let subject =
-                    Subject::New(self.handle(slot, number >> 1)?, self.update.charge.another(ENTITY_COST)?);
-                (subject, number & 1 == 1, &[][..])
+                self.update.charge.add(ENTITY_COST)?;
+                (Subject::New(self.handle(slot, number >> 1)?), number & 1 == 1, None)
             }
             _ => {
                 let entity = held.entities.get(&slot).ok_or_else(|| not_held(slot))?;
-                (Subject::Held(slot), item == Item::ChangedAlike, &entity.values[..])
+                (Subject::Held(slot), item == Item::ChangedAlike, Some(&entity.values))
             }
         };
         if !is_alike {
-            self.reader.last_ops = self.ops()?.into();
+            self.reader.last_ops = self.ops()?;
         }
-        let edits = self.edits(&Arc::clone(&self.reader.last_ops), DataKind::Component, old)?;
-        self.update.entities.push((subject, edits));
+        let ops = std::mem::take(&mut self.reader.last_ops);
+        for op in &ops {
+            let edit = self.edit(op, DataKind::Component, |ty| old?.get(ty))?;
+            self.update.edits.push(edit);
+        }
+        self.update.entities.push((subject, ops.len()));
+        self.reader.last_ops = ops;
         Ok(())
     }
 
@@ -183,9 +186,10 @@ impl Pass<'_> {
                 }
             }
             Tag::Resources => {
-                let edits =
-                    self.ops().and_then(|ops| self.edits(&ops, DataKind::Resource, &held.resources))?;
-                self.update.resources.extend(edits);
+                for op in self.ops()? {
+                    let edit = self.edit(&op, DataKind::Resource, |ty| held.resources.get(ty))?;
+                    self.update.resources.push(edit);
+                }
             }
             Tag::Event => match self.op().and_then(|op| self.edit(&op, DataKind::Event, |_| None))? {
                 Edit::Put(_, event) => self.update.events.push(event),
@@ -240,7 +244,8 @@ impl Pass<'_> {
     ) -> Result<(), CloseReason> {
         let (held, value) = value.unzip();
         self.update.charge.add(size_of::<(EdgeKey, HeldEdge, Option<Value>)>())?;
-        let edge = HeldEdge { ranks, value: held, _charge: self.update.charge.another(EDGE_COST)? };
+        let _charge = self.update.charge.another(EDGE_COST + held.as_ref().map_or(0, HeldValue::cost))?;
+        let edge = HeldEdge { ranks, value: held, _charge };
         self.update.edges.push((key, edge, value));
         Ok(())
     }
@@ -295,10 +300,6 @@ impl Pass<'_> {
         })
     }
 
-    fn edits(&mut self, ops: &[Op], kind: DataKind, old: &[HeldValue]) -> Result<Vec<Edit>, CloseReason> {
-        ops.iter().map(|op| self.edit(op, kind, |ty| find(old, ty))).collect()
-    }
-
     fn edit<'h>(
         &mut self,
         op: &Op,
@@ -313,11 +314,10 @@ impl Pass<'_> {
         };
         let shape = op.shape.as_ref().or(old.map(|old| &old.shape));
         let shape = Arc::clone(shape.ok_or_else(|| violation("a new value has no shape"))?);
-        // A value is here twice, as bytes and as itself, and takes its size once more on its way into the world.
-        let _charge = self.update.charge.another(VALUE_COST + 2 * bytes.len() + ty.size())?;
-        self.update.charge.add(bytes.len() + ty.size())?;
-        let value = ty.decode(&shape.shape, &bytes).map_err(bad_state)?;
-        Ok(Edit::Put(HeldValue { ty, shape, bytes, _charge }, value))
+        let held = HeldValue { ty, shape, bytes };
+        self.update.charge.add(held.cost())?;
+        let value = ty.decode(&held.shape.shape, &held.bytes).map_err(bad_state)?;
+        Ok(Edit::Put(held, value))
     }
 }
 

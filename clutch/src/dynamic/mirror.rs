@@ -70,8 +70,8 @@ impl<'w> Mirror<'w> {
         components: impl IntoIterator<Item = Value>,
         removed: &[DataType],
     ) -> Result<(), Error> {
-        self.0.core.store.find(entity)?;
         let mut values = self.checked(components, removed)?;
+        self.0.core.store.find(entity)?;
         self.0.core.edit_mirrored(entity, &mut values, &Vec::from_iter(removed.iter().map(|ty| ty.info)));
         Ok(())
     }
@@ -81,20 +81,29 @@ impl<'w> Mirror<'w> {
         values: impl IntoIterator<Item = Value>,
         removed: &[DataType],
     ) -> Result<Vec<Blob>, Error> {
-        let values = Vec::from_iter(values);
-        let types = values.iter().map(Value::data_type).chain(removed.iter().copied());
-        for (at, ty) in types.clone().enumerate() {
+        let twice =
+            |ty: DataType| Err(Error::other(format!("`{:?}` is named twice for one entity", ty.info)));
+        for (at, &ty) in removed.iter().enumerate() {
             expect(ty, DataKind::Component)?;
-            if types.clone().take(at).any(|earlier| earlier == ty) {
-                return Err(Error::other(format!("`{:?}` is named twice for one entity", ty.info)));
+            if removed[..at].contains(&ty) {
+                return twice(ty);
             }
+        }
+        let mut blobs = Vec::<Blob>::new();
+        for value in values {
+            let ty = value.data_type();
+            expect(ty, DataKind::Component)?;
+            if removed.contains(&ty) || blobs.iter().any(|earlier| earlier.ty().id == ty.info.id) {
+                return twice(ty);
+            }
+            blobs.push(value.blob);
         }
         if self.0.core.store.tables.all.len() > TABLE_LIMIT {
             return Err(Error::other(format!(
                 "a mirror holds at most {TABLE_LIMIT} sets of component types"
             )));
         }
-        Ok(values.into_iter().map(|value| value.blob).collect())
+        Ok(blobs)
     }
 
     /// Despawns an entity, with its edges. Its children become roots.

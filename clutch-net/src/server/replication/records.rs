@@ -6,7 +6,7 @@ use fixedbitset::FixedBitSet;
 
 use super::changes::{Changes, Replaced};
 use super::types::{Replicated, Types};
-use super::value::{Bytes, Op, Value, find, removal};
+use super::value::{Op, Value, find, removal};
 use crate::error_queue::ErrorQueue;
 use crate::protocol::delta::Delta;
 
@@ -24,8 +24,6 @@ pub(super) struct Record {
     pub(super) values: Vec<Value>,
     /// How many replicas want it.
     watchers: u32,
-    /// The types that must be encoded again.
-    stale: TypeMask,
 }
 
 #[derive(Default)]
@@ -34,6 +32,8 @@ pub(super) struct Records {
     /// The slots that have a record, and those of them that have stale types.
     watched: FixedBitSet,
     stale: FixedBitSet,
+    /// For each slot, the types that must be encoded again.
+    stale_types: Vec<TypeMask>,
     pub(super) resources: Vec<Value>,
     /// What the last refresh found.
     pub(super) changes: Changes,
@@ -63,7 +63,7 @@ impl Records {
                 Some(Value::new(ty.number, errors.note(ty.source.encode(world, [entity; 2], None))??))
             }));
             values.shrink_to_fit();
-            Record { entity, values, watchers: 0, stale: 0 }
+            Record { entity, values, watchers: 0 }
         });
         record.watchers += 1;
     }
@@ -79,6 +79,7 @@ impl Records {
     pub(super) fn refresh(&mut self, written: Written<'_>, types: &mut Types, errors: &mut ErrorQueue) {
         let world = written.world();
         self.stale.grow(self.watched.len());
+        self.stale_types.resize(self.watched.len(), 0);
         written.entities().for_each(|entity| self.mark(entity.index() as usize, EVERY_TYPE));
         for (place, ty) in types.components.iter().enumerate() {
             let mark = |slot| self.mark(slot, mask_of(place));
@@ -89,7 +90,7 @@ impl Records {
         }
         for slot in self.stale.ones() {
             let Some(record) = &mut self.by_slot[slot] else { continue };
-            let stale = std::mem::take(&mut record.stale);
+            let stale = std::mem::take(&mut self.stale_types[slot]);
             if stale == EVERY_TYPE && !world.contains(record.entity) {
                 self.by_slot[slot] = None;
                 self.watched.remove(slot);
@@ -113,10 +114,8 @@ impl Records {
 
     #[inline]
     fn mark(&mut self, slot: usize, types: TypeMask) {
-        if self.watched.contains(slot)
-            && let Some(record) = &mut self.by_slot[slot]
-        {
-            record.stale |= types;
+        if self.watched.contains(slot) {
+            self.stale_types[slot] |= types;
             self.stale.insert(slot);
         }
     }
@@ -165,7 +164,7 @@ impl Pass<'_> {
                 }
                 let delta = Delta::write(Some(value.bytes.get()), bytes, &mut changes.payload);
                 let replaced = Replaced {
-                    bytes: Some(std::mem::replace(&mut value.bytes, Bytes::new(bytes))),
+                    bytes: Some(value.bytes.replace(bytes)),
                     shape: new_shape.clone().map(|new| std::mem::replace(&mut value.shape, new)),
                 };
                 (Op { ty, delta, shape: new_shape }, replaced)

@@ -15,12 +15,12 @@ pub(super) type Set<T> = HashSet<T, BuildHasherDefault<ahash::AHasher>>;
 
 pub(super) type Op = update::Op<ValueShape>;
 
-const INLINE: usize = 22;
+const INLINE: usize = 16;
 
 /// Bytes that are cheap to clone. Most components are short enough to need no allocation.
 #[derive(Clone)]
 pub(super) enum Bytes {
-    Inline(u8, [u8; INLINE]),
+    Inline(usize, [u8; INLINE]),
     Shared(Arc<[u8]>),
 }
 
@@ -32,13 +32,27 @@ impl Bytes {
             Some(room) => room.copy_from_slice(bytes),
             None => return Self::Shared(bytes.into()),
         }
-        Self::Inline(bytes.len() as u8, inline)
+        Self::Inline(bytes.len(), inline)
+    }
+
+    /// Gives the old bytes. Short ones are written in place, since a processor stalls on moving what it has just
+    /// written in pieces.
+    #[inline]
+    pub(super) fn replace(&mut self, new: &[u8]) -> Self {
+        match self {
+            Self::Inline(len, bytes) if new.len() <= INLINE => {
+                let old = Self::Inline(std::mem::replace(len, new.len()), *bytes);
+                bytes[..new.len()].copy_from_slice(new);
+                old
+            }
+            _ => std::mem::replace(self, Self::new(new)),
+        }
     }
 
     #[inline]
     pub(super) fn get(&self) -> &[u8] {
         match self {
-            Self::Inline(len, bytes) => &bytes[..usize::from(*len)],
+            Self::Inline(len, bytes) => &bytes[..*len],
             Self::Shared(bytes) => bytes,
         }
     }

@@ -23,7 +23,9 @@ const WEIGHTS: [f64; 2] = [1e-3, 1e6];
 /// ```
 pub struct View {
     shows_all: bool,
-    shown: Set<Entity>,
+    /// Each with the number of the last call of `set` that named it, which tells those that the next one drops.
+    shown: Map<Entity, u64>,
+    sets: u64,
     hidden: Set<Entity>,
     shown_scopes: Set<Entity>,
     hidden_scopes: Set<Entity>,
@@ -32,8 +34,6 @@ pub struct View {
     touched: Vec<Entity>,
     touched_scopes: Vec<Entity>,
     is_all_touched: bool,
-    /// The memory of the set that `set` has replaced.
-    spare: Set<Entity>,
     /// How many entities it named after the dead ones were last dropped.
     living: usize,
 }
@@ -42,7 +42,8 @@ impl View {
     pub(super) fn new() -> Self {
         Self {
             shows_all: false,
-            shown: Set::default(),
+            shown: Map::default(),
+            sets: 0,
             hidden: Set::default(),
             shown_scopes: Set::default(),
             hidden_scopes: Set::default(),
@@ -50,14 +51,13 @@ impl View {
             touched: Vec::new(),
             touched_scopes: Vec::new(),
             is_all_touched: false,
-            spare: Set::default(),
             living: 0,
         }
     }
 
     /// Shows an entity, without its children. It ends a `hide` or a `hide_scope` of that same entity.
     pub fn show(&mut self, entity: Entity) -> &mut Self {
-        self.touched.extend(self.shown.insert(entity).then_some(entity));
+        self.touched.extend(self.shown.insert(entity, self.sets).is_none().then_some(entity));
         self.unhide(entity)
     }
 
@@ -86,13 +86,11 @@ impl View {
     pub fn set(&mut self, entities: impl IntoIterator<Item = Entity>) -> &mut Self {
         self.is_all_touched |= std::mem::take(&mut self.shows_all);
         self.touched_scopes.extend(self.shown_scopes.drain());
-        std::mem::swap(&mut self.shown, &mut self.spare);
-        for entity in entities {
-            if self.shown.insert(entity) && !self.spare.remove(&entity) {
-                self.touched.push(entity);
-            }
-        }
-        self.touched.extend(self.spare.drain());
+        self.sets += 1;
+        entities.into_iter().for_each(|entity| {
+            self.touched.extend(self.shown.insert(entity, self.sets).is_none().then_some(entity));
+        });
+        self.touched.extend(self.shown.extract_if(|_, set| *set != self.sets).map(|(entity, _)| entity));
         self
     }
 
@@ -155,7 +153,7 @@ impl View {
     }
 
     fn decide(&self, entity: Entity, coverage: Coverage) -> bool {
-        let is_shown = self.shows_all || coverage == Coverage::Shown || self.shown.contains(&entity);
+        let is_shown = self.shows_all || coverage == Coverage::Shown || self.shown.contains_key(&entity);
         is_shown && coverage != Coverage::Hidden && !self.hidden.contains(&entity)
     }
 
@@ -165,7 +163,7 @@ impl View {
         let (mut entities, mut tops) = (Vec::new(), Vec::new());
         match news {
             News::Everything if !self.shows_all => {
-                entities.extend(&self.shown);
+                entities.extend(self.shown.keys());
                 tops.extend(&self.shown_scopes);
             }
             News::Since { spawned, moved } if !self.is_all_touched => {
@@ -191,15 +189,23 @@ impl View {
         }
     }
 
+    fn named(&self) -> usize {
+        self.shown.len()
+            + self.hidden.len()
+            + self.shown_scopes.len()
+            + self.hidden_scopes.len()
+            + self.weights.len()
+    }
+
     /// Forgets what was touched, and now and then the entities that have died.
     pub(super) fn settle(&mut self, world: &World) {
-        let Self { shown, hidden, shown_scopes, hidden_scopes, weights, .. } = self;
-        let mut sets = [shown, hidden, shown_scopes, hidden_scopes];
-        let named = |sets: &[&mut Set<Entity>]| sets.iter().map(|set| set.len()).sum::<usize>();
-        if named(&sets) + weights.len() > 2 * self.living + 64 {
-            sets.iter_mut().for_each(|set| set.retain(|&entity| world.contains(entity)));
-            weights.retain(|&entity, _| world.contains(entity));
-            self.living = named(&sets) + weights.len();
+        if self.named() > 2 * self.living + 64 {
+            for set in [&mut self.hidden, &mut self.shown_scopes, &mut self.hidden_scopes] {
+                set.retain(|&entity| world.contains(entity));
+            }
+            self.shown.retain(|&entity, _| world.contains(entity));
+            self.weights.retain(|&entity, _| world.contains(entity));
+            self.living = self.named();
         }
         self.touched.clear();
         self.touched_scopes.clear();
