@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use clutch::dynamic::{DataKind, DataType, Mirror, Value, ValueEncoder, ValueShape, WriteCursor};
+use clutch::dynamic::{Contents, DataKind, DataType, Mirror, Value, ValueEncoder, ValueShape, WriteCursor};
 use clutch::prelude::*;
 use clutch_tests::for_each_seed;
 use clutch_tests::net::replication::realm::{
@@ -133,7 +133,7 @@ fn a_mirror_takes_any_handle_and_refuses_what_does_not_fit() {
         mirror.edit(Entity::from_bits(7 | 2 << 32).unwrap(), [], &[]),
         mirror.relate(b, value(serves, Serves(1)), a),
         mirror.relate(a, value(serves, Serves(1)), wide),
-        mirror.insert_resource(component(Mood::Calm)),
+        mirror.remove_resource(serves),
         mirror.send(component(Mood::Calm)),
     ];
     assert!(refusals.iter().all(Result::is_err), "{refusals:?}");
@@ -184,7 +184,10 @@ fn a_name_means_the_type_that_a_load_would_take() {
     world.rename::<Serves>("Obeys");
     assert_eq!(named(&world, DataKind::Relation, "Obeys"), Some(DataType::relation::<Serves>()));
     assert_eq!(
-        (named(&world, DataKind::Component, "Obeys"), DataType::relation::<Serves>().name(&world)),
+        (
+            named(&world, DataKind::Component, "Obeys"),
+            Contents::of(&world).name(DataType::relation::<Serves>())
+        ),
         (None, "Obeys")
     );
 }

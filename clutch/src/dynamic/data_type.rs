@@ -5,8 +5,9 @@ use std::fmt;
 use super::shape::ValueShape;
 use crate::codec::Reader;
 use crate::component::{Component, DataKind, Event, Relation, Resource, TypeInfo};
-use crate::error::{Error, StateError};
-use crate::store::{Blob, decode_values};
+use crate::entity::Entity;
+use crate::error::{EntityAccessError, Error, StateError};
+use crate::store::{Blob, NEVER, decode_values};
 use crate::world::World;
 
 /// One of the program's types, as a component, a resource, an event or a relation. It is the same in every world.
@@ -48,9 +49,11 @@ impl DataType {
         Ok(info.map(|info| Self { kind, info }))
     }
 
-    /// Its stable name in `world`, which may have [renamed](World::rename) it.
-    pub fn name(self, world: &World) -> &'static str {
-        world.core.store.names.of(self.info)
+    pub(super) fn expect(self, kind: DataKind) -> Result<&'static TypeInfo, Error> {
+        match self.kind == kind {
+            true => Ok(self.info),
+            false => Err(Error::other(format!("{self:?} was given where a {kind:?} is needed"))),
+        }
     }
 
     /// What it is to a world.
@@ -122,6 +125,39 @@ impl Value {
     /// Its type.
     pub fn data_type(&self) -> DataType {
         DataType { kind: self.kind, info: self.blob.ty() }
+    }
+
+    /// Overwrites a component that an entity has, as a write through [`World::get_mut`] would.
+    pub fn write_component(self, world: &mut World, entity: Entity) -> Result<(), Error> {
+        let (store, ty) = (&mut world.core.store, self.expect(DataKind::Component)?);
+        let place = store.find(entity)?;
+        if store.components.get(ty.id).and_then(|component| store.cell(entity, place, component.id)).is_none()
+        {
+            return Err(EntityAccessError::MissingComponent { entity, component: ty.type_name() }.into());
+        }
+        store.reshape(entity, &mut [self.blob], &[]);
+        Ok(())
+    }
+
+    /// Inserts a resource, or replaces it.
+    pub fn write_resource(mut self, world: &mut World) -> Result<(), Error> {
+        let store = &mut world.core.store;
+        self.expect(DataKind::Resource).map(|_| _ = store.resources.replace(&mut self.blob, store.clock))
+    }
+
+    /// Overwrites the value of an edge, as a write through [`World::relations_mut`] would.
+    pub fn write_edge(mut self, world: &mut World, source: Entity, target: Entity) -> Result<(), Error> {
+        let (relations, ty) = (&mut world.core.store.relations, self.expect(DataKind::Relation)?);
+        let found =
+            relations.find(ty.id).and_then(|id| Some((id, relations.all[id].graph.find([source, target])?)));
+        let (id, row) =
+            found.ok_or_else(|| Error::other(format!("there is no `{ty:?}` from {source} to {target}")))?;
+        relations.all[id].values.exchange(row, &mut self.blob, NEVER);
+        Ok(())
+    }
+
+    pub(super) fn expect(&self, kind: DataKind) -> Result<&'static TypeInfo, Error> {
+        self.data_type().expect(kind)
     }
 }
 

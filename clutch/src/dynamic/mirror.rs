@@ -17,7 +17,8 @@ const TABLE_LIMIT: usize = 1 << 16;
 ///
 /// Each method makes one change and nothing that would follow from it: it adds no required component, and a
 /// despawn takes no child or source along. Hooks, observers, `Changed` and `Removed` all hear of it. After an
-/// error nothing has changed. Links are made with [`World::link`] and [`World::unlink`].
+/// error nothing has changed. Links are made with [`World::link`] and [`World::unlink`], and resources are set with
+/// [`Value::write_resource`].
 ///
 /// A mirror differs from other worlds in these ways:
 ///
@@ -84,7 +85,7 @@ impl<'w> Mirror<'w> {
         let twice =
             |ty: DataType| Err(Error::other(format!("`{:?}` is named twice for one entity", ty.info)));
         for (at, &ty) in removed.iter().enumerate() {
-            expect(ty, DataKind::Component)?;
+            ty.expect(DataKind::Component)?;
             if removed[..at].contains(&ty) {
                 return twice(ty);
             }
@@ -92,7 +93,7 @@ impl<'w> Mirror<'w> {
         let mut blobs = Vec::<Blob>::new();
         for value in values {
             let ty = value.data_type();
-            expect(ty, DataKind::Component)?;
+            ty.expect(DataKind::Component)?;
             if removed.contains(&ty) || blobs.iter().any(|earlier| earlier.ty().id == ty.info.id) {
                 return twice(ty);
             }
@@ -115,7 +116,7 @@ impl<'w> Mirror<'w> {
 
     /// Makes an edge, or replaces its value. One that the relation's options rule out is refused.
     pub fn relate(&mut self, source: Entity, mut value: Value, target: Entity) -> Result<(), Error> {
-        expect(value.data_type(), DataKind::Relation)?;
+        value.expect(DataKind::Relation)?;
         self.0.core.store.find(source).and(self.0.core.store.find(target))?;
         self.0.core.relate_mirrored([source, target], &mut value.blob)
     }
@@ -152,17 +153,9 @@ impl<'w> Mirror<'w> {
         }
     }
 
-    /// Inserts a resource, or replaces it.
-    pub fn insert_resource(&mut self, mut value: Value) -> Result<(), Error> {
-        expect(value.data_type(), DataKind::Resource)?;
-        let store = &mut self.0.core.store;
-        store.resources.replace(&mut value.blob, store.clock);
-        Ok(())
-    }
-
     /// Removes a resource, if it is there.
     pub fn remove_resource(&mut self, resource: DataType) -> Result<(), Error> {
-        expect(resource, DataKind::Resource)?;
+        resource.expect(DataKind::Resource)?;
         let store = &mut self.0.core.store;
         store.resources.replace(&mut Blob::new(resource.info), store.clock);
         Ok(())
@@ -170,18 +163,11 @@ impl<'w> Mirror<'w> {
 
     /// Sends an event.
     pub fn send(&mut self, mut event: Value) -> Result<(), Error> {
-        expect(event.data_type(), DataKind::Event)?;
+        event.expect(DataKind::Event)?;
         let channels = &mut self.0.core.store.channels;
         let id = channels.id(event.blob.ty());
         channels[id].log.push_last_of(&mut event.blob);
         Ok(())
-    }
-}
-
-fn expect(ty: DataType, kind: DataKind) -> Result<(), Error> {
-    match ty.kind == kind {
-        true => Ok(()),
-        false => Err(Error::other(format!("{ty:?} was given where a {kind:?} is needed"))),
     }
 }
 

@@ -3,8 +3,9 @@
 //! | To | Use |
 //! |---|---|
 //! | name a type at run time | [`DataType`] |
-//! | learn what was written | [`WriteCursor`] |
-//! | turn a value into bytes, and back | [`ValueEncoder`], [`DataType::decode`] |
+//! | list and read what a world holds | [`Contents`], [`ValueRef`] |
+//! | learn what was written, and by whom | [`WriteCursor`], [`trace_next_tick`] |
+//! | turn a value into bytes, and back | [`ValueEncoder`], [`DataType::decode`], [`Value`] |
 //! | keep a copy of part of another world | [`Mirror`] |
 //!
 //! ```
@@ -31,16 +32,22 @@
 //! # Ok::<(), clutch::Error>(())
 //! ```
 
+mod contents;
 mod data_type;
 mod encoder;
 mod mirror;
 mod shape;
+mod trace;
 mod written;
 
+pub use contents::{Contents, Table};
 pub use data_type::{DataType, Value};
 pub use encoder::ValueEncoder;
 pub use mirror::Mirror;
 pub use shape::ValueShape;
+pub use trace::{Step, trace_next_tick};
 pub use written::{WriteCursor, Written};
 
 pub use crate::component::DataKind;
+pub use crate::hash::{Group, Part, Token, ValueRef};
+pub use crate::schedule::{StageOutline, SystemOutline};

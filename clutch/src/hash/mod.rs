@@ -11,6 +11,8 @@ mod order;
 mod rows;
 mod rules;
 mod sink;
+#[cfg(feature = "save")]
+mod tokens;
 mod type_name;
 mod xxh3;
 
@@ -19,5 +21,7 @@ pub use hash64::Hash64;
 pub(crate) use rows::{Encoding, RowFormat, digest_plain, encode_rows};
 pub(crate) use rules::Rules;
 pub(crate) use sink::{AnyValue, Unserializable, WrittenAs, visit_value};
+#[cfg(feature = "save")]
+pub use tokens::{Group, Part, Token, ValueRef};
 pub(crate) use type_name::TypeName;
 pub(crate) use xxh3::{RunningDigest, xxh3};

@@ -184,26 +184,17 @@ impl Tape {
 
     fn play(&self, world: &mut World, (start, keyframe): &(u64, Payload), end: u64) -> Result<(), Error> {
         let loaded = world.load(&self.bytes[keyframe.clone()])?;
-        let rules = if self.version == 1 { Rules::V1 } else { Rules::Current };
-        for tick in *start..end {
-            let TickRecord { checksum, parts, input, .. } = self.record(tick)?;
-            // Ticks that failed were recorded too, so a failure here matters only if the checksum differs.
-            let outcome = advance(world, &input.into_input())?;
-            if world.keeper.checksum_by(&mut world.core, rules)? != checksum {
-                let failure = outcome
-                    .err()
-                    .map(|error| format!("; the replayed tick failed: {error}"))
-                    .unwrap_or_default();
-                let mut details = self.explain(tick, &parts, world) + &inexactness(&loaded) + &failure;
-                if *start > self.ticks().start {
-                    details += &format!(
-                        "; it began at the keyframe of tick {start}, and if `verify` passes, then serde drops \
-                         something that `SyncTest::through_saves` can name"
-                    );
-                }
-                return Err(Desync { tick, details }.into());
-            }
-        }
+        let hints = || {
+            let keyframe = match *start > self.ticks().start {
+                true => format!(
+                    "; it began at the keyframe of tick {start}, and if `verify` passes, then serde drops something \
+                     that `SyncTest::through_saves` can name"
+                ),
+                false => String::new(),
+            };
+            [inexactness(&loaded), keyframe]
+        };
+        (*start..end).try_for_each(|_| self.replay_tick(world, &hints))?;
         if *start == end && !loaded.exact() {
             return Err(Desync {
                 tick: end,
@@ -212,6 +203,33 @@ impl Tape {
             .into());
         }
         Ok(())
+    }
+
+    /// Loads the starting state into `world`, for [`step`](Self::step) to go on from.
+    pub fn rewind(&self, world: &mut World) -> Result<Loaded, Error> {
+        world.load(&self.bytes[self.keyframes[0].1.clone()])
+    }
+
+    /// Replays the tick that `world` is at, and checks it as [`verify`](Self::verify) does. A tick that failed when it
+    /// was recorded is no error.
+    pub fn step(&self, world: &mut World) -> Result<(), Error> {
+        self.replay_tick(world, &Default::default)
+    }
+
+    /// The `hints` go before and after what a desync says of the tick's own failure.
+    fn replay_tick(&self, world: &mut World, hints: &dyn Fn() -> [String; 2]) -> Result<(), Error> {
+        let (tick, rules) =
+            (world.current_tick(), if self.version == 1 { Rules::V1 } else { Rules::Current });
+        let TickRecord { checksum, parts, input, .. } = self.record(tick)?;
+        // Ticks that failed were recorded too, so a failure here matters only if the checksum differs.
+        let outcome = advance(world, &input.into_input())?;
+        if world.keeper.checksum_by(&mut world.core, rules)? == checksum {
+            return Ok(());
+        }
+        let failure =
+            outcome.err().map(|error| format!("; the replayed tick failed: {error}")).unwrap_or_default();
+        let [before, after] = hints();
+        Err(Desync { tick, details: self.explain(tick, &parts, world) + &before + &failure + &after }.into())
     }
 
     fn explain(&self, tick: u64, digests: &[u32], world: &World) -> String {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::order::{Added, Placement};
 #[cfg(feature = "parallel")]
 use super::parallel::ParallelSegment;
-use super::scheduled::{Pass, ScheduledSystem, SystemId, run_in_order};
+use super::scheduled::{Pass, ScheduledSystem, SystemId, run_in_order, run_traced};
 use super::systems::Systems;
 use crate::error::{Error, ScheduleError};
 use crate::store::Store;
@@ -106,7 +106,7 @@ impl Sequence {
 
     pub(super) fn run(&mut self, pass: &mut Pass<'_>) -> Result<(), Error> {
         // Constraints may split a transient schedule into several segments.
-        let mut failed = Vec::new();
+        let (mut failed, is_traced) = (Vec::new(), pass.core.tracer.is_some());
         for segment in &mut self.segments {
             if segment
                 .transient
@@ -115,11 +115,19 @@ impl Sequence {
                 continue;
             }
             #[cfg(feature = "parallel")]
-            if segment.systems.len() > 1 && segment.transient.is_none() && pass.core.store.parallel {
+            if segment.systems.len() > 1
+                && segment.transient.is_none()
+                && pass.core.store.parallel
+                && !is_traced
+            {
                 segment.parallel.run(&mut self.systems, segment.systems.clone(), pass)?;
                 continue;
             }
-            match run_in_order(&mut self.systems, segment.systems.clone(), pass) {
+            let outcome = match is_traced {
+                true => run_traced(&mut self.systems, segment.systems.clone(), pass),
+                false => run_in_order(&mut self.systems, segment.systems.clone(), pass),
+            };
+            match outcome {
                 Err(error) if segment.transient.is_some() => {
                     pass.deferred.get_or_insert(error);
                     failed.extend(segment.transient);

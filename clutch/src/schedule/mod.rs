@@ -21,6 +21,8 @@ mod systems;
 pub use condition::{Condition, IntoCondition};
 pub use label::{Label, SystemOrSet, SystemSet};
 pub use outline::ScheduleOutline;
+#[cfg(feature = "save")]
+pub use outline::{StageOutline, SystemOutline};
 pub use stage::{
     Deinit, Init, PostDeinit, PostInit, PostUpdate, PreDeinit, PreInit, PreUpdate, Side, Stage, StageLabel,
     Update,

@@ -10,7 +10,7 @@ use super::systems::{Listed, Systems};
 use crate::access::Trigger;
 use crate::component::{AnyRef, TypeInfo};
 use crate::error::{Error, ScheduleError, SystemError};
-use crate::scope::Core;
+use crate::scope::{Actor, Core};
 use crate::store::Names;
 use crate::system::{Definition, Place, Prepared, SystemKind, Valid};
 
@@ -58,7 +58,10 @@ impl AddedObservers {
         let checked = observers
             .map(|at| check(systems, at, transient, &core.store.names))
             .collect::<Result<Vec<_>, _>>()?;
-        self.0.extend(checked.into_iter().map(|observer| install(observer, location, core)));
+        for observer in checked {
+            let position = self.0.iter().filter(|earlier| earlier.title == observer.added.title).count();
+            self.0.push(install(observer, position, location, core));
+        }
         Ok(())
     }
 
@@ -97,7 +100,13 @@ fn check(systems: &Systems, at: usize, transient: bool, names: &Names) -> Result
     Ok(Checked { added: AddedObserver { title, definition, transient }, trigger, ty, steps })
 }
 
-fn install(observer: Checked, location: &'static Location<'static>, core: &mut Core) -> AddedObserver {
+/// `position` is its place among the observers of its trigger.
+fn install(
+    observer: Checked,
+    position: usize,
+    location: &'static Location<'static>,
+    core: &mut Core,
+) -> AddedObserver {
     let Checked { added, trigger, ty, steps } = observer;
     let (list, valid): (Vec<_>, Vec<_>) = steps.into_iter().unzip();
     let mut prepared =
@@ -119,10 +128,17 @@ fn install(observer: Checked, location: &'static Location<'static>, core: &mut C
         core.store.setup.add_observer(group, lines);
     }
     let simulates = list.iter().any(|step| step.definition.access().writes_simulation());
+    let actor =
+        Actor { name: added.definition.name(), stage: Arc::clone(&added.title), position, location: None };
     let callback = move |core: &mut Core, subject: &AnyRef<'_>| {
         let sits_out =
             (transient && core.store.resimulating) || (simulates && core.store.entities.is_mirror());
-        if !sits_out && let Err(error) = run(&mut sides, &mut observer, core, subject) {
+        let outcome = match &core.tracer {
+            _ if sits_out => Ok(()),
+            None => run(&mut sides, &mut observer, core, subject),
+            Some(_) => core.traced(actor.clone(), |core| run(&mut sides, &mut observer, core, subject)),
+        };
+        if let Err(error) = outcome {
             core.queue_failure(*error, transient, location);
         }
     };

@@ -35,14 +35,16 @@ use crate::system::Definition;
 #[derive(Clone, Debug)]
 pub struct ScheduleOutline(Vec<StageOutline>);
 
+/// One stage of a [`ScheduleOutline`], or the observers of one trigger.
 #[derive(Clone, Debug)]
-struct StageOutline {
+pub struct StageOutline {
     title: String,
     systems: Vec<SystemOutline>,
 }
 
+/// One system, condition or observer of a [`StageOutline`].
 #[derive(Clone, Debug)]
-struct SystemOutline {
+pub struct SystemOutline {
     name: String,
     notes: Vec<String>,
     /// The earlier systems of the stage that constraints put it behind, each with the reason.
@@ -184,7 +186,49 @@ fn uses(definition: &Definition) -> Vec<String> {
     lists.map(|(verb, names)| format!("{verb} {}", Vec::from_iter(names).join(", "))).collect()
 }
 
+#[cfg(feature = "save")]
+impl StageOutline {
+    /// The name of the stage and where it is attached, or the trigger.
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// In running order.
+    pub fn systems(&self) -> &[SystemOutline] {
+        &self.systems
+    }
+}
+
+#[cfg(feature = "save")]
+impl SystemOutline {
+    /// Its name, with its arguments.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it reads and writes, its conditions and its constraints, in words.
+    pub fn notes(&self) -> impl Iterator<Item = &str> {
+        self.notes.iter().map(String::as_str)
+    }
+
+    /// The earlier systems of the stage that constraints put it behind, each by its place and with the reason.
+    pub fn follows(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.follows.iter().map(|(earlier, why)| (*earlier, why.as_str()))
+    }
+
+    /// Likewise those that threads cannot run it beside.
+    pub fn waits_for(&self) -> impl Iterator<Item = (usize, &str)> {
+        self.waits.iter().map(|(earlier, why)| (*earlier, why.as_str()))
+    }
+}
+
 impl ScheduleOutline {
+    /// The stages that have systems, in running order, and then the observers.
+    #[cfg(feature = "save")]
+    pub fn stages(&self) -> &[StageOutline] {
+        &self.0
+    }
+
     /// The same as a Graphviz graph, for `dot -Tsvg`.
     pub fn to_dot(&self) -> String {
         let mut dot = String::new();

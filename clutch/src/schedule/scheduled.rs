@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::condition::Logic;
 use crate::error::{ApplyError, BoxedError, Error, SystemError};
-use crate::scope::Core;
+use crate::scope::{Actor, Core};
 use crate::session::TickInput;
 use crate::system::{Definition, Outcome, Prepared};
 
@@ -134,4 +134,29 @@ pub(super) fn run_in_order(
     pass: &mut Pass<'_>,
 ) -> Result<(), Error> {
     systems.try_for_each(|index| run_system(stage, SystemId(index), pass))
+}
+
+/// The same in a tick that is traced.
+#[cold]
+pub(super) fn run_traced(
+    stage: &mut [ScheduledSystem],
+    systems: Range<usize>,
+    pass: &mut Pass<'_>,
+) -> Result<(), Error> {
+    for position in systems {
+        if stage[position].is_due(stage) {
+            let (system, title) =
+                (&mut stage[position], pass.core.tracer.as_ref().map(|tracer| tracer.stage.clone()));
+            system.prepared.ready(&pass.core.store)?;
+            let actor = Actor {
+                name: system.definition().name(),
+                stage: title.unwrap_or_default(),
+                position,
+                location: None,
+            };
+            let outcome = pass.core.traced(actor, |core| system.prepared.run(core, pass.input));
+            stage[position].finish(stage[position].record(outcome, stage), pass)?;
+        }
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use super::states::{Next, Transition};
 use super::systems::{Schedule, Systems};
 use crate::component::States;
 use crate::error::{Error, ScheduleError, StateError};
-use crate::scope::Core;
+use crate::scope::{Core, Tracer};
 use crate::session::TickInput;
 use crate::sort;
 use crate::store::{Names, Store};
@@ -41,6 +41,8 @@ pub(crate) struct Stages {
     all: Vec<StageEntry>,
     /// One for each state, in the order added.
     transitions: Vec<Box<dyn Transition>>,
+    /// For the next tick.
+    pub(crate) tracer: Option<Box<Tracer>>,
 }
 
 impl Index<StageId> for Stages {
@@ -60,7 +62,11 @@ impl IndexMut<StageId> for Stages {
 impl Stages {
     pub(crate) fn new() -> Self {
         let names = Names::default();
-        Self { all: BUILT_IN.map(|label| StageEntry::new(label, &names)).into(), transitions: Vec::new() }
+        Self {
+            all: BUILT_IN.map(|label| StageEntry::new(label, &names)).into(),
+            transitions: Vec::new(),
+            tracer: None,
+        }
     }
 
     fn find(&self, label: &StageLabel<'_>) -> Option<StageId> {
@@ -198,11 +204,15 @@ impl Stages {
         core.store.roster.begin_tick(&input.joins, &input.leaves);
         core.store.trim_channels(true, true);
         let outcome = pass(core, Some(input), deferred, |pass| {
+            if let Some(tracer) = self.tracer.take() {
+                pass.core.begin_trace(tracer);
+            }
             if !self.transitions.is_empty() {
                 self.change_states(pass)?;
             }
             TICK.into_iter().try_for_each(|index| self.run(StageId(index), pass))
         });
+        core.tracer = None;
         core.store.roster.end_tick();
         core.store.tick += 1;
         outcome
@@ -234,6 +244,9 @@ impl Stages {
     /// Runs a stage with those that are attached to it, depth first.
     fn run(&mut self, id: StageId, pass: &mut Pass<'_>) -> Result<(), Error> {
         self.run_attached(id, Side::Before, pass)?;
+        if let Some(tracer) = &mut pass.core.tracer {
+            tracer.stage = self.title(id).into();
+        }
         let stage = &mut self[id];
         if let Some(sequence) = stage.sequence.as_mut().filter(|sequence| !sequence.systems.is_empty()) {
             #[cfg(feature = "tracing")]

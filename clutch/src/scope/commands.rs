@@ -62,7 +62,7 @@ impl<'w> Commands<'w> {
     #[track_caller]
     pub(super) fn origin(&self) -> Origin {
         let transient = self.permission == QueuePermission::TransientOnly;
-        Origin { bounds: self.bounds, location: Location::caller(), transient }
+        Origin::new(self.bounds, Location::caller(), transient)
     }
 
     /// Whether this handle may queue a `C`. If not, an error is queued in its place.

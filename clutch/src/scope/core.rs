@@ -7,7 +7,8 @@ use std::collections::VecDeque;
 use super::bounds::Nesting;
 use super::hooks::Hooks;
 use super::observers::Observers;
-use super::queue::Queue;
+use super::queue::{Origin, Queue, Target};
+use super::tracer::{Actor, Tracer};
 use super::watched::Watched;
 use crate::entity::Entity;
 use crate::store::{ComponentId, Store};
@@ -32,6 +33,8 @@ pub(crate) struct Core {
     pub(super) held: Vec<ComponentId>,
     /// An empty list that keeps the memory of the last cascade of despawns.
     pub(super) spare_doomed: VecDeque<Entity>,
+    /// There is one only during a tick that is traced.
+    pub(crate) tracer: Option<Box<Tracer>>,
 }
 
 impl Core {
@@ -48,6 +51,7 @@ impl Core {
             losses: Watched::default(),
             held: Vec::new(),
             spare_doomed: VecDeque::new(),
+            tracer: None,
         }
     }
 
@@ -84,6 +88,7 @@ impl Core {
 
         impl Drop for Guard<'_> {
             fn drop(&mut self) {
+                self.0.tracer = None;
                 self.0.discard_waiting();
             }
         }
@@ -92,5 +97,59 @@ impl Core {
         let result = work(guard.0);
         std::mem::forget(guard);
         result
+    }
+}
+
+/// # Tracing
+///
+/// Whatever changes between two reports is the work of the actor that the second one names.
+impl Core {
+    pub(crate) fn begin_trace(&mut self, mut tracer: Box<Tracer>) {
+        tracer.report(&self.store);
+        self.tracer = Some(tracer);
+    }
+
+    /// Runs `work` as that of `actor`.
+    pub(crate) fn traced<R>(&mut self, actor: Actor, work: impl FnOnce(&mut Self) -> R) -> R {
+        self.enter(actor);
+        let result = work(self);
+        self.report();
+        self.tracer.iter_mut().for_each(|tracer| _ = tracer.actors.pop());
+        result
+    }
+
+    #[cold]
+    fn enter(&mut self, actor: Actor) {
+        self.report();
+        self.tracer.iter_mut().for_each(|tracer| tracer.actors.push(actor.clone()));
+    }
+
+    #[cold]
+    fn report(&mut self) {
+        if let Some(tracer) = self.tracer.as_mut().filter(|tracer| !tracer.actors.is_empty()) {
+            self.queue.get_mut().sign(|| tracer.new_author());
+            tracer.report(&self.store);
+        }
+    }
+}
+
+impl Target for Core {
+    #[inline]
+    fn begin_group(&mut self, origin: Origin) {
+        if let Some(tracer) = &self.tracer {
+            self.enter(tracer.commands_of(origin.author, origin.location));
+        }
+    }
+
+    #[inline]
+    fn after_command(&mut self) {
+        if self.tracer.is_some() {
+            self.report();
+        }
+    }
+
+    #[inline]
+    fn end_group(&mut self) {
+        self.tracer.iter_mut().for_each(|tracer| _ = tracer.actors.pop());
     }
 }

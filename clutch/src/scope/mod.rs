@@ -2,7 +2,7 @@
 //!
 //! Each group of files imports only from the groups before it:
 //!
-//! 1. `bounds`, `queue`, `hooks` and `observers` are containers that know nothing of the world that holds them.
+//! 1. `bounds`, `tracer`, `queue`, `hooks` and `observers` are containers that know nothing of the world that holds them.
 //! 2. `core` joins them to a store, `apply` runs its queue, and `reactions` its hooks and observers.
 //! 3. `change` and `changes` hold the logic of each structural change, and `mirrored` that of a mirror's.
 //! 4. `commands`, `view` and `view_mut` are the handles through which users make those changes.
@@ -36,6 +36,7 @@ mod mirrored;
 mod observers;
 mod queue;
 mod reactions;
+mod tracer;
 mod view;
 mod view_mut;
 mod watched;
@@ -52,3 +53,4 @@ pub use workers::WorkerCommands;
 
 pub(crate) use self::core::Core;
 pub(crate) use hooks::Moment;
+pub(crate) use tracer::{Actor, Tracer};

@@ -9,6 +9,7 @@ use std::mem::MaybeUninit;
 use std::panic::Location;
 
 use super::bounds::Bounds;
+use super::tracer::Author;
 use crate::entity::Entity;
 use crate::error::{Error, Failure};
 use crate::store::Entities;
@@ -19,6 +20,13 @@ pub(super) trait Queued<T>: Sized + Send + 'static {
 
     /// The reserved handle to release if the command is dropped without being executed.
     fn handle_to_release(&self) -> Option<Entity>;
+}
+
+/// What commands are executed on. It is told when they are, so that a tick can be traced.
+pub(super) trait Target {
+    fn begin_group(&mut self, origin: Origin);
+    fn after_command(&mut self);
+    fn end_group(&mut self);
 }
 
 /// Takes the place of a change that was not permitted, or of an observer that failed, so that applying
@@ -35,6 +43,19 @@ impl<T> Queued<T> for Refused {
     }
 }
 
+/// The type of a group that has no commands.
+enum Boundary {}
+
+impl<T> Queued<T> for Boundary {
+    fn execute(self, _: &mut T, _: Bounds) -> Result<(), Error> {
+        match self {}
+    }
+
+    fn handle_to_release(&self) -> Option<Entity> {
+        match *self {}
+    }
+}
+
 /// Where a command was queued from.
 #[derive(Clone, Copy)]
 pub(super) struct Origin {
@@ -42,6 +63,15 @@ pub(super) struct Origin {
     pub(super) location: &'static Location<'static>,
     /// Whether a transient system or hook queued it.
     pub(super) transient: bool,
+    /// It is set by [`Queue::sign`], and only in a tick that is traced.
+    pub(super) author: Author,
+}
+
+impl Origin {
+    #[inline]
+    pub(super) fn new(bounds: Bounds, location: &'static Location<'static>, transient: bool) -> Self {
+        Self { bounds, location, transient, author: Author::default() }
+    }
 }
 
 /// A number of commands, by who queued them.
@@ -95,7 +125,18 @@ pub(super) struct Bookmark {
     offset: usize,
 }
 
-impl<T> Queue<T> {
+impl<T: Target> Queue<T> {
+    /// Gives the commands that have no author yet the one that `author` makes.
+    pub(super) fn sign(&mut self, author: impl FnOnce() -> Author) {
+        let unsigned = self.groups.iter().rev().take_while(|group| group.origin.author == Author::default());
+        let first = self.groups.len() - unsigned.count();
+        let Some(last) = self.groups[first..].iter().rfind(|group| group.count > 0) else { return };
+        let (origin, author) = (last.origin, author());
+        self.groups[first..].iter_mut().for_each(|group| group.origin.author = author);
+        // This empty group keeps the next author's commands from joining the last one.
+        self.groups.push(Group { vtable: const { &vtable::<T, Boundary>(false) }, origin, count: 0 });
+    }
+
     #[inline]
     pub(super) fn is_empty(&self) -> bool {
         self.groups.is_empty()
@@ -229,8 +270,10 @@ impl<T> Queue<T> {
                 // SAFETY: it is the current group's own function. Transient work reserves no handles.
                 unsafe { (vtable.discard_group)(self, None) };
             } else {
+                target.begin_group(origin);
                 // SAFETY: it is the current group's own function.
                 unsafe { (vtable.apply_group)(self, target, failures) };
+                target.end_group();
             }
             simulation_failed |= !origin.transient && failures.len() > earlier_failures;
             self.current += 1;
@@ -238,7 +281,9 @@ impl<T> Queue<T> {
         self.reset();
         simulation_failed
     }
+}
 
+impl<T> Queue<T> {
     /// Drops every command, even if one of the drops panics, and releases the handles of the spawns.
     pub(super) fn discard(&mut self, entities: Option<&mut Entities>) {
         /// Discards the remaining commands if dropping one of them panics.
@@ -279,7 +324,7 @@ impl<T> Drop for Queue<T> {
     }
 }
 
-const fn vtable<T, C: Queued<T>>(awaits_handle: bool) -> Vtable<T> {
+const fn vtable<T: Target, C: Queued<T>>(awaits_handle: bool) -> Vtable<T> {
     Vtable {
         size: size_of::<C>(),
         apply_group: |queue, target, failures| {
@@ -289,6 +334,7 @@ const fn vtable<T, C: Queued<T>>(awaits_handle: bool) -> Vtable<T> {
                 if let Err(error) = command.execute(target, origin.bounds) {
                     failures.push(Failure { error, location: origin.location });
                 }
+                target.after_command();
             }
         },
         discard_group: |queue, mut entities| {

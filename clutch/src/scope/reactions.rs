@@ -55,7 +55,7 @@ impl Core {
         transient: bool,
         location: &'static Location<'static>,
     ) {
-        self.queue.get_mut().push(Refused(error), Origin { bounds: Bounds::ROOT, location, transient });
+        self.queue.get_mut().push(Refused(error), Origin::new(Bounds::ROOT, location, transient));
     }
 
     #[inline]

@@ -1,7 +1,7 @@
 //! Writing the updates of one replica, in the format of `protocol/update.rs`.
 
 use clutch::World;
-use clutch::dynamic::{DataType, ValueShape};
+use clutch::dynamic::{Contents, DataType, ValueShape};
 
 use super::edges::{Edge, Key};
 use super::value::{Map, Op, Value, removal};
@@ -30,7 +30,7 @@ impl Writer {
         self.next_slot = 0;
         for ty in &types[std::mem::replace(&mut self.types_named, types.len())..] {
             let kind = KINDS.iter().position(|&kind| kind == ty.kind()).expect("only these are replicated");
-            self.tagged(Tag::Type, &(kind as u8, ty.name(world)));
+            self.tagged(Tag::Type, &(kind as u8, Contents::of(world).name(*ty)));
         }
     }
 

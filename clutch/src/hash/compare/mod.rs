@@ -16,6 +16,8 @@ mod text;
 use std::fmt;
 
 pub(crate) use text::fixed_text;
+#[cfg(feature = "save")]
+pub(super) use text::summary;
 
 use self::fingerprint::Fingerprint;
 use super::sink::{AnyValue, WrittenAs};

@@ -11,7 +11,7 @@ use crate::hash::sink::{AnyValue, Scalar, Tag};
 const LINE: usize = 1000;
 
 /// Gives a text such as `1.5` or `{ .x = 1.5, .y = 2.0 }`.
-pub(super) fn summary(value: &dyn AnyValue) -> String {
+pub(in crate::hash) fn summary(value: &dyn AnyValue) -> String {
     let (mut line, mut leaves, mut left_out, mut bare) = (String::new(), 0_usize, 0_usize, false);
     let walked = each_leaf(value, Some(summary), |path, leaf| {
         leaves += 1;

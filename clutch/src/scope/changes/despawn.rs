@@ -78,7 +78,7 @@ impl Core {
                 self.despawn_subtree(source.index(), &mut doomed);
             } else if self.store.locate(source).is_some() {
                 // The scope has no right to it.
-                let origin = Origin { bounds: Bounds::ROOT, location: Location::caller(), transient: false };
+                let origin = Origin::new(Bounds::ROOT, Location::caller(), false);
                 self.queue.get_mut().push(Despawn(source), origin);
             }
         }

@@ -128,8 +128,8 @@ impl Core {
     fn expect_own_handles(&self) {
         assert!(
             !self.store.entities.is_mirror(),
-            "a mirror cannot spawn, since all its handles are another world's; keep your own things in a transient \
-             resource, or in a second world"
+            "a mirror cannot spawn, since all its handles are another world's, as a replica's are the server's; keep \
+             your own things in a transient resource, or in a second world"
         );
     }
 
