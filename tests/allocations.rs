@@ -1,9 +1,12 @@
 //! What allocates, and how much. It is a binary of its own because it replaces the allocator.
 
 use clutch::prelude::*;
+use clutch_net::{ClientConfig, ClientState, ServerConfig};
 use clutch_tests::counting::{Counting, measure};
 use clutch_tests::files::shape::{CBOR, SEQ, TUPLE, UNIT};
 use clutch_tests::files::{input_with_value, number_bytes, seal_input, seal_save, sized};
+use clutch_tests::net::replication::realm::{self, Bag, Mood, Secret, Spot};
+use clutch_tests::net::replication::rig::Rig;
 use serde::{Deserialize, Serialize};
 
 #[global_allocator]
@@ -169,4 +172,57 @@ fn an_input_allocates_for_what_it_holds_and_not_for_what_it_claims() {
         let (outcome, usage) = measure(|| world.decode_input(&input));
         assert!(outcome.is_err() && usage.peak < 4096, "{usage:?}");
     }
+}
+
+/// What a replica with this limit holds once `play` is over.
+fn held_by_replica(limit: usize, play: impl FnOnce(&mut Rig)) -> usize {
+    let config =
+        ClientConfig::default().replica_limit(limit).drawing_delay(std::time::Duration::from_secs(1));
+    let mut rig =
+        Rig::with_replica(World::new(), ServerConfig::default(), realm::replicate, World::new(), config);
+    rig.view().show_all();
+    play(&mut rig);
+    assert_eq!(rig.replica.state(), ClientState::Playing);
+    measure(|| drop(rig.replica)).1.held.unsigned_abs()
+}
+
+#[test]
+fn a_replica_gives_back_the_tables_that_its_entities_have_left() {
+    #[derive(Component, Serialize, Deserialize)]
+    struct Wide(Option<[[u64; 16]; 8]>);
+
+    #[derive(Component, Clone, Serialize, Deserialize)]
+    struct Mark;
+
+    let held = held_by_replica(2 << 20, |rig| {
+        rig.server.replicate::<Wide>();
+        rig.server.replicate::<Mark>();
+        rig.world().spawn_batch((0..400).map(|_| Wide(None)));
+        for set in 0..16 {
+            let world = rig.world();
+            world.remove_all::<(), Spot>();
+            world.remove_all::<(), Mood>();
+            world.remove_all::<(), Secret>();
+            world.remove_all::<(), Mark>();
+            (set & 1 > 0).then(|| world.insert_all::<(), _>(Spot([0.0; 2])));
+            (set & 2 > 0).then(|| world.insert_all::<(), _>(Mood::Calm));
+            (set & 4 > 0).then(|| world.insert_all::<(), _>(Secret([0; 8])));
+            (set & 8 > 0).then(|| world.insert_all::<(), _>(Mark));
+            rig.step();
+        }
+    });
+    assert!(held < 4 << 20, "{held}");
+}
+
+#[test]
+fn a_replica_keeps_only_so_much_for_drawing() {
+    let held = held_by_replica(1 << 19, |rig| {
+        rig.replica.track::<Bag>();
+        let bag = rig.world().spawn(Bag(vec![0; 20_000]));
+        for item in 0..60 {
+            rig.world().get_mut::<Bag>(bag).unwrap().0[5] = item;
+            rig.step();
+        }
+    });
+    assert!(held < 1 << 19, "{held}");
 }

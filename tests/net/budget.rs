@@ -6,6 +6,7 @@ use clutch::prelude::*;
 use clutch_net::sim::Conditions;
 use clutch_net::{CloseReason, Server, ServerConfig};
 use clutch_tests::net::raw::{self, Raw, to_server};
+use clutch_tests::net::replication::realm::Likes;
 use clutch_tests::net::replication::rig::Rig;
 use clutch_tests::net::rig::distant;
 use serde::{Deserialize, Serialize};
@@ -141,4 +142,17 @@ fn a_replica_that_never_acknowledges_is_sent_one_window_and_is_then_closed() {
     let [window, after] = [90, 480].map(|frames| run(&mut rig, frames));
     assert!(matches!((&window, &after), ((4000..20_000, None), (..1000, None))), "{window:?} {after:?}");
     assert_eq!(run(&mut rig, 120).1, Some(CloseReason::TimedOut));
+}
+
+#[test]
+fn edges_wait_their_turn_too() {
+    let (mut rig, entities) = pairs(1000, ServerConfig::default().budget(6000));
+    rig.server.replicate_relation::<Likes>();
+    rig.world().insert_resource(Paused);
+    rig.run(2);
+    rig.run_until(200, |rig| rig.replica.is_current());
+    entities.windows(2).for_each(|pair| _ = rig.world().relate(pair[0], Likes(1), pair[1]).unwrap());
+    assert!(rig.run(3) < 2500 && !rig.replica.is_current());
+    rig.run_until(200, |rig| rig.replica.is_current());
+    assert!(rig.replica.world().relations::<Likes>().targets(entities[998]).eq([entities[999]]));
 }

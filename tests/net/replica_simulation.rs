@@ -29,7 +29,7 @@ fn each_planted_fault_is_found() {
         (Fault::LeakUnseen, 0, "a hidden value was sent"),
         (Fault::Tamper, 4, "is half-updated"),
         (Fault::LoseEvents, 0, "an event did not come once"),
-        (Fault::Starve, 0, "has starved"),
+        (Fault::Starve, 1, "has starved"),
     ] {
         let panic = std::panic::catch_unwind(|| run(seed, TROUBLE, Some(fault))).expect_err(complaint);
         let message =

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use clutch::prelude::*;
-use clutch_net::sim::Conditions;
-use clutch_net::{ClientConfig, ClientState, CloseReason, Server, ServerConfig};
+use clutch_net::sim::{Conditions, Network};
+use clutch_net::{ClientConfig, ClientState, CloseReason, Replica, Server, ServerConfig};
 use clutch_tests::net::replication::realm::{self, Bag, Bell, Ledger, Likes, Order, Private, Spot};
 use clutch_tests::net::replication::rig::Rig;
 use clutch_tests::net::rig::{distant, ms};
@@ -329,4 +329,81 @@ fn drawing_is_smooth_and_the_stated_delay_behind_though_updates_are_few_and_unev
     }
     assert!(drawn.array_windows().all(|[a, b]| (0.85..1.15).contains(&(b - a))), "{drawn:?}");
     assert_eq!(rig.replica.between::<Bag>(still), Some((&Bag(vec![1]), &Bag(vec![1]), 0.0)));
+}
+
+#[test]
+fn a_replica_that_is_nearly_full_can_reconnect() {
+    let config = ClientConfig::default().replica_limit(1 << 20);
+    let mut rig =
+        Rig::with_replica(World::new(), ServerConfig::default(), realm::replicate, World::new(), config);
+    rig.view().show_all();
+    for _ in 0..38 {
+        rig.world().spawn_batch((0..100).map(|_| Spot([0.0; 2])));
+        rig.step();
+    }
+    rig.reconnect();
+    rig.run(10);
+    assert_eq!((rig.replica.state(), rig.replica.world().len()), (ClientState::Playing, 3800));
+}
+
+#[test]
+fn events_are_kept_for_a_session_whose_link_failed_before_its_first_update() {
+    let (network, mut frames) = (Network::new(1), (0..).map(|frame| Duration::from_secs(frame) / 60));
+    let mut server = Server::new(restless_world(), network.listen(), ServerConfig::default()).unwrap();
+    server.replicate_event::<Bell>();
+    let link = || network.connect(Conditions::default());
+    let mut replica = Replica::new(World::new(), link(), ClientConfig::default()).unwrap();
+    let mut step = |server: &mut Server| {
+        let now = frames.next().unwrap();
+        network.advance(now);
+        server.update(now).map(|()| now).unwrap()
+    };
+    while let now = step(&mut server)
+        && server.sessions().len() == 0
+    {
+        replica.update(now).unwrap();
+    }
+    let joined = server.world().current_tick();
+    (0..30).for_each(|_| _ = step(&mut server));
+    replica.reconnect(link());
+    let mut bells = Vec::new();
+    for _ in 0..10 {
+        replica.update(step(&mut server)).unwrap();
+        bells.extend(replica.world().events::<Bell>().map(|bell| bell.0));
+    }
+    assert!(bells[0] <= 2 * joined && bells.iter().copied().eq(bells[0]..2 * replica.tick()), "{bells:?}");
+}
+
+#[test]
+fn drawing_goes_on_through_a_reconnect() {
+    let mut rig = Rig::new(restless_world(), ServerConfig::default(), realm::replicate);
+    let mover = rig.world().spawn(Spot([0.0; 2]));
+    rig.view().show(mover);
+    rig.replica.track::<Spot>();
+    rig.run(60);
+    let drawn = |rig: &Rig| {
+        let (before, after, fraction) = rig.replica.between::<Spot>(mover).unwrap();
+        before.0[0] + (after.0[0] - before.0[0]) * fraction
+    };
+    rig.reconnect();
+    for frame in 0..30 {
+        let before = drawn(&rig);
+        rig.step();
+        assert!((0.0..3.0).contains(&(drawn(&rig) - before)), "from {before} to {} in {frame}", drawn(&rig));
+    }
+}
+
+#[test]
+fn a_despawn_by_the_game_is_named_as_the_cause() {
+    let mut rig = Rig::new(restless_world(), ServerConfig::default(), realm::replicate);
+    let mover = rig.world().spawn(Spot([0.0; 2]));
+    rig.view().show(mover);
+    rig.run(2);
+    rig.replica.world_mut().despawn(mover).unwrap();
+    rig.run(2);
+    let state = rig.replica.state();
+    assert!(
+        matches!(&state, ClientState::Closed(CloseReason::BadState(why)) if why.contains("world_mut")),
+        "{state:?}"
+    );
 }

@@ -201,3 +201,35 @@ fn admission_can_tell_a_replica_from_a_client() {
     rig.run_until(5, |rig| client.update(rig.now()).is_ok() && client.state() != ClientState::Connecting);
     assert_eq!(client.state(), ClientState::Closed(CloseReason::Refused(String::new())));
 }
+
+#[test]
+fn what_leaves_a_scope_in_the_update_that_drops_the_scope_is_judged_anew() {
+    let mut rig = new_rig();
+    let hand = rig.world().spawn(());
+    let card = rig.world().spawn_child(hand, ()).unwrap();
+    rig.view().show_scope(hand);
+    assert_sees(&mut rig, &[hand, card]);
+    rig.world().unlink(card).unwrap();
+    rig.view().set([]);
+    assert_sees(&mut rig, &[]);
+
+    rig.world().link(card, hand).unwrap();
+    rig.view().show(card).hide_scope(hand);
+    assert_sees(&mut rig, &[]);
+    rig.world().unlink(card).unwrap();
+    rig.view().unhide(hand);
+    assert_sees(&mut rig, &[card]);
+}
+
+#[test]
+fn unshowing_ends_only_what_was_said_of_that_entity() {
+    let mut rig = new_rig();
+    let room = rig.world().spawn(());
+    let [hero, trap, coin] = [(); 3].map(|()| rig.world().spawn_child(room, ()).unwrap());
+    rig.view().show_scope(room).show(hero).show(coin).hide(trap).unshow(coin);
+    assert_sees(&mut rig, &[room, hero, coin]);
+    rig.view().unshow(room);
+    assert_sees(&mut rig, &[hero]);
+    rig.view().unshow(hero).unshow(trap).show_scope(room);
+    assert_sees(&mut rig, &[room, hero, coin]);
+}

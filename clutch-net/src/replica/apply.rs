@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use clutch::dynamic::{DataType, Mirror, Value};
 use clutch::{Entity, World};
 
+use super::edge_order;
 use super::held::{EdgeKey, Held, HeldEdge, HeldEntity, HeldValue, List, Values};
 use super::history::History;
 use super::meter::Charge;
@@ -60,8 +61,12 @@ impl Applier<'_> {
             scratch.fill(edits.by_ref().take(count));
             self.edit_entity(subject, &mut scratch, update.tick)?;
         }
-        // In this order nearly all the edges go to the ends of their lists, which then need no sorting.
-        update.edges.sort_by_key(|(_, edge, _)| edge.ranks[1]);
+        // A table keeps its memory when its entities leave, so a tour of many tables would hold a multiple of the limit.
+        if self.held.moved > self.meter.limit() {
+            self.held.moved = 0;
+            self.world.shrink_to_fit();
+        }
+        edge_order::sort(&mut update.edges, &self.held.edges.relations);
         let mut unsorted = BTreeSet::new();
         for (key, edge, value) in update.edges {
             self.put_edge(key, edge, value, &mut unsorted)?;
@@ -75,7 +80,6 @@ impl Applier<'_> {
     /// After a reconnect the server sends everything again. This turns that into the difference from what is held,
     /// so an entity that has stayed keeps its transient components.
     fn replace_all(&mut self, update: &mut Update) {
-        self.history.clear();
         let mut stale = BTreeSet::from_iter(self.held.entities.keys().copied());
         let mut sent = std::mem::take(&mut update.edits).into_iter();
         for (subject, count) in &mut update.entities {
@@ -105,16 +109,18 @@ impl Applier<'_> {
         let held = self.held.entities.remove(&slot).ok_or_else(|| not_held(slot))?;
         self.held.edges.remove_all_of(slot);
         held.values.types().for_each(|ty| self.history.forget(ty, held.entity));
-        Mirror::of(self.world).despawn(held.entity).map_err(violation)
+        Mirror::of(self.world).despawn(held.entity).map_err(|_| despawned_here(held.entity))
     }
 
     fn edit_resource(&mut self, edit: Edit) -> Result<(), CloseReason> {
-        let (mut mirror, held) = (Mirror::of(self.world), &mut self.held.resources);
+        let held = &mut self.held.resources;
         match edit {
             Edit::Put(bytes, value) => {
-                mirror.insert_resource(value).map(|()| held.edit([bytes].into_iter(), &[]))
+                value.write_resource(self.world).map(|()| held.edit([bytes].into_iter(), &[]))
             }
-            Edit::Remove(ty) => mirror.remove_resource(ty).map(|()| held.edit(std::iter::empty(), &[ty])),
+            Edit::Remove(ty) => {
+                Mirror::of(self.world).remove_resource(ty).map(|()| held.edit(std::iter::empty(), &[ty]))
+            }
         }
         .map_err(violation)
     }
@@ -126,17 +132,25 @@ impl Applier<'_> {
                 Mirror::of(self.world).spawn(entity, values.drain(..)).map_err(violation)?;
                 let mut values = Values::new(self.meter.empty());
                 values.edit(bytes.drain(..), &[]);
+                self.held.moved += values.cost();
                 self.held.entities.insert(entity.index(), HeldEntity { entity, values, tick });
             }
             Subject::Held(slot) => {
                 let held = self.held.entities.get_mut(&slot).ok_or_else(|| not_held(slot))?;
+                if !self.world.contains(held.entity) {
+                    return Err(despawned_here(held.entity));
+                }
                 let since = std::mem::replace(&mut held.tick, tick);
-                bytes
-                    .iter()
-                    .for_each(|value| self.history.note(value.ty, held.entity, since..tick, self.world));
+                for value in &*bytes {
+                    self.history.note(value.ty, held.entity, &held.values, since..tick, self.world);
+                }
                 removed.iter().for_each(|&ty| self.history.forget(ty, held.entity));
                 Mirror::of(self.world).edit(held.entity, values.drain(..), removed).map_err(violation)?;
+                let types = held.values.len();
                 held.values.edit(bytes.drain(..), removed);
+                if held.values.len() != types || !removed.is_empty() {
+                    self.held.moved += held.values.cost();
+                }
             }
         }
         Ok(())
@@ -201,6 +215,13 @@ impl Applier<'_> {
         }
         ranks.len()
     }
+}
+
+fn despawned_here(entity: Entity) -> CloseReason {
+    CloseReason::BadState(format!(
+        "entity {entity} was despawned through `Replica::world_mut`; leave that to the server, or mark it with a \
+         transient component"
+    ))
 }
 
 /// Takes edits that make all the values there should be, and leaves those that make them of the `held` ones.

@@ -54,6 +54,14 @@ impl Values {
         self.list.iter().map(|value| value.ty)
     }
 
+    pub(super) fn cost(&self) -> usize {
+        self.charge.bytes()
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.list.len()
+    }
+
     pub(super) fn get(&self, ty: DataType) -> Option<&HeldValue> {
         self.list.iter().find(|value| value.ty == ty)
     }
@@ -174,6 +182,8 @@ pub(super) struct Held {
     pub(super) entities: HashMap<u32, HeldEntity, ahash::RandomState>,
     pub(super) resources: Values,
     pub(super) edges: Edges,
+    /// The cost of the entities that have entered a table since the world was last shrunk.
+    pub(super) moved: usize,
 }
 
 impl Held {
@@ -181,6 +191,6 @@ impl Held {
         // The server chooses the slots, and must not be able to make them all collide.
         let [a, b, c, d] = [0_u8, 1, 2, 3].map(|index| RandomState::new().hash_one(index));
         let entities = HashMap::with_hasher(ahash::RandomState::with_seeds(a, b, c, d));
-        Self { entities, resources: Values::new(charge), edges: Edges::default() }
+        Self { entities, resources: Values::new(charge), edges: Edges::default(), moved: 0 }
     }
 }

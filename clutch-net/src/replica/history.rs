@@ -7,17 +7,25 @@ use std::ops::Range;
 use clutch::dynamic::DataType;
 use clutch::{Component, Entity, World};
 
+use super::held::Values;
+use super::meter::Charge;
+
 /// The most changes that are kept of one value, however long the delay.
 const STEP_LIMIT: usize = 256;
 
-#[derive(Default)]
 pub(super) struct History {
+    /// It has a limit of its own, so that drawing never takes the room that an update needs.
+    meter: Charge,
     tracks: Vec<(DataType, Box<dyn AnyTrack>)>,
     /// The `current_tick()` at which every value was last known to be right.
     pub(super) whole_tick: u64,
 }
 
 impl History {
+    pub(super) fn new(limit: usize) -> Self {
+        Self { meter: Charge::with_limit(limit), tracks: Vec::new(), whole_tick: 0 }
+    }
+
     pub(super) fn track<C: Component + Clone>(&mut self) {
         if self.find(DataType::component::<C>()).is_none() {
             self.tracks.push((DataType::component::<C>(), Box::new(Track::<C>(BTreeMap::new()))));
@@ -28,12 +36,25 @@ impl History {
         self.tracks.iter_mut().find(|(tracked, _)| *tracked == ty).map(|(_, track)| track)
     }
 
-    /// Keeps a value that is about to be replaced. It was right at the first of the `ticks`, and the next is right
-    /// at their end.
-    pub(super) fn note(&mut self, ty: DataType, entity: Entity, ticks: Range<u64>, world: &World) {
+    /// Keeps one of an entity's `values`, which is about to be replaced. It was right at the first of the `ticks`,
+    /// and the next is right at their end. If there is no room, the entity is drawn where it is.
+    pub(super) fn note(
+        &mut self,
+        ty: DataType,
+        entity: Entity,
+        values: &Values,
+        ticks: Range<u64>,
+        world: &World,
+    ) {
         let ticks = ticks.start.max(self.whole_tick)..ticks.end;
-        if let Some(track) = self.find(ty).filter(|_| !ticks.is_empty()) {
-            track.note(entity, ticks, world);
+        let track = self.tracks.iter_mut().find(|(tracked, _)| *tracked == ty && !ticks.is_empty());
+        if let Some((_, track)) = track
+            && let Some(old) = values.get(ty)
+        {
+            match self.meter.another(old.cost()) {
+                Ok(charge) => track.note(entity, ticks, charge, world),
+                Err(_) => track.forget(entity),
+            }
         }
     }
 
@@ -64,7 +85,7 @@ impl History {
         let latest = world.get::<C>(entity).ok()?;
         let steps = by_entity.get(&entity).into_iter().flatten();
         let mut ahead = steps.skip_while(|step| step.ticks.end as f64 <= tick);
-        let Some(Step { ticks, before }) = ahead.next() else { return Some((latest, latest, 0.0)) };
+        let Some(Step { ticks, before, .. }) = ahead.next() else { return Some((latest, latest, 0.0)) };
         let fraction = (tick - ticks.start as f64) / (ticks.end - ticks.start) as f64;
         let after = ahead.next().map_or(latest, |next| &next.before);
         Some((before, after, (fraction as f32).clamp(0.0, 1.0_f32.next_down())))
@@ -72,7 +93,7 @@ impl History {
 }
 
 trait AnyTrack: Any + Send {
-    fn note(&mut self, entity: Entity, ticks: Range<u64>, world: &World);
+    fn note(&mut self, entity: Entity, ticks: Range<u64>, charge: Charge, world: &World);
     fn forget(&mut self, entity: Entity);
     fn forget_until(&mut self, tick: u64);
 }
@@ -84,14 +105,15 @@ struct Track<C>(BTreeMap<Entity, VecDeque<Step<C>>>);
 struct Step<C> {
     ticks: Range<u64>,
     before: C,
+    _charge: Charge,
 }
 
 impl<C: Component + Clone> AnyTrack for Track<C> {
-    fn note(&mut self, entity: Entity, ticks: Range<u64>, world: &World) {
+    fn note(&mut self, entity: Entity, ticks: Range<u64>, _charge: Charge, world: &World) {
         let Ok(before) = world.get::<C>(entity) else { return };
         let steps = self.0.entry(entity).or_default();
         steps.drain(..usize::from(steps.len() == STEP_LIMIT));
-        steps.push_back(Step { ticks, before: before.clone() });
+        steps.push_back(Step { ticks, before: before.clone(), _charge });
     }
 
     fn forget(&mut self, entity: Entity) {

@@ -9,6 +9,8 @@ use crate::close_reason::CloseReason;
 struct Shared {
     used: AtomicUsize,
     limit: usize,
+    /// How far the limit may be passed for the moment.
+    slack: AtomicUsize,
 }
 
 /// Some bytes that count against the limit, until this is dropped.
@@ -20,7 +22,20 @@ pub(super) struct Charge {
 impl Charge {
     /// An empty one, from which all others are made.
     pub(super) fn with_limit(limit: usize) -> Self {
-        Self { shared: Arc::new(Shared { used: AtomicUsize::new(0), limit }), bytes: 0 }
+        Self { shared: Arc::new(Shared { used: 0.into(), limit, slack: 0.into() }), bytes: 0 }
+    }
+
+    /// Runs `replace`, which makes a successor of everything that is charged before it drops the old. It has room
+    /// for both, and for its own work. What it leaves must be within the limit.
+    pub(super) fn while_replacing<T>(
+        &self,
+        replace: impl FnOnce() -> Result<T, CloseReason>,
+    ) -> Result<T, CloseReason> {
+        let Shared { used, limit, slack } = &*self.shared;
+        slack.store(used.load(Relaxed).min(*limit).saturating_mul(2), Relaxed);
+        let result = replace();
+        slack.store(0, Relaxed);
+        result.and_then(|made| self.another(0).map(|_| made))
     }
 
     pub(super) fn limit(&self) -> usize {
@@ -49,8 +64,9 @@ impl Charge {
     }
 
     pub(super) fn add(&mut self, bytes: usize) -> Result<(), CloseReason> {
-        let Shared { used, limit } = &*self.shared;
-        let total = used.load(Relaxed).checked_add(bytes).filter(|total| total <= limit).ok_or_else(|| {
+        let Shared { used, limit, slack } = &*self.shared;
+        let most = limit.saturating_add(slack.load(Relaxed));
+        let total = used.load(Relaxed).checked_add(bytes).filter(|&total| total <= most).ok_or_else(|| {
             CloseReason::BadState(format!(
                 "what the replica is shown takes more than {limit} bytes; see `ClientConfig::replica_limit`"
             ))

@@ -3,10 +3,12 @@
 //! | File | Job |
 //! |---|---|
 //! | `reader`, `apply` | Decoding an update; making its changes |
+//! | `edge_order` | The order in which its edges are quickest to make |
 //! | `held`, `meter` | The bytes that deltas refer to; the limit on memory |
 //! | `history` | Earlier values, for drawing |
 
 mod apply;
+mod edge_order;
 mod held;
 mod history;
 mod meter;
@@ -82,8 +84,9 @@ pub struct Replica {
     /// The first of its commands that had not run, by the last update and by the last whole one.
     next_seq: u64,
     whole_next_seq: u64,
-    /// The moment that is drawn, in ticks.
+    /// The moment that is drawn, in ticks, and the time of the update that chose it.
     drawn: f64,
+    drawn_at: Duration,
     /// When it last had something to send, and whether it has had an update since.
     last_news: Option<Duration>,
     owes_ack: bool,
@@ -104,7 +107,7 @@ impl Replica {
             uplink: connect(Box::new(link), None, &mut account),
             account,
             held: Held::new(meter.empty()),
-            history: History::default(),
+            history: History::new(meter.limit() / 4),
             reader: Reader::new(meter.empty()),
             meter,
             parts: Vec::new(),
@@ -114,6 +117,7 @@ impl Replica {
             next_seq: 0,
             whole_next_seq: 0,
             drawn: 0.0,
+            drawn_at: Duration::ZERO,
             last_news: None,
             owes_ack: false,
         })
@@ -155,7 +159,7 @@ impl Replica {
         if let Some(connection) = self.uplink.open() {
             connection.steer(self.latest_tick.filter(|_| self.latest_tick != before), &mut self.account);
         }
-        self.move_drawing_on();
+        self.move_drawing_on(now);
         self.send_news(now);
         self.account.errors.report()
     }
@@ -176,7 +180,10 @@ impl Replica {
             self.parts.extend_from_slice(part);
             if more == 0 {
                 let bytes = std::mem::take(&mut self.parts);
-                work = work.saturating_add(self.apply_update(&bytes)?);
+                work = work.saturating_add(match self.reader.has_begun() {
+                    true => self.apply_update(&bytes)?,
+                    false => self.meter.empty().while_replacing(|| self.apply_update(&bytes))?,
+                });
             }
         }
         Ok(())
@@ -193,6 +200,9 @@ impl Replica {
         }
 
         self.is_current = false;
+        if Some(tick) < self.latest_tick {
+            self.history.clear();
+        }
         let Self { world, held, history, meter, .. } = self;
         let work = Applier { world, held, history, meter }.apply(update)?;
         (self.latest_tick, self.is_current, self.owes_ack) = (Some(tick), is_whole, true);
@@ -207,10 +217,12 @@ impl Replica {
         Ok(work)
     }
 
-    fn move_drawing_on(&mut self) {
+    fn move_drawing_on(&mut self, now: Duration) {
         let rate = f64::from(self.account.tick_rate().unwrap_or(0));
         let delay = self.account.config.drawing_delay.as_secs_f64() * rate;
-        self.drawn = self.uplink.clock().map_or(f64::INFINITY, |clock| clock - delay);
+        let elapsed = now.saturating_sub(std::mem::replace(&mut self.drawn_at, now)).as_secs_f64() * rate;
+        // Between connections there is no clock to follow, and what has arrived is drawn to its end.
+        self.drawn = self.uplink.clock().map_or(self.drawn + elapsed, |clock| clock - delay);
         self.history.forget_until(self.drawn as u64);
     }
 

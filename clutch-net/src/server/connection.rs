@@ -179,9 +179,9 @@ impl Connection {
             Feed::Greeting { events_from, .. } => {
                 // Only a session that was here at the time may have the events of earlier ticks.
                 let tick = game.world.current_tick();
-                let lacks = events_from.map_or(tick, |from| from.min(tick));
                 let joined =
                     self.session.and_then(|session| game.players.get(&session)).map(|player| player.joined);
+                let lacks = events_from.or(joined).map_or(tick, |from| from.min(tick));
                 let missed = lacks..lacks.max(joined.unwrap_or(tick));
                 self.feed = Feed::Updates(Box::new(UpdateFeed::new(missed, &game.config)));
             }

@@ -1,5 +1,5 @@
 //! `net_soak SEEDS SECONDS`: runs clutch-net's two simulations for that many seeds, each with that much game time.
-//! `CLUTCH_SEED=n` runs one seed alone.
+//! That of the replicas keeps a picture of every tick, and so stops at 10 seconds. `CLUTCH_SEED=n` runs one seed alone.
 
 use std::time::Duration;
 
@@ -13,6 +13,6 @@ fn main() {
     for_each_seed(number(1), |seed| {
         let trouble = Duration::from_secs(number(2));
         println!("{:?}", simulation::run(seed, trouble, None));
-        println!("{:?}", replication::simulation::run(seed, trouble, None));
+        println!("{:?}", replication::simulation::run(seed, trouble.min(Duration::from_secs(10)), None));
     });
 }

@@ -19,9 +19,6 @@ use super::view::{News, View};
 use super::writer::Writer;
 use crate::error_queue::ErrorQueue;
 
-/// About what an edge takes besides its value.
-const EDGE_COST: usize = 10;
-
 /// An entity that is to be sent.
 struct Waiting {
     /// The `current_tick()` at which it began to wait.
@@ -128,7 +125,11 @@ impl Recipient {
         types: &Types,
     ) {
         let records = &scene.records;
-        self.is_in_step &= room.is_some_and(|room| records.changes.fit(&self.held, room));
+        let edge_bytes = || self.edges.keys().map(|key| edge_cost(scene.edges.get(key))).sum();
+        self.is_in_step = self.is_in_step
+            && room
+                .and_then(|room| room.checked_sub(edge_bytes()))
+                .is_some_and(|room| records.changes.fit(&self.held, room));
         if self.is_in_step {
             return;
         }
@@ -201,6 +202,11 @@ impl Recipient {
         }));
         let (mut chosen, mut ops, mut payload) = (Vec::<Chosen>::new(), Vec::<Op>::new(), Vec::new());
         let (mut edge_bytes, mut has_chosen_freely) = (0, false);
+        // The edges that have changed go with their source.
+        let mut edge_bytes_of = Map::<u32, usize>::default();
+        for key in self.edges.keys() {
+            *edge_bytes_of.entry(key.source.index()).or_default() += edge_cost(scene.edges.get(key));
+        }
         while let Some((is_urgent, _, slot)) = queue.pop()
             && (is_urgent
                 || !has_chosen_freely
@@ -210,14 +216,14 @@ impl Recipient {
             let (slot, starts) = (!slot, (ops.len(), payload.len()));
             let (record, waiting) = (scene.records.get(slot), self.waiting.remove(&slot));
             diff(&waiting.expect("it came from there").known, &record.values, &mut ops, &mut payload);
+            edge_bytes += edge_bytes_of.get(&slot).unwrap_or(&0);
             let is_new = !self.held.contains(slot as usize);
             if is_new {
                 self.held.grow_and_insert(slot as usize);
                 scene.edges.for_each_of(record.entity, world, types, |key, edge| {
                     if holds_ends(&self.held, &key) {
                         self.edges.insert(key, None);
-                        edge_bytes +=
-                            EDGE_COST + edge.value.as_ref().map_or(0, |value| value.bytes.get().len());
+                        edge_bytes += edge_cost(Some(edge));
                     }
                 });
             }
@@ -255,6 +261,11 @@ struct Chosen {
     generation: Option<u32>,
     ops: Range<usize>,
     payload: Range<usize>,
+}
+
+/// About the bytes that it takes to send an edge, or that there is none.
+fn edge_cost(edge: Option<&Edge>) -> usize {
+    10 + edge.and_then(|edge| edge.value.as_ref()).map_or(0, |value| value.bytes.get().len())
 }
 
 fn holds_ends(held: &FixedBitSet, key: &Key) -> bool {

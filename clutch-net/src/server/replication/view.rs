@@ -11,9 +11,9 @@ const WEIGHTS: [f64; 2] = [1e-3, 1e6];
 
 /// The entities that one [`Replica`](crate::Replica) is shown. Get it from [`Server::view`](crate::Server::view).
 ///
-/// It starts empty, and outlasts reconnects. An entity is in it if it is shown and not hidden, by itself or through
-/// a scope that it lies in. A change takes effect with the next tick that is sent, and is for entities that are alive
-/// by then.
+/// It starts empty, and outlasts reconnects, but not a [handover](crate::Server::hand_over). An entity is in it if it
+/// is shown and not hidden, by itself or through a scope that it lies in. A change takes effect with the next tick
+/// that is sent, and is for entities that are alive by then.
 ///
 /// ```
 /// # use clutch::prelude::*;
@@ -68,7 +68,15 @@ impl View {
         self.unhide(entity)
     }
 
-    fn unhide(&mut self, entity: Entity) -> &mut Self {
+    /// Ends a `show` or a `show_scope` of this same entity. It stays in view if it is shown in some other way.
+    pub fn unshow(&mut self, entity: Entity) -> &mut Self {
+        self.touched.extend(self.shown.remove(&entity).map(|_| entity));
+        self.touched_scopes.extend(self.shown_scopes.take(&entity));
+        self
+    }
+
+    /// Ends a `hide` or a `hide_scope` of this same entity, without showing it.
+    pub fn unhide(&mut self, entity: Entity) -> &mut Self {
         self.touched.extend(self.hidden.take(&entity));
         self.touched_scopes.extend(self.hidden_scopes.take(&entity));
         self
@@ -94,8 +102,8 @@ impl View {
         self
     }
 
-    /// Hides an entity, but not its children, until [`show`](Self::show) or [`show_scope`](Self::show_scope) of that
-    /// same entity.
+    /// Hides an entity, but not its children, until [`unhide`](Self::unhide), [`show`](Self::show) or
+    /// [`show_scope`](Self::show_scope) of that same entity.
     pub fn hide(&mut self, entity: Entity) -> &mut Self {
         self.touched.extend(self.hidden.insert(entity).then_some(entity));
         self
@@ -172,7 +180,8 @@ impl View {
                 if self.shows_all {
                     entities.extend(spawned.iter().copied().filter(is_root));
                 }
-                if self.shows_all || self.has_scopes() {
+                // What has left a scope that was just dropped is no longer below that one.
+                if self.shows_all || self.has_scopes() || !self.touched_scopes.is_empty() {
                     tops.extend(moved);
                 }
             }

@@ -32,10 +32,7 @@ impl ViewModel {
             4..8 => _ = (view.show_scope(entity), self.shown_scopes.insert(entity)),
             8..11 => _ = (view.hide(entity), self.hidden.insert(entity)),
             11 | 12 => _ = (view.hide_scope(entity), self.hidden_scopes.insert(entity)),
-            13..16 => {
-                view.show_all();
-                self.shows_all = true;
-            }
+            13..16 => self.show_all(view),
             16 | 17 => {
                 (self.shows_all, self.shown) = (false, all.into_iter().filter(|_| rng.bool()).collect());
                 self.shown_scopes.clear();
@@ -47,6 +44,11 @@ impl ViewModel {
                 *self = Self::default();
             }
         }
+    }
+
+    pub(super) fn show_all(&mut self, view: &mut View) {
+        view.show_all();
+        self.shows_all = true;
     }
 
     /// Sets up a new view that is like this one.

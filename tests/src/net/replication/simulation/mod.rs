@@ -85,7 +85,9 @@ impl Simulation {
     fn new(seed: u64, restless: Duration, fault: Option<Fault>) -> Self {
         let (mut rng, network) = (Rng::with_seed(seed), Network::new(seed));
         let (budget, pace) = match fault {
-            Some(Fault::Starve | Fault::Tamper) => (1000, 30),
+            Some(Fault::Tamper) => (1000, 30),
+            // At a higher pace, no entity lives through the calm.
+            Some(Fault::Starve) => (1000, 12),
             _ => ([1000, 2000, u32::MAX][rng.u32(..3) as usize], rng.u32(1..30)),
         };
         let config = ServerConfig::default()
@@ -185,7 +187,9 @@ impl Simulation {
             let Some(peer) = peers.iter_mut().find(|peer| peer.replica.session() == Some(session)) else {
                 return;
             };
-            if is_restless && rng.u8(..4) == 0 {
+            if *fault == Some(Fault::Starve) {
+                peer.view.show_all(view);
+            } else if is_restless && rng.u8(..4) == 0 {
                 peer.view.change(view, world, rng);
             }
             for entity in world.query::<Entity>().iter().filter(|entity| entity.index() % 4 == 0) {
