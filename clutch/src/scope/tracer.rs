@@ -7,6 +7,7 @@ use crate::store::Store;
 
 /// A system or an observer, or the commands that one has queued at one line.
 #[derive(Clone, Default)]
+#[cfg_attr(not(feature = "save"), expect(dead_code, reason = "only `dynamic` traces a tick"))]
 pub(crate) struct Actor {
     pub(crate) name: &'static str,
     /// The title of its stage or trigger in the outline, and its place there.
