@@ -6,6 +6,8 @@ mod client;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod drawing;
 mod grid;
+#[path = "../inspecting.rs"]
+mod inspecting;
 #[allow(clippy::disallowed_methods, clippy::disallowed_types, reason = "it is not simulation")]
 mod server;
 mod simulation;
@@ -14,10 +16,11 @@ use std::fs::File;
 use std::io::{IsTerminal, stderr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clap::{Args, Parser, Subcommand};
 use clutch::prelude::*;
+use clutch_inspector::Inspector;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -38,9 +41,9 @@ struct Battle {
     /// How many units fight
     #[arg(long, default_value_t = 100_000, value_parser = clap::value_parser!(u32).range(..=10_000_000))]
     units: u32,
-    /// How many ticks to run
-    #[arg(long, default_value_t = 500)]
-    ticks: u64,
+    /// How many ticks to run: 500, or with --inspect no end of them, at 30 a second
+    #[arg(long)]
+    ticks: Option<u64>,
     /// The same seed gives the same battle
     #[arg(long, default_value_t = 1)]
     seed: u64,
@@ -59,6 +62,8 @@ struct Battle {
     /// Print the schedule as a Graphviz graph, and stop
     #[arg(long)]
     graph: bool,
+    #[command(flatten)]
+    inspect: inspecting::Live,
 }
 
 #[derive(Subcommand)]
@@ -76,6 +81,8 @@ enum Mode {
         #[arg(long, default_value_t = 60)]
         seconds: u32,
     },
+    /// Open a tape in the inspector, until Ctrl-C
+    Inspect(inspecting::Recorded),
     /// Verify a tape
     Replay {
         file: PathBuf,
@@ -95,6 +102,7 @@ fn main() -> ExitCode {
         Some(Mode::Serve(options)) => server::serve(&options),
         Some(Mode::Play(joining)) => client::play(&joining),
         Some(Mode::Bots { count, joining, seconds }) => client::bots(&joining, count, seconds),
+        Some(Mode::Inspect(tape)) => tape.serve(simulation::new_world).map_err(Into::into),
         Some(Mode::Replay { file, watch, seek }) => replay(&file, watch, seek),
     };
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -110,18 +118,29 @@ fn battle(options: &Battle) -> Outcome {
         return Ok(());
     }
     let (input, mut sync_test, start) = (TickInput::new(), SyncTest::new(3), Instant::now());
+    let (mut inspector, mut due) = (options.inspect.serve()?, start);
+    inspector.as_mut().filter(|_| !options.sync_test).map(Inspector::allow_edits);
+    let is_inspected = inspector.is_some();
+    let ticks = options.ticks.unwrap_or(if is_inspected { u64::MAX } else { 500 });
     let mut step = |world: &mut World| {
+        if let Some(inspector) = &mut inspector {
+            inspector.poll(world);
+            due = Instant::now().max(due + Duration::from_secs(1) / 30);
+            std::thread::sleep(due.saturating_duration_since(Instant::now()));
+        }
         if options.sync_test { sync_test.tick(world, &input) } else { world.tick(&input) }
     };
     if options.watch {
-        drawing::watch(&mut world, options.ticks, |world| Ok(step(world)?))?;
+        drawing::watch(&mut world, ticks, |world| Ok(step(world)?))?;
+    } else if is_inspected {
+        (0..ticks).try_for_each(|_| step(&mut world))?;
     } else {
-        for tick in 1..=options.ticks {
+        for tick in 1..=ticks {
             step(&mut world)?;
             if tick % 10 == 0 && stderr().is_terminal() {
-                eprint!("\rtick {tick} of {}\r", options.ticks);
+                eprint!("\rtick {tick} of {ticks}\r");
             } else if tick % 100 == 0 {
-                eprintln!("tick {tick} of {}", options.ticks);
+                eprintln!("tick {tick} of {ticks}");
             }
         }
     }

@@ -15,7 +15,7 @@ use clutch_net::{CloseReason, Server, ServerConfig, View};
 
 use crate::grid::Grid;
 use crate::simulation::{self, Blast, Health, Pilot, Position, SIGHT, Steer, Team};
-use crate::{DEFAULT_ADDRESS, Outcome, read_tape, report};
+use crate::{DEFAULT_ADDRESS, Outcome, inspecting, read_tape, report};
 
 const UPDATES_PER_SECOND: u32 = 10;
 const BYTES_PER_SECOND: u32 = 64 << 10;
@@ -41,6 +41,8 @@ pub struct Options {
     /// Go on from the end of this tape
     #[arg(long, value_name = "FILE", conflicts_with_all = ["units", "seed"])]
     resume: Option<PathBuf>,
+    #[command(flatten)]
+    inspect: inspecting::Live,
 }
 
 pub fn serve(options: &Options) -> Outcome {
@@ -48,6 +50,7 @@ pub fn serve(options: &Options) -> Outcome {
     signal_hook::flag::register(signal_hook::consts::SIGINT, interrupt.clone())?;
     let (first, start) = (server.world().current_tick(), Instant::now());
     let (mut sight, mut log) = (Sight::default(), Log::new(first));
+    let mut inspector = options.inspect.serve_to_look()?;
     server.update(Duration::ZERO)?;
     loop {
         let run = server.world().current_tick() - first;
@@ -62,6 +65,7 @@ pub fn serve(options: &Options) -> Outcome {
         // After a pause the server catches up, but not past the last tick.
         let (now, began) = (start.elapsed().min(time_after(left)), Instant::now());
         server.update_with(now, |world, session, view| sight.aim(world, session, view))?;
+        inspector.iter_mut().for_each(|inspector| inspector.poll(server.world_mut()));
         log.note(&server, began.elapsed(), options.rate);
     }
     server.close()?;

@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand, value_parser};
 use clutch::World;
 use clutch_net::quic::{Conditions, Fingerprint};
 
-use crate::game;
+use crate::{game, inspecting};
 
 pub type Outcome<T = ()> = Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
@@ -49,6 +49,8 @@ pub enum Mode {
         #[command(flatten)]
         joining: Joining,
     },
+    /// Open a tape in the inspector, until Ctrl-C
+    Inspect(inspecting::Recorded),
     /// Verify a tape
     Replay {
         file: PathBuf,
@@ -69,6 +71,8 @@ pub struct Game {
     /// Write a tape of the game to a new file
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
+    #[command(flatten)]
+    pub inspect: inspecting::Live,
 }
 
 impl Game {

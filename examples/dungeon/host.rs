@@ -5,6 +5,7 @@ use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use clutch::{Entity, SessionId};
+use clutch_inspector::Inspector;
 use clutch_net::quic::{self, Identity};
 use clutch_net::{Server, ServerConfig};
 
@@ -37,6 +38,7 @@ pub fn config() -> ServerConfig {
 pub struct Host {
     pub server: Server,
     start: Instant,
+    inspector: Option<Inspector>,
     /// As they were last printed.
     sessions: Vec<SessionId>,
 }
@@ -50,7 +52,8 @@ impl Host {
         server.replicate::<Vitality>();
         server.replicate_resource::<Phase>();
         options.game.new_tape()?.map(|file| server.record(file)).transpose()?;
-        Ok(Self { server, start: Instant::now(), sessions: Vec::new() })
+        let inspector = options.game.inspect.serve_to_look()?;
+        Ok(Self { server, start: Instant::now(), inspector, sessions: Vec::new() })
     }
 
     /// One turn of the server's loop.
@@ -58,6 +61,7 @@ impl Host {
         self.server.update_with(self.start.elapsed(), |world, _, view| {
             view.set(world.query::<(Entity, &Hero)>().iter().map(|(hero, _)| hero));
         })?;
+        self.inspector.iter_mut().for_each(|inspector| inspector.poll(self.server.world_mut()));
         report::comings_and_goings(&self.server, &mut self.sessions);
         sleep(Duration::from_micros(2500));
         Ok(())

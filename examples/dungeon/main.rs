@@ -8,6 +8,8 @@ mod fleet;
 mod game;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod host;
+#[path = "../inspecting.rs"]
+mod inspecting;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod online;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
@@ -21,9 +23,11 @@ use std::fs::File;
 use std::io::{IsTerminal, stdout};
 use std::path::Path;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use clap::Parser;
 use clutch::prelude::*;
+use clutch_inspector::Inspector;
 use clutch_net::ClientConfig;
 
 use cli::{Alone, Cli, Game, Mode, Outcome};
@@ -45,6 +49,7 @@ fn main() -> ExitCode {
         Some(Mode::Join(options)) => online::visit(&options, ClientConfig::default()),
         Some(Mode::Watch(options)) => online::visit(&options, ClientConfig::default().spectate()),
         Some(Mode::Bots { count, joining }) => online::run_bots(count, &joining),
+        Some(Mode::Inspect(tape)) => tape.serve(game::new_setup).map_err(Into::into),
         Some(Mode::Replay { file, watch }) => replay(&file, watch),
     };
     outcome.inspect_err(|error| eprintln!("error: {error}")).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -54,21 +59,29 @@ fn play(game: &Game, options: &Alone) -> Outcome {
     let mut world = game.new_world()?;
     let mut sync_test = options.sync_test.then(|| SyncTest::new(2).through_saves(game::new_setup));
     let mut recorder = game.new_tape()?.map(|file| Recorder::new(file, &mut world)).transpose()?;
+    let mut inspector = game.inspect.serve()?;
+    // An edit would be on no tape, and a sync test would take it for a fault.
+    inspector.as_mut().filter(|_| recorder.is_none() && sync_test.is_none()).map(Inspector::allow_edits);
+    let url = inspector.as_ref().map(|inspector| inspector.url().to_owned());
     let mut tick = |world: &mut World, input: &TickInput| -> Outcome {
         match &mut sync_test {
             Some(sync_test) => sync_test.tick(world, input)?,
             None => world.tick(input)?,
         }
+        inspector.iter_mut().for_each(|inspector| inspector.poll(world));
         recorder.iter_mut().try_for_each(|recorder| Ok(recorder.append(input, world.checksum()?)?))
     };
     if options.headless || !stdout().is_terminal() {
         while *world.resource::<Phase>()? != Phase::Ending && world.current_tick() < LONGEST_RUN {
             let input = bots::input(&world, 0..options.bots + 1);
             tick(&mut world, &input)?;
+            if url.is_some() {
+                std::thread::sleep(Duration::from_secs(1) / TICKS_PER_SECOND as u32);
+            }
         }
     } else {
         let me = SessionId::new(0);
-        terminal::run(&mut world, Some(me), |world, act: Option<Act>| {
+        terminal::run(&mut world, Some(me), &url.unwrap_or_default(), |world, act: Option<Act>| {
             let mut input = bots::input(world, 1..options.bots + 1);
             if world.current_tick() == 0 {
                 input.join(me);
@@ -92,7 +105,7 @@ fn replay(path: &Path, watch: bool) -> Outcome {
     report::ending(&mut world, if tape.is_finished() { "verified" } else { "verified an unfinished tape" })?;
     if watch && !tape.ticks().is_empty() {
         tape.seek(&mut world, tape.ticks().start)?;
-        terminal::run(&mut world, None, |world, _| {
+        terminal::run(&mut world, None, "", |world, _| {
             world.tick(&tape.input(world.current_tick())?)?;
             Ok(world.current_tick() < tape.ticks().end)
         })?;

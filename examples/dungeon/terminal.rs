@@ -50,15 +50,17 @@ impl Drop for Screen {
     }
 }
 
-/// Draws the world and calls `tick`, with the last key that was pressed, until that says to stop or the user quits.
+/// Draws the world and a status line, and calls `tick` with the last key that was pressed, until that says to stop or
+/// the user quits.
 pub fn run(
     world: &mut World,
     me: Option<SessionId>,
+    status: &str,
     mut tick: impl FnMut(&mut World, Option<Act>) -> Outcome<bool>,
 ) -> Outcome {
     let (mut screen, mut due) = (Screen::open(world)?, Instant::now());
     loop {
-        screen.draw(world, me, "")?;
+        screen.draw(world, me, status)?;
         due = Instant::now().max(due + Duration::from_secs(1) / TICKS_PER_SECOND as u32);
         let act = match screen.key(due)? {
             Some(Key::Quit) => return Ok(()),
