@@ -60,5 +60,6 @@ fn main() -> std::io::Result<()> {
     run("Against itself", rows::against_itself());
     run("Networking", rows::networking());
     run("Replication", rows::replication());
+    run("The inspector", rows::inspector());
     options.chart.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&against_peers)))
 }

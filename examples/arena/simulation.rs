@@ -3,7 +3,7 @@
 use clutch::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::grid::{Grid, Occupant};
+use super::grid::{Grid, Occupant};
 
 pub const TEAMS: usize = 4;
 /// How far a player sees.

@@ -64,12 +64,16 @@ fn play(game: &Game, options: &Alone) -> Outcome {
     inspector.as_mut().filter(|_| recorder.is_none() && sync_test.is_none()).map(Inspector::allow_edits);
     let url = inspector.as_ref().map(|inspector| inspector.url().to_owned());
     let mut tick = |world: &mut World, input: &TickInput| -> Outcome {
-        match &mut sync_test {
-            Some(sync_test) => sync_test.tick(world, input)?,
-            None => world.tick(input)?,
+        match (&mut sync_test, &mut recorder) {
+            (None, None) => world.tick(input)?,
+            (None, Some(recorder)) => recorder.tick(world, input)?,
+            (Some(sync_test), recorder) => {
+                sync_test.tick(world, input)?;
+                recorder.iter_mut().try_for_each(|recorder| recorder.append(input, world.checksum()?))?;
+            }
         }
         inspector.iter_mut().for_each(|inspector| inspector.poll(world));
-        recorder.iter_mut().try_for_each(|recorder| Ok(recorder.append(input, world.checksum()?)?))
+        Ok(())
     };
     if options.headless || !stdout().is_terminal() {
         while *world.resource::<Phase>()? != Phase::Ending && world.current_tick() < LONGEST_RUN {

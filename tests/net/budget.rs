@@ -151,7 +151,7 @@ fn edges_wait_their_turn_too() {
     rig.world().insert_resource(Paused);
     rig.run(2);
     rig.run_until(200, |rig| rig.replica.is_current());
-    entities.windows(2).for_each(|pair| _ = rig.world().relate(pair[0], Likes(1), pair[1]).unwrap());
+    entities.windows(2).for_each(|pair| rig.world().relate(pair[0], Likes(1), pair[1]).unwrap());
     assert!(rig.run(3) < 2500 && !rig.replica.is_current());
     rig.run_until(200, |rig| rig.replica.is_current());
     assert!(rig.replica.world().relations::<Likes>().targets(entities[998]).eq([entities[999]]));

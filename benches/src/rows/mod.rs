@@ -6,6 +6,7 @@ mod footprint;
 mod headline;
 mod idle;
 mod inbox;
+mod inspector;
 mod network;
 mod relations;
 mod rollback;
@@ -16,6 +17,7 @@ mod state;
 mod storage;
 mod systems;
 
+pub use inspector::rows as inspector;
 pub use network::replication::rows as replication;
 pub use network::rows as networking;
 

@@ -52,7 +52,7 @@ test("long work shows its progress and can be cancelled", async (t) => {
   await role(page, "button", "First tick that matches").click();
   await page.getByText(/Replaying tick \d+ of 30000/).waitFor();
   await role(page, "button", "Cancel").click();
-  await page.getByText("It was cancelled").waitFor();
+  await page.getByText("It was cancelled").first().waitFor();
   await search(page, "Kit");
   await page.getByText("1 shown").waitFor();
 });

@@ -88,12 +88,12 @@ function Course({ path, samples, tick }: { path: string; samples: Sample[]; tick
     <Canvas
       label={`${path} over time`}
       datasets={[
-        { ...line, data, stepped: true, borderColor: "#4c8dff" },
+        { ...line, data, stepped: tick !== undefined, borderColor: "#4c8dff" },
         { ...line, data: now, borderColor: "#e8833a" },
       ]}
       options={{
         scales: {
-          x: { bounds: "data", ticks: { precision: 0, maxTicksLimit: 6 } },
+          x: { bounds: "data", ticks: { precision: 0, includeBounds: false, maxTicksLimit: 6 } },
           y: { ticks: { maxTicksLimit: 5 } },
         },
         plugins: { tooltip: { enabled: false } },

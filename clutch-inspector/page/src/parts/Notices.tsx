@@ -32,8 +32,8 @@ export function TapeNotice({ status: { failure, verified, dropped, same_setup, f
     <>
       {failure && (
         <p className="notice bad" role="alert">
-          The tape stops verifying in <Link to={{ tick: verified }}>tick {verified}</Link>: {failure}. The states up to
-          there can be shown.
+          The tape stops verifying in <Link to={{ tick: verified }}>tick {verified}</Link>:{" "}
+          {failure.replace(/^desync in tick \d+: /, "")}. The states up to there can be shown.
         </p>
       )}
       {same_setup === false && <p className="notice">This build has other systems than the one that was recorded.</p>}

@@ -15,13 +15,11 @@ export function Plot() {
   const place = usePlace();
   const numbers = useAnswer(questions.types, { every: 2000 }).value?.flatMap((type) => type.numbers) ?? [];
   // A pair such as `Position.x` and `Position.y` is the likeliest wish.
-  const pair = Math.max(
-    0,
-    numbers.findIndex((path) => /(\.x|\[0\])$/.test(path)),
-  );
+  const isPair = (path: string, place: number) => numbers[place + 1] === path.replace(/x$/, "y").replace(/0$/, "1");
+  const pair = Math.max(0, numbers.findIndex(isPair));
   const [x, y, colour] = [place.x ?? numbers[pair], place.y ?? numbers[pair + 1] ?? numbers[pair], place.colour];
   const axes = [x, y, colour].flatMap((axis) => axis ?? []);
-  const answer = useAnswer(x && y ? questions.plot(place.search ?? "", axes) : null, { every: 200 });
+  const answer = useAnswer(x && y ? questions.plot(place.search ?? "", axes) : null, { every: 400 });
 
   const chooser = (key: "x" | "y" | "colour", label: string, chosen: string | undefined) => (
     <label>
