@@ -12,7 +12,7 @@ use clutch_inspector::{Inspector, Timeline};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let mut arguments = std::env::args().skip(1);
-    let mut inspector = Inspector::serve(&arguments.next().ok_or("usage: oddities ADDRESS [TICKS]")?)?;
+    let mut inspector = Inspector::serve(arguments.next().ok_or("usage: oddities ADDRESS [TICKS]")?)?;
     if let Some(ticks) = arguments.next().map(|ticks| ticks.parse::<u64>()).transpose()? {
         inspector.open(Timeline::new(game::record(ticks, ticks.checked_sub(5))?, game::new_setup)?)?;
     }

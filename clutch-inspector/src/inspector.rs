@@ -1,6 +1,7 @@
 //! The page's server, as the game sees it.
 
 use std::fmt;
+use std::net::ToSocketAddrs;
 use std::sync::Arc;
 
 use clutch::{Error, World};
@@ -27,10 +28,13 @@ impl Inspector {
     ///
     /// Each request needs the token in [`url`](Self::url). It is random, unless the environment has a
     /// `CLUTCH_INSPECTOR_TOKEN`. With that and a fixed port, an open page finds a game again that was restarted.
-    pub fn serve(address: &str) -> Result<Self, Error> {
-        let (desk, calls) = Desk::new();
+    pub fn serve(address: impl ToSocketAddrs) -> Result<Self, Error> {
+        let addresses = address.to_socket_addrs().map_err(|error| {
+            Error::other(format!("the inspector needs an address such as `127.0.0.1:0`: {error}"))
+        })?;
+        let (addresses, (desk, calls)) = (Vec::from_iter(addresses), Desk::new());
         let desk = Arc::new(desk);
-        Ok(Self { server: WebServer::start(address, Arc::clone(&desk))?, desk, live: Live::new(calls) })
+        Ok(Self { server: WebServer::start(&addresses, Arc::clone(&desk))?, desk, live: Live::new(calls) })
     }
 
     /// The address to open in a browser. Whoever has it can read the whole world.

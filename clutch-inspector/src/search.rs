@@ -3,16 +3,17 @@
 use std::cmp::Ordering;
 
 use clutch::dynamic::{Contents, DataKind, DataType, Token};
-use clutch::{Entity, Error, World};
+use clutch::{Entity, Error, SessionId, World};
 
 use crate::value::{Path, end_of_path, parse_entity};
 
 /// Longer ones come first, so that `<=` is not read as `<`.
 const COMPARISONS: [&str; 7] = ["<=", ">=", "!=", "=", "<", ">", "~"];
-const LONGEST_SEARCH: usize = 1000;
+const MOST_TERMS: usize = 12;
 /// A component that no more entities have than this is searched through its tables, and not slot by slot.
 const FEW: usize = 20_000;
 
+#[derive(Default)]
 pub(crate) struct Search(Vec<Term>);
 
 struct Term {
@@ -38,16 +39,19 @@ struct Comparison {
 
 impl Search {
     pub(crate) fn parse(text: &str, world: &World) -> Result<Self, Error> {
-        if text.len() > LONGEST_SEARCH {
-            return Err(Error::other(format!("a search has at most {LONGEST_SEARCH} bytes")));
-        }
         let (mut terms, mut rest) = (Vec::new(), text.trim());
         while !rest.is_empty() {
+            if terms.len() == MOST_TERMS {
+                return Err(Error::other(format!("a search has at most {MOST_TERMS} terms")));
+            }
             let is_negated = rest.starts_with('!');
             rest = &rest[usize::from(is_negated)..];
             let subject = take_word(&mut rest, end_of_path)?;
             let test = match parse_entity(&subject) {
                 Ok(entity) => Test::Is(entity),
+                Err(_) if ["and", "&&", "or", "||"].contains(&&*subject) => {
+                    return Err(Error::other("put only a space between two terms; all of them must hold"));
+                }
                 Err(_) => {
                     let path = Path::parse(&subject, &[DataKind::Component, DataKind::Relation], world)?;
                     match Comparison::take(&mut rest)? {
@@ -68,6 +72,14 @@ impl Search {
             }
         }
         Ok(true)
+    }
+
+    /// Fails if one of its paths looks like a mistake, by the values that were tested.
+    pub(crate) fn verdict(&self) -> Result<(), Error> {
+        self.0.iter().try_for_each(|term| match &term.test {
+            Test::Has(path) | Test::Compare(path, _) => path.verdict(),
+            Test::Is(_) => Ok(()),
+        })
     }
 
     /// The types that every match has.
@@ -96,6 +108,13 @@ impl Search {
         slots.sort_unstable();
         Some(slots)
     }
+}
+
+/// To serde, a `SessionId` such as `1s0` is one number.
+fn session_number(text: &str) -> Option<i128> {
+    let (slot, generation) = text.split_once('s')?;
+    let session = SessionId::with_generation(slot.parse().ok()?, generation.parse().ok()?);
+    serde_json::to_value(session).ok()?.as_u64().map(i128::from)
 }
 
 /// Takes a string in double quotes, or else as much as `end` says.
@@ -152,7 +171,11 @@ impl Comparison {
         };
         *rest = rest[operator.len()..].trim_start_matches('=').trim_start();
         let text = take_word(rest, |text| text.find(char::is_whitespace).unwrap_or(text.len()))?;
-        let (integer, float, entity) = (text.parse().ok(), text.parse().ok(), parse_entity(&text).ok());
+        let (integer, float, entity) = (
+            text.parse().ok().or_else(|| session_number(&text)),
+            text.parse().ok(),
+            parse_entity(&text).ok(),
+        );
         let text = if operator == "~" { text.to_lowercase() } else { text };
         Ok(Some(Self { operator, text, integer, float, entity }))
     }

@@ -191,3 +191,51 @@ fn a_name_means_the_type_that_a_load_would_take() {
         (None, "Obeys")
     );
 }
+
+#[test]
+fn a_traced_tick_names_each_commands_author_and_ends_as_any_other() {
+    #[derive(Event)]
+    struct Echo;
+
+    /// Every author queues the same type of command from this one line.
+    fn sow(commands: Commands, seed: &str) {
+        commands.spawn(seed.to_owned());
+    }
+
+    #[system]
+    fn farm(commands: Commands) {
+        commands.trigger(Echo);
+        sow(commands, "farm");
+    }
+
+    #[system]
+    fn reply(_: On<Echo>, commands: Commands) {
+        sow(commands, "reply");
+    }
+
+    #[system]
+    fn echo(_: On<Echo>, commands: Commands) {
+        sow(commands, "echo");
+    }
+
+    let [mut traced, mut plain] = [(); 2].map(|()| {
+        let mut world = World::new();
+        world
+            .add_observer((echo, reply))
+            .and_then(|()| world.add_schedule(Schedule::new(Update, farm)))
+            .unwrap();
+        world
+    });
+    let ((sender, steps), mut sown) = (std::sync::mpsc::channel(), 0);
+    clutch::dynamic::trace_next_tick(&mut traced, move |step, contents| {
+        if let Some((step, new)) = step.zip(contents.entity_in(sown)) {
+            sown += 1;
+            let seed = contents.component(new, DataType::component::<String>()).unwrap();
+            sender.send((format!("{:?}", step.system()), seed.to_string())).unwrap();
+        }
+    });
+    [&mut traced, &mut plain].into_iter().for_each(|world| world.tick(&TickInput::new()).unwrap());
+    let (authors, seeds): (Vec<_>, Vec<_>) = steps.iter().unzip();
+    assert!(authors == seeds && seeds == [r#""farm""#, r#""echo""#, r#""reply""#], "{authors:?} {seeds:?}");
+    assert_eq!(traced.checksum().unwrap(), plain.checksum().unwrap());
+}

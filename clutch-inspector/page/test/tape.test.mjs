@@ -17,7 +17,7 @@ test("on a dungeon tape, blame finds what lowered a hero's health, and lands on 
   await field(page, "Vitality.left").waitFor();
   const hurt = Number(placeOf(page).tick) - 1;
   await role(page, "button", "Step").click();
-  await search(page, "Vitality");
+  await search(page, "Kind != Wall");
   await role(page, "link", "History of Vitality.left").click();
   await page.getByText(`hurt changed it in tick ${hurt}`).waitFor();
   await role(page, "img", "Vitality.left over time").waitFor();

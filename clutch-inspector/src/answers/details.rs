@@ -26,12 +26,6 @@ pub(super) fn row(entity: Entity, world: &World) -> Value {
     json!({ "entity": entity.to_string(), "values": values, "has_children": world.children(entity).next().is_some() })
 }
 
-pub(super) fn children(parent: Entity, from: usize, world: &World) -> Value {
-    let mut children = world.children(parent).skip(from);
-    let rows = Vec::from_iter(children.by_ref().take(PAGE).map(|child| row(child, world)));
-    json!({ "rows": rows, "next": children.next().map(|_| from + PAGE), "searched": [] })
-}
-
 /// A value with its first piece. One that cannot be serialized has only its name.
 fn shown(ty: DataType, value: ValueRef<'_>, contents: Contents<'_>) -> Value {
     let (name, window) = (contents.name(ty), Window::piece(0));
@@ -96,6 +90,6 @@ pub(super) fn globals(world: &World) -> Value {
         "events": Vec::from_iter(events.map(|ty| {
             json!({ "name": contents.name(ty), "sent": some(contents.events(ty), |event| brief(event).into()) })
         })),
-        "sessions": some(world.sessions(), |session| session.to_string().into()),
+        "sessions": some(world.sessions(), |session| format!("{session} ({})", json!(session)).into()),
     })
 }

@@ -67,7 +67,7 @@ fn first(search: &Search, timeline: &mut Timeline) -> Result<Value, Error> {
         }
         Ok(Continue(()))
     });
-    Ok(found?.into())
+    found?.map_or_else(|| search.verdict().map(|()| Value::Null), Ok)
 }
 
 /// Its components, its parent and its targets, in words.

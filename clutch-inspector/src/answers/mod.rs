@@ -36,7 +36,9 @@ pub(crate) fn look(question: &Look, world: &World) -> Result<Work, Error> {
             return Scan::rows(search, *from, *roots, world).map(Work::Scan);
         }
         Look::Plot { search, axes } => return Scan::points(search, axes, world).map(Work::Scan),
-        Look::Children { entity, from } => details::children(parse_entity(entity)?, *from, world),
+        Look::Children { entity, from } => {
+            return Ok(Work::Scan(Scan::children(parse_entity(entity)?, *from, world)));
+        }
         Look::Entity { entity } => details::entity(parse_entity(entity)?, world),
         Look::Value { field, from } => details::piece(&field.resolve(world)?, *from, world)?,
         Look::Number { field } => details::number(&field.resolve(world)?, world)?,

@@ -1,6 +1,6 @@
 //! Going through a world's entities a slice at a time. A live game ticks between the slices.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use clutch::dynamic::{Contents, DataKind};
 use clutch::{Entity, Error, World};
@@ -12,8 +12,9 @@ use crate::value::Path;
 
 /// The most points in a plot.
 const POINTS: usize = 3000;
-/// The slots that are tested between two looks at the clock.
-const BATCH: usize = 64;
+/// The most slots that are tested between two looks at the clock. They are fewer while a batch is not quick.
+const BATCH: usize = 32;
+const QUICK: Duration = Duration::from_micros(50);
 /// Steps of this many slots come by each once, and scatter them, since it is a prime above any number of slots.
 const SCATTER: u64 = 11_400_714_819_323_198_549;
 
@@ -25,7 +26,11 @@ pub(crate) struct Scan {
 }
 
 enum Goal {
-    Rows { roots: bool },
+    Rows {
+        roots: bool,
+    },
+    /// From this place among them on.
+    Children(usize),
     Points(Vec<Path>),
 }
 
@@ -38,6 +43,12 @@ impl Scan {
             None => Box::new(from..contents.slots()),
         };
         Ok(Box::new(Self { search, slots, goal: Goal::Rows { roots }, found: Vec::new() }))
+    }
+
+    pub(super) fn children(parent: Entity, from: usize, world: &World) -> Box<Self> {
+        let slots = Vec::from_iter(world.children(parent).skip(from).take(PAGE + 1).map(Entity::index));
+        let (search, slots) = (Search::default(), Box::new(slots.into_iter()));
+        Box::new(Self { search, slots, goal: Goal::Children(from), found: Vec::new() })
     }
 
     /// The matches that have numbers for both axes, or an even sample of them.
@@ -61,21 +72,31 @@ impl Scan {
 
     /// Goes on until it has the answer, or until about `deadline`.
     pub(crate) fn work(&mut self, world: &World, deadline: Instant) -> Result<Option<Value>, Error> {
-        let (contents, mut tested) = (Contents::of(world), 0_usize);
+        let (contents, mut last_look) = (Contents::of(world), Instant::now());
+        let (mut batch, mut tested) = (1, 0);
         while let Some(slot) = self.slots.next() {
             if let Some(entity) = contents.entity_in(slot)
                 && self.search.matches(entity, contents)?
                 && let Some(found) = self.describe(entity, world)?
             {
-                if self.found.len() == if matches!(self.goal, Goal::Rows { .. }) { PAGE } else { POINTS } {
+                if self.found.len() == if matches!(self.goal, Goal::Points(_)) { POINTS } else { PAGE } {
                     return Ok(Some(self.finish(Some(slot), contents)));
                 }
                 self.found.push(found);
             }
             tested += 1;
-            if tested.is_multiple_of(BATCH) && Instant::now() >= deadline {
-                return Ok(None);
+            if tested == batch {
+                let now = Instant::now();
+                if now >= deadline {
+                    return Ok(None);
+                }
+                batch = if now - last_look < QUICK { BATCH.min(2 * batch) } else { 1 };
+                (tested, last_look) = (0, now);
             }
+        }
+        self.search.verdict()?;
+        if let Goal::Points(axes) = &self.goal {
+            axes.iter().try_for_each(Path::verdict)?;
         }
         Ok(Some(self.finish(None, contents)))
     }
@@ -85,6 +106,7 @@ impl Scan {
             Goal::Rows { roots } => {
                 return Ok((!roots || world.parent(entity).is_none()).then(|| row(entity, world)));
             }
+            Goal::Children(_) => return Ok(Some(row(entity, world))),
             Goal::Points(axes) => axes,
         };
         let number = |axis: &Path| {
@@ -96,14 +118,14 @@ impl Scan {
 
     /// `next` is the slot of the first match that is left out.
     fn finish(&mut self, next: Option<u32>, contents: Contents<'_>) -> Value {
-        let (mut answer, found) = (json!({ "next": next }), std::mem::take(&mut self.found).into());
-        match self.goal {
-            Goal::Rows { .. } => {
-                answer["rows"] = found;
-                answer["searched"] = self.search.required().map(|ty| contents.name(ty)).collect();
-            }
-            Goal::Points(_) => answer["points"] = found,
-        }
+        let searched = Vec::from_iter(self.search.required().map(|ty| contents.name(ty)));
+        let (key, next) = match self.goal {
+            Goal::Rows { .. } => ("rows", json!(next)),
+            Goal::Children(from) => ("rows", json!(next.map(|_| from + PAGE))),
+            Goal::Points(_) => ("points", json!(next)),
+        };
+        let mut answer = json!({ "next": next, "searched": searched });
+        answer[key] = std::mem::take(&mut self.found).into();
         answer
     }
 }

@@ -4,7 +4,7 @@ mod guard;
 mod routes;
 
 use std::convert::Infallible;
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, TcpListener};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -28,10 +28,10 @@ pub(crate) struct WebServer {
 }
 
 impl WebServer {
-    pub(crate) fn start(address: &str, desk: Arc<Desk>) -> Result<Self, Error> {
-        let listener = TcpListener::bind(address).map_err(|error| {
+    pub(crate) fn start(addresses: &[SocketAddr], desk: Arc<Desk>) -> Result<Self, Error> {
+        let listener = TcpListener::bind(addresses).map_err(|error| {
             Error::other(format!(
-                "the inspector cannot listen on {address}: {error}; `127.0.0.1:0` takes any free port"
+                "the inspector cannot listen on {addresses:?}: {error}; `127.0.0.1:0` takes any free port"
             ))
         })?;
         listener.set_nonblocking(true)?;

@@ -107,7 +107,7 @@ impl Timeline {
     /// the same value is none, and neither is the tape's starting state. Gaining or losing the part is one.
     ///
     /// `path` is as a [`Diff`](clutch::Diff) prints it: `Health`, `Health.0` or `Bag.items[3].name`. It is an error if
-    /// there is no such type or field.
+    /// there is no such type, or if the entity's value has never had such a field.
     pub fn blame(&mut self, entity: Entity, path: &str, tick: u64) -> Result<Option<Blame>, Error> {
         self.blame_of(Owner::Entity(entity), path, tick)
     }
@@ -115,6 +115,17 @@ impl Timeline {
     /// Like [`blame`](Self::blame), for a part of a resource.
     pub fn blame_resource(&mut self, path: &str, tick: u64) -> Result<Option<Blame>, Error> {
         self.blame_of(Owner::World, path, tick)
+    }
+
+    /// Like [`blame`](Self::blame), for a part of the value of an edge. `path` starts with the relation's name.
+    pub fn blame_relation(
+        &mut self,
+        source: Entity,
+        target: Entity,
+        path: &str,
+        tick: u64,
+    ) -> Result<Option<Blame>, Error> {
+        self.blame_of(Owner::Edge(source, target), path, tick)
     }
 
     fn blame_of(&mut self, owner: Owner, path: &str, tick: u64) -> Result<Option<Blame>, Error> {
@@ -147,7 +158,7 @@ impl Timeline {
             }
             end = start;
         }
-        Ok(None)
+        field.path.verdict().map(|()| None)
     }
 
     /// The least `current_tick()` at which `test` holds. It tries every tick in turn, from the tape's starting state.
@@ -239,7 +250,7 @@ impl Timeline {
             let outcome = self.world.tick(&self.tape.input(tick)?);
             outcome.or_else(|error| if self.world.current_tick() > tick { Ok(()) } else { Err(error) })?;
         } else {
-            self.tape.step(&mut self.world).inspect_err(|error| {
+            self.tape.step(&mut self.world, &self.loaded).inspect_err(|error| {
                 if let Error::Desync(desync) = error {
                     self.desync = Some(desync.clone());
                 }

@@ -14,14 +14,22 @@ use super::path::Step;
 /// Sets a field to what the user has typed. After an error nothing has changed.
 pub(crate) fn edit(world: &mut World, field: &Field, text: &str) -> Result<(), Error> {
     let is_gone = || Error::other(format!("`{}` is no longer there", field.path.text));
-    let mut whole = Node::of(field.whole(Contents::of(world)).ok_or_else(is_gone)?, Window::WHOLE)
-        .map_err(|error| field.path.unreadable(&error))?;
-    let part = find(&mut whole, &field.path.steps).ok_or_else(is_gone)?;
-    *part = parse_like(part, text)?;
-
-    let mut encoder = ValueEncoder::new();
-    let (shape, bytes) = encoder.encode(&Edited(whole), None)?;
-    let value = field.path.ty.decode(shape, bytes)?;
+    let old = field.whole(Contents::of(world)).ok_or_else(is_gone)?;
+    field.path.walk(old, &mut |_| {})?;
+    let rewrite = |parse: fn(&Node, &str) -> Result<Node, Error>| {
+        let mut whole = Node::of(old, Window::WHOLE)?;
+        let part = find(&mut whole, &field.path.steps).ok_or_else(is_gone)?;
+        *part = parse(part, text)?;
+        let mut encoder = ValueEncoder::new();
+        let (shape, bytes) = encoder.encode(&Edited(whole), None)?;
+        field.path.ty.decode(shape, bytes)
+    };
+    // An empty option does not tell what it could hold, so `123` may be meant as text.
+    let as_text = |old: &Node, text: &str| match old {
+        Node::None => Ok(Node::Text(text.into(), text.len())),
+        _ => parse_like(old, text),
+    };
+    let value = rewrite(parse_like).or_else(|error| rewrite(as_text).map_err(|_| error))?;
     match field.owner {
         Owner::Entity(entity) => value.write_component(world, entity),
         Owner::World => value.write_resource(world),
@@ -63,7 +71,13 @@ fn parse_like(old: &Node, text: &str) -> Result<Node, Error> {
             .map(|number| Node::F64(number.to_bits()))
             .ok_or_else(|| is_not("a number that an `f64` can hold")),
         Node::Entity(_) => parse_entity(word).map(Node::Entity),
+        Node::Unit => {
+            Err(Error::other("that part holds nothing; to change an item of a set, edit the whole set"))
+        }
         Node::None if word == "None" => Ok(Node::None),
+        Node::None if word.parse::<f32>().is_ok_and(|number| !is_meant(number.into())) => {
+            Err(is_not("a number that every float can hold; set the option to 0 first"))
+        }
         _ => Ok(parse_entity(word).map_or_else(
             |_| Node::Typed(serde_json::from_str(word).unwrap_or_else(|_| word.into())),
             Node::Entity,

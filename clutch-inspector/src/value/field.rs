@@ -29,7 +29,16 @@ impl Field {
             Owner::World => DataKind::Resource,
             Owner::Edge(..) => DataKind::Relation,
         };
-        Ok(Self { owner, path: Path::parse(path, &[kind], world)? })
+        let path = Path::parse(path, &[kind], world).map_err(|error| {
+            match Path::parse(path, &[DataKind::Component, DataKind::Resource, DataKind::Relation], world) {
+                Ok(other) => Error::other(format!(
+                    "`{path}` names a {:?}, and not a {kind:?}; there are `blame`, `blame_resource` and `blame_relation`",
+                    other.ty.kind()
+                )),
+                Err(_) => error,
+            }
+        })?;
+        Ok(Self { owner, path })
     }
 
     /// The whole value that it is a part of.

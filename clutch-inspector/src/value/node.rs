@@ -95,7 +95,7 @@ impl Open {
     fn close(mut self, is_whole: bool) -> Node {
         // The order of a hash table is no part of its value.
         if is_whole && matches!(self.group, Some(Group::HashMap | Group::HashSet)) {
-            self.parts.sort_by_cached_key(|(label, _)| label.step());
+            self.parts.sort_by_cached_key(|(label, _)| format!("{label:?}"));
         }
         let node = match (self.leaf, self.group) {
             (Some(leaf), _) => leaf,

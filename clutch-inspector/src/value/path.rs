@@ -1,7 +1,11 @@
 //! A type and a way into it, such as `Bag.items[3].name`. It is written as a `Diff` prints it.
 
+use std::cell::RefCell;
+
 use clutch::dynamic::{Contents, DataKind, DataType, Group, Part, Token, ValueRef};
 use clutch::{Error, World};
+
+const LONGEST_PATH: usize = 2000;
 
 /// One step of a path.
 #[derive(Clone, Debug)]
@@ -27,11 +31,16 @@ pub(crate) struct Path {
     pub(crate) ty: DataType,
     pub(crate) text: String,
     pub(super) steps: Vec<Step>,
+    /// Whether any value that was walked could have this part, and else what one of them was.
+    fit: RefCell<Option<Result<(), String>>>,
 }
 
 impl Path {
     /// Reads a path that starts with the stable name of a type of one of these kinds.
     pub(crate) fn parse(text: &str, kinds: &[DataKind], world: &World) -> Result<Self, Error> {
+        if text.len() > LONGEST_PATH {
+            return Err(Error::other(format!("a path has at most {LONGEST_PATH} bytes")));
+        }
         let contents = Contents::of(world);
         // A name may itself hold dots, so the longest one that fits is meant.
         let ends = text.match_indices(['.', '[']).map(|(end, _)| end).chain([text.len()]);
@@ -39,7 +48,7 @@ impl Path {
             for &kind in kinds {
                 let met = || contents.types().find(|&ty| ty.kind() == kind && contents.name(ty) == name);
                 if let Some(ty) = DataType::named(world, kind, name)?.or_else(met) {
-                    return Ok(Self { ty, text: text.into(), steps: steps(rest)? });
+                    return Ok(Self { ty, text: text.into(), steps: steps(rest)?, fit: RefCell::default() });
                 }
             }
         }
@@ -58,12 +67,11 @@ impl Path {
         self.steps.is_empty()
     }
 
-    /// Shows `visit` this part of a value, and says whether there is one. An option, an enum or a list may lack it
-    /// for now. If no value of the type can have it, that is an error.
+    /// Shows `visit` this part of a value, and says whether there is one.
     pub(crate) fn walk(&self, value: ValueRef<'_>, visit: &mut dyn FnMut(Token<'_>)) -> Result<bool, Error> {
         // How many parts the walk is inside, and how many of those, from the outermost on, are on the path.
         let (mut depth, mut matched) = (0, 0);
-        let (mut is_found, mut may_vary) = (self.is_whole(), false);
+        let (mut found, mut may_vary) = (usize::from(self.is_whole()), false);
         value
             .walk(&mut |token| {
                 let is_on_path = depth == matched;
@@ -74,7 +82,7 @@ impl Path {
                     Token::Enter(part) => {
                         if is_on_path && self.steps.get(depth).is_some_and(|step| step.leads_to(part)) {
                             matched += 1;
-                            is_found |= matched == self.steps.len();
+                            found += usize::from(matched == self.steps.len());
                         }
                         depth += 1;
                     }
@@ -83,20 +91,38 @@ impl Path {
                         matched = matched.min(depth);
                     }
                     Token::Open(Group::Tuple | Group::Struct) => {}
-                    Token::Open(_)
-                    | Token::None
-                    | Token::Some
-                    | Token::Variant(_)
-                    | Token::UnitVariant(_) => {
+                    Token::Open(_) => {
+                        may_vary |= is_on_path
+                            && self.steps.get(depth).is_some_and(|step| step.text.starts_with('['));
+                    }
+                    Token::None | Token::Some | Token::Variant(_) | Token::UnitVariant(_) => {
                         may_vary |= is_on_path;
                     }
                     _ => {}
                 }
             })
             .map_err(|error| self.unreadable(&error))?;
-        match is_found || may_vary {
-            true => Ok(is_found),
-            false => Err(Error::other(format!("there is no `{}`; such a value is {value}", self.text))),
+        match &mut *self.fit.borrow_mut() {
+            fit if found > 0 || may_vary => *fit = Some(Ok(())),
+            fit => _ = fit.get_or_insert_with(|| Err(value.to_string())),
+        }
+        match found {
+            0 | 1 => Ok(found == 1),
+            _ => Err(Error::other(format!(
+                "`{}` stands for several entries, whose long keys print alike",
+                self.text
+            ))),
+        }
+    }
+
+    /// Fails if the path looks like a mistake. An option, an enum or a list may lack a part for now, and serde may
+    /// skip a field. So that is only if no value that was walked had it, and nothing on the way could vary.
+    pub(crate) fn verdict(&self) -> Result<(), Error> {
+        match &*self.fit.borrow() {
+            Some(Err(value)) => {
+                Err(Error::other(format!("there is no `{}`; such a value is {value}", self.text)))
+            }
+            _ => Ok(()),
         }
     }
 }

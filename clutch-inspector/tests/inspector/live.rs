@@ -37,6 +37,7 @@ fn a_search_goes_by_components_values_relations_and_handles() {
                 ("Kit.moods = Hunting Kit.pet = 1v1 Kit.ranks = true", "0v1"),
                 ("Kit.moods[4]", ""),
                 ("Sprite", "1v1"),
+                ("Kit.seed = 0s7", "0v1"),
                 ("Owes = 0v1 Owes.0 = 3", "2v1"),
                 ("1v1", "1v1"),
                 ("1v2", ""),
@@ -166,6 +167,7 @@ fn an_edit_changes_just_its_field() {
                 ("0v1", "Kit.pet", "None"),
                 ("0v1", "Kit.luck", "-3"),
                 ("0v1", "Kit.letter", "x"),
+                ("0v1", "Kit.motto", "123"),
                 ("0v1", "Kit.bag[\"gem\"]", "0"),
                 ("0v1", "Kit.ranks[0].1.0", "false"),
                 ("", "Clock.0", "18446744073709551615"),
@@ -178,6 +180,7 @@ fn an_edit_changes_just_its_field() {
     (kit.speed, kit.pet, kit.luck, kit.letter) = (2.5, None, Some(-3), 'x');
     kit.moods = vec![Mood::Bored, Mood::Fleeing(8), Mood::Torn(1, 9), Mood::Hunting { prey: goblin }];
     kit.bag.insert("gem".into(), 0);
+    kit.motto = Some("123".into());
     kit.ranks.insert(1, (false, 0.5));
     assert_eq!((world.get::<Kit>(goblin).unwrap(), world.resource::<Clock>().unwrap().0), (&kit, u64::MAX));
     let debts = world.relations::<Owes>();
@@ -201,6 +204,8 @@ fn an_edit_that_does_not_fit_is_refused_with_the_reason_and_changes_nothing() {
                 ("0v1", "Kit.letter", "xy", "char"),
                 ("0v1", "Kit.moods[0]", "Angry", "Bored"),
                 ("0v1", "Kit.pet", "7", "handle"),
+                ("0v1", "Kit.seen[4]", "5", "whole set"),
+                ("0v1", "Kit.luck", "1e300", "every float"),
                 ("0v1", "Kit.ranks[0].1.0", "perhaps", "boolean"),
                 ("0v1", "Kit.moods[7]", "Calm", "no longer there"),
                 ("0v2", "Health.0", "1", "no longer there"),
@@ -212,4 +217,23 @@ fn an_edit_that_does_not_fit_is_refused_with_the_reason_and_changes_nothing() {
         },
     );
     assert_eq!(world.checksum().unwrap(), before);
+}
+
+#[test]
+fn keys_that_print_alike_are_not_taken_for_each_other() {
+    let (mut world, goblin) = game::new_game().unwrap();
+    world.get_mut::<Kit>(goblin).unwrap().bag =
+        [1, 2].map(|last| (format!("{}{last}", "a".repeat(300)), last)).into();
+    visit(
+        serve().allow_edits(),
+        &mut world,
+        |_| {},
+        |browser| {
+            let piece =
+                json!({ "look": { "value": { "field": { "owner": "0v1", "path": "Kit.bag" }, "from": 0 } } });
+            let lines = browser.ask(piece).unwrap();
+            let error = edit(browser, "0v1", lines[2]["path"].as_str().unwrap(), "9").unwrap_err();
+            assert!(error.contains("several entries"), "{error}");
+        },
+    );
 }

@@ -7,7 +7,7 @@ use clutch::prelude::*;
 use clutch_inspector::Timeline;
 use serde_json::{Value, json};
 
-use crate::game::{self, CURSE_LINE, Clock, Cursed, Health, Kit};
+use crate::game::{self, CURSE_LINE, Clock, Cursed, Health, Kit, Owes};
 
 fn timeline(ticks: u64) -> (Timeline, Entity) {
     (Timeline::new(game::record(ticks, None).unwrap(), game::new_setup).unwrap(), game::new_game().unwrap().1)
@@ -75,6 +75,9 @@ fn blame_names_the_system_the_observer_or_the_command_that_changed_the_value() {
     let curse = timeline.blame(goblin, "game.Cursed", 60).unwrap().unwrap();
     let line = curse.location.unwrap();
     assert!((curse.tick, line.line()) == (30, CURSE_LINE) && line.file().ends_with("game.rs"), "{curse:?}");
+    let debtor = timeline.seek(0).unwrap().relations::<Owes>().sources(goblin).next().unwrap();
+    let pardon = timeline.blame_relation(debtor, goblin, "Owes.0", 200).unwrap().unwrap();
+    assert_eq!((pardon.tick, pardon.before, pardon.after), (90, json!(3), Value::Null));
     let dusk = timeline.blame_resource("Light", 200).unwrap().unwrap();
     assert_eq!((dusk.tick, dusk.system, dusk.after), (60, "plot", json!("Night")));
 }
@@ -85,6 +88,7 @@ fn paths_are_as_a_diff_prints_them_and_values_as_json_has_them() {
     let mut blame =
         |path, tick| timeline.blame(goblin, path, tick).unwrap().map(|write| (write.before, write.after));
     assert_eq!(blame("Kit.speed", 60), Some((json!(0.1_f32), json!("-inf"))));
+    assert_eq!(blame("Kit.title", 80), Some((Value::Null, json!("Chief"))));
     assert_eq!(blame("Kit.seed", 60), Some((json!(7), json!("18446744073709551615"))));
     assert_eq!(blame("Kit.moods[0]", 60), Some((json!("Calm"), json!({ "Fleeing": 2 }))));
     assert_eq!(
@@ -118,9 +122,15 @@ fn a_wrong_path_is_an_error_that_says_what_there_is() {
         ("Health.1", "such a value is { .0 = 49 }"),
         ("Kit.sped", "there is no `Kit.sped`"),
         ("Kit.moods[0", "no step of a path"),
-        ("Clock", "names no component"),
+        ("Clock", "blame_resource"),
+        ("Hoard.0.1", "there is no `Hoard.0.1`"),
     ] {
-        let error = timeline.blame(goblin, path, 15).unwrap_err().to_string();
+        let owner = if path.starts_with("Hoard") {
+            timeline.seek(0).unwrap().children(goblin).next().unwrap()
+        } else {
+            goblin
+        };
+        let error = timeline.blame(owner, path, 15).unwrap_err().to_string();
         assert!(error.contains(expected), "{path}: {error}");
     }
     assert!(timeline.blame(goblin, "Health", 21).is_err());
@@ -151,4 +161,11 @@ fn a_tape_is_shown_only_as_far_as_it_verifies() {
         assert_eq!(timeline.seek(45).unwrap().resource::<Clock>().unwrap().0, 45);
     }
     assert!(timeline.first_tick(|_| false).is_err());
+}
+
+#[test]
+fn a_wrong_setup_is_named_as_the_cause_of_a_desync() {
+    let mut timeline = Timeline::new(game::record(20, None).unwrap(), || Ok(World::new())).unwrap();
+    let error = timeline.seek(20).unwrap_err().to_string();
+    assert!(error.contains("set-up") || error.contains("no place for"), "{error}");
 }

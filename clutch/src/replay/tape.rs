@@ -211,9 +211,9 @@ impl Tape {
     }
 
     /// Replays the tick that `world` is at, and checks it as [`verify`](Self::verify) does. A tick that failed when it
-    /// was recorded is no error.
-    pub fn step(&self, world: &mut World) -> Result<(), Error> {
-        self.replay_tick(world, &Default::default)
+    /// was recorded is no error. `start` is what [`rewind`](Self::rewind) gave, and helps to explain a desync.
+    pub fn step(&self, world: &mut World, start: &Loaded) -> Result<(), Error> {
+        self.replay_tick(world, &|| [inexactness(start), String::new()])
     }
 
     /// The `hints` go before and after what a desync says of the tick's own failure.

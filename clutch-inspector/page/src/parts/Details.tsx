@@ -3,7 +3,7 @@
 import { useState } from "react";
 import { Button } from "react-aria-components";
 import { useAnswer } from "../answers";
-import { questions, type Relation, type Some } from "../api";
+import { questions, type Relation, type Shown, type Some } from "../api";
 import { useGame } from "../game";
 import { select, usePlace } from "../place";
 import { Given, Handle, Link, Linked, Note, Rest, Section } from "./basics";
@@ -31,7 +31,7 @@ export function Details() {
 }
 
 function Entity({ entity }: { entity: string }) {
-  const [answer, { tick }] = [useAnswer(questions.entity(entity)), useGame()];
+  const [answer, { status, tick }] = [useAnswer(questions.entity(entity)), useGame()];
   return (
     <>
       <header>
@@ -69,7 +69,7 @@ function Entity({ entity }: { entity: string }) {
           )
         }
       </Given>
-      {tick !== undefined && <Life entity={entity} />}
+      {status.kind === "tape" && <Life entity={entity} start={status.start} />}
     </>
   );
 }
@@ -86,13 +86,16 @@ function Handles({ of, title }: { of: Some<string>; title?: string }) {
   );
 }
 
+/** Whether there is nothing to show of it but the name of its type. */
+const isBare = ({ lines }: Shown) => lines?.length === 1 && lines[0]?.kind === "group";
+
 function Edges({ entity, relation: { name, targets, sources } }: { entity: string; relation: Relation }) {
   return (
     <Section title={name}>
       {targets.first.map(({ entity: target, value }) => (
         <div key={target}>
           <Handles title="to" of={{ first: [target], count: 1 }} />
-          {value && <Value owner={`${entity}>${target}`} shown={value} />}
+          {value && !isBare(value) && <Value owner={`${entity}>${target}`} shown={value} />}
         </div>
       ))}
       <Rest of={targets} />
@@ -101,7 +104,7 @@ function Edges({ entity, relation: { name, targets, sources } }: { entity: strin
   );
 }
 
-function Life({ entity }: { entity: string }) {
+function Life({ entity, start }: { entity: string; start: number }) {
   const [isOpen, setOpen] = useState(false);
   const answer = useAnswer(isOpen ? questions.life(entity) : null, { tick: null });
   return (
@@ -112,7 +115,7 @@ function Life({ entity }: { entity: string }) {
             <ol className="life">
               {moments.map(({ tick, what, gains, loses }) => (
                 <li key={tick}>
-                  <Link to={{ tick }}>tick {tick}</Link>
+                  <Link to={{ tick }}>{tick === start ? "at the start" : `in tick ${tick - 1}`}</Link>
                   <span>
                     {what !== "changes" && <b>{what} </b>}
                     <ins>

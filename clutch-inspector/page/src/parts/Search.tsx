@@ -26,11 +26,7 @@ export function Search({ children }: { children?: ReactNode }) {
     <>
       <div className="toolbar">
         <SearchField aria-label="Search" value={typed} onChange={setTyped} onSubmit={submit} onClear={() => submit("")}>
-          <Input
-            ref={input}
-            spellCheck={false}
-            placeholder={'Search, as in  Health < 30  !Pilot  Name ~ "gob"  12v1'}
-          />
+          <Input ref={input} spellCheck={false} placeholder={'Health < 30  !Pilot  Name ~ "gob"  (Enter searches)'} />
         </SearchField>
         {tick !== undefined && (
           <Button isDisabled={!typed.trim()} onPress={seek}>

@@ -92,9 +92,10 @@ function Scatter({ points, isSample, titles, selected }: ScatterProps) {
           {
             data: dataOf(points.filter(([entity]) => entity === selected)),
             backgroundColor: "transparent",
-            borderColor: "#e8833a",
+            borderColor: "#f0263c",
             borderWidth: 2,
             pointRadius: 9,
+            order: -1,
           },
         ]}
         options={{
@@ -115,7 +116,7 @@ function Scatter({ points, isSample, titles, selected }: ScatterProps) {
       <footer>
         <span className="dim">
           {isSample && "An even sample of "}
-          {count(points.length)} entities. Click one to select it.
+          {count(points.length)} points. Click one to select its entity.
         </span>
         {legend.map((value) => (
           <span key={value} className="key">
