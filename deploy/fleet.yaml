@@ -54,8 +54,8 @@ spec:
                 - --grace-period=60
               resources:
                 requests:
-                  cpu: 100m
-                  memory: 64Mi
+                  cpu: 50m
+                  memory: 32Mi
                 limits:
                   memory: 128Mi
               securityContext:
