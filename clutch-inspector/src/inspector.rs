@@ -56,7 +56,7 @@ impl Inspector {
 
     /// Answers the page. Call it between ticks, once for each turn of the game's loop.
     ///
-    /// It takes less time than has passed since the last call, and long work goes on in the next. While the page has
+    /// It takes a bounded share of the time since the last call, and long work goes on in the next. While the page has
     /// the game paused, it does not return. That ends 5 seconds after the page is closed.
     pub fn poll(&mut self, world: &mut World) {
         self.live.poll(world, &self.desk);
