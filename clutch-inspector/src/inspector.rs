@@ -12,8 +12,8 @@ use crate::live::{Live, Rights};
 use crate::player;
 use crate::timeline::Timeline;
 
-/// Serves a web page that shows a running game, if you [`poll`](Self::poll), or a tape, if you [`open`](Self::open) one.
-/// Dropping it closes the port.
+/// Serves a web page that shows a running game, if you [`poll`](Self::poll), or a tape, if you [`open`](Self::open)
+/// one. Dropping it closes the port.
 ///
 /// Looking never changes a checksum. The page may pause the game, and may not edit it, unless you say otherwise.
 pub struct Inspector {

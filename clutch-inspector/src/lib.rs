@@ -1,5 +1,5 @@
 //! A debugger for [clutch] that goes back in time. An [`Inspector`] serves a web page that shows a running game or a
-//! tape. A [`Timeline`] answers the questions about a tape from code: who changed this value, when, and from which line.
+//! tape. A [`Timeline`] answers from code: who changed this value, when, and from which line.
 //!
 //! ```
 //! use clutch::prelude::*;

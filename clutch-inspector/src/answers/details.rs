@@ -58,7 +58,8 @@ pub(super) fn entity(entity: Entity, world: &World) -> Value {
             json!({ "entity": handle(target), "value": value })
         };
         let sources = contents.sources(ty, entity).filter(|_| !ty.is_symmetric());
-        json!({ "name": contents.name(ty), "targets": some(contents.targets(ty, entity), edge), "sources": some(sources, handle) })
+        let targets = some(contents.targets(ty, entity), edge);
+        json!({ "name": contents.name(ty), "targets": targets, "sources": some(sources, handle) })
     });
     json!({
         "components": Vec::from_iter(components.into_iter().map(|(ty, value)| shown(ty, value, contents))),

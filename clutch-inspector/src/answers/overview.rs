@@ -24,7 +24,8 @@ pub(super) fn types(world: &World) -> Value {
     let described = types.into_iter().map(|(name, (count, ty, entity))| {
         let node = contents.component(entity, ty).and_then(|value| Node::of(value, Window::piece(0)).ok());
         let lines = node.into_iter().flat_map(|node| lines(&node, name, Window::piece(0)));
-        json!({ "name": name, "count": count, "numbers": Vec::from_iter(lines.filter(Line::is_number).map(|line| line.path)) })
+        let numbers = Vec::from_iter(lines.filter(Line::is_number).map(|line| line.path));
+        json!({ "name": name, "count": count, "numbers": numbers })
     });
     described.collect()
 }

@@ -32,7 +32,8 @@ impl Field {
         let path = Path::parse(path, &[kind], world).map_err(|error| {
             match Path::parse(path, &[DataKind::Component, DataKind::Resource, DataKind::Relation], world) {
                 Ok(other) => Error::other(format!(
-                    "`{path}` names a {:?}, and not a {kind:?}; there are `blame`, `blame_resource` and `blame_relation`",
+                    "`{path}` names a {:?}, and not a {kind:?}; there are `blame`, `blame_resource` and \
+                     `blame_relation`",
                     other.ty.kind()
                 )),
                 Err(_) => error,

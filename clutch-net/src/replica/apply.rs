@@ -61,7 +61,7 @@ impl Applier<'_> {
             scratch.fill(edits.by_ref().take(count));
             self.edit_entity(subject, &mut scratch, update.tick)?;
         }
-        // A table keeps its memory when its entities leave, so a tour of many tables would hold a multiple of the limit.
+        // A table keeps its memory when its entities leave, so a tour of many tables would pass the limit.
         if self.held.moved > self.meter.limit() {
             self.held.moved = 0;
             self.world.shrink_to_fit();
