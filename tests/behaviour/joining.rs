@@ -155,7 +155,7 @@ fn a_restore_refuses_systems_in_another_order_but_not_other_hooks() {
 numbers! {
     Component Loot;
     #[component(sparse, tracked)] Component Blessed;
-    Resource Weather;
+    Resource Climate;
     Event Thunder;
     Input Shout;
 }
@@ -165,7 +165,7 @@ fn register_all_lets_a_world_load_every_kind_of_type() {
     let mut world = World::new();
     let [entity, other] = [(); 2].map(|()| world.spawn((Loot(1), Blessed(2), String::from("chest"))));
     world.despawn(other).unwrap();
-    world.insert_resource(Weather(3));
+    world.insert_resource(Climate(3));
     world.send(Thunder(4));
     let (save, mut joiner) = (saved(&mut world), World::new());
     assert_eq!(World::new().load(&save[..]).unwrap().dropped().len(), 5);
