@@ -11,7 +11,7 @@ use crate::search::Search;
 use crate::value::Path;
 
 /// The most points in a plot.
-const POINTS: usize = 3000;
+const POINTS: usize = 2000;
 /// The most slots that are tested between two looks at the clock. They are fewer while a batch is not quick.
 const BATCH: usize = 32;
 const QUICK: Duration = Duration::from_micros(50);

@@ -78,7 +78,7 @@ fn a_large_world_is_listed_in_pages_and_searched_over_several_polls() {
             .iter()
             .map(|point| point[0].as_str().unwrap().trim_end_matches("v1").parse().unwrap());
         let tenths = std::collections::BTreeSet::from_iter(slots.map(|slot: u32| slot / 10_000));
-        assert_eq!((plot["points"].as_array().unwrap().len(), tenths.len()), (3000, 10));
+        assert_eq!((plot["points"].as_array().unwrap().len(), tenths.len()), (2000, 10));
     });
 }
 
