@@ -1,7 +1,7 @@
-//! The inspector, for the arena and the dungeon alike.
+//! Reading a tape and serving the inspector, for the arena and the dungeon alike.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clutch::{Error, Tape, World};
 use clutch_inspector::{Inspector, Timeline};
@@ -39,15 +39,20 @@ pub struct Recorded {
 impl Recorded {
     /// Runs until Ctrl-C.
     pub fn serve(&self, new_setup: fn() -> Result<World, Error>) -> Result<(), Error> {
-        let tape = File::open(&self.file).map_err(Error::from).and_then(Tape::read);
-        let tape = tape.map_err(|error| Error::other(format!("{}: {error}", self.file.display())))?;
-        let (timeline, mut inspector) = (Timeline::new(tape, new_setup)?, Inspector::serve(&self.address)?);
+        let timeline = Timeline::new(read_tape(&self.file)?, new_setup)?;
+        let mut inspector = Inspector::serve(&self.address)?;
         inspector.open(timeline)?;
         println!("inspect at {}", inspector.url());
         loop {
             std::thread::park();
         }
     }
+}
+
+/// An error names the file.
+pub fn read_tape(path: &Path) -> Result<Tape, Error> {
+    let tape = File::open(path).map_err(Error::from).and_then(Tape::read);
+    tape.map_err(|error| Error::other(format!("{}: {error}", path.display())))
 }
 
 fn serve(address: &str) -> Result<Inspector, Error> {

@@ -12,7 +12,6 @@ mod inspecting;
 mod server;
 mod simulation;
 
-use std::fs::File;
 use std::io::{IsTerminal, stderr};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -150,13 +149,8 @@ fn battle(options: &Battle) -> Outcome {
     report(&mut world, "ended")
 }
 
-fn read_tape(path: &Path) -> Outcome<Tape> {
-    let tape = File::open(path).map_err(clutch::Error::from).and_then(Tape::read);
-    Ok(tape.map_err(|error| format!("{}: {error}", path.display()))?)
-}
-
 fn replay(path: &Path, watch: bool, seek: Option<u64>) -> Outcome {
-    let (tape, mut world) = (read_tape(path)?, simulation::new_world()?);
+    let (tape, mut world) = (inspecting::read_tape(path)?, simulation::new_world()?);
     match seek.or(watch.then_some(tape.ticks().start)) {
         Some(tick) => tape.seek(&mut world, tick)?,
         None => tape.verify(&mut world)?,

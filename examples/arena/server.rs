@@ -15,7 +15,7 @@ use clutch_net::{CloseReason, Server, ServerConfig, View};
 
 use crate::grid::Grid;
 use crate::simulation::{self, Blast, Health, Pilot, Position, SIGHT, Steer, Team};
-use crate::{DEFAULT_ADDRESS, Outcome, inspecting, read_tape, report};
+use crate::{DEFAULT_ADDRESS, Outcome, inspecting, report};
 
 const UPDATES_PER_SECOND: u32 = 10;
 const BYTES_PER_SECOND: u32 = 64 << 10;
@@ -77,7 +77,7 @@ fn start(options: &Options) -> Outcome<Server> {
     let world = match &options.resume {
         None => simulation::new_battle(options.units, options.seed)?,
         Some(path) => {
-            let (tape, mut world) = (read_tape(path)?, simulation::new_world()?);
+            let (tape, mut world) = (inspecting::read_tape(path)?, simulation::new_world()?);
             tape.seek(&mut world, tape.ticks().end)?;
             report(&mut world, "resumed")?;
             world

@@ -19,7 +19,6 @@ mod serving;
 #[allow(clippy::disallowed_methods, reason = "it is not simulation")]
 mod terminal;
 
-use std::fs::File;
 use std::io::{IsTerminal, stdout};
 use std::path::Path;
 use std::process::ExitCode;
@@ -99,9 +98,7 @@ fn play(game: &Game, options: &Alone) -> Outcome {
 }
 
 fn replay(path: &Path, watch: bool) -> Outcome {
-    let tape = File::open(path).map_err(clutch::Error::from).and_then(Tape::read);
-    let (tape, mut world) =
-        (tape.map_err(|error| format!("{}: {error}", path.display()))?, game::new_setup()?);
+    let (tape, mut world) = (inspecting::read_tape(path)?, game::new_setup()?);
     if watch && !stdout().is_terminal() {
         return Err("--watch needs a terminal".into());
     }
