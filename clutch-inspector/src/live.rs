@@ -75,12 +75,14 @@ impl Live {
         self.take_calls();
         let now = Instant::now();
         let gap = now - std::mem::replace(&mut self.last_poll, now);
+        self.credit += gap.as_secs_f64() * REFRESH_SHARE;
         if self.jobs.is_empty() && self.motion != Motion::Paused {
-            self.credit = (self.credit + gap.as_secs_f64() * REFRESH_SHARE).min(0.0);
+            // Idle time repays a debt, and saves nothing up.
+            self.credit = self.credit.min(0.0);
             return;
         }
         let slice = gap.mul_f64(SLICE_SHARE).clamp(SLICES[0], SLICES[1]);
-        self.credit = (self.credit + gap.as_secs_f64() * REFRESH_SHARE).min(slice.as_secs_f64());
+        self.credit = self.credit.min(slice.as_secs_f64());
         self.work(world, now + slice);
         self.stay_paused(world, desk);
         self.last_poll = Instant::now();

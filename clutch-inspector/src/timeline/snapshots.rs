@@ -33,15 +33,10 @@ impl Snapshots {
         snapshot
     }
 
-    /// The ticks that have one, or should.
-    fn near_focus(&self) -> impl Iterator<Item = u64> + use<> {
-        let first = self.focus.saturating_sub(NEAR).max(self.ticks.start).next_multiple_of(STRIDE);
-        (first..self.focus).step_by(STRIDE as usize)
-    }
-
     /// The first that is missing near the focus.
     pub(super) fn first_gap(&self) -> Option<u64> {
-        self.near_focus().find(|tick| !self.by_tick.contains_key(tick))
+        let first = self.focus.saturating_sub(NEAR).max(self.ticks.start).next_multiple_of(STRIDE);
+        (first..self.focus).step_by(STRIDE as usize).find(|tick| !self.by_tick.contains_key(tick))
     }
 
     /// Takes one of the world, if its tick is worth it.

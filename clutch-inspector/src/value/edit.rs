@@ -16,20 +16,20 @@ pub(crate) fn edit(world: &mut World, field: &Field, text: &str) -> Result<(), E
     let is_gone = || Error::other(format!("`{}` is no longer there", field.path.text));
     let old = field.whole(Contents::of(world)).ok_or_else(is_gone)?;
     field.path.walk(old, &mut |_| {})?;
-    let rewrite = |parse: fn(&Node, &str) -> Result<Node, Error>| {
-        let mut whole = Node::of(old, Window::WHOLE)?;
-        let part = find(&mut whole, &field.path.steps).ok_or_else(is_gone)?;
-        *part = parse(part, text)?;
+    let mut whole = Edited(Node::of(old, Window::WHOLE)?);
+    let part = find(&mut whole.0, &field.path.steps).ok_or_else(is_gone)?;
+    let (was_empty, typed) = (*part == Node::None, parse_like(part, text));
+    let mut rewrite = |part: Node| {
+        *find(&mut whole.0, &field.path.steps).ok_or_else(is_gone)? = part;
         let mut encoder = ValueEncoder::new();
-        let (shape, bytes) = encoder.encode(&Edited(whole), None)?;
+        let (shape, bytes) = encoder.encode(&whole, None)?;
         field.path.ty.decode(shape, bytes)
     };
-    // An empty option does not tell what it could hold, so `123` may be meant as text.
-    let as_text = |old: &Node, text: &str| match old {
-        Node::None => Ok(Node::Text(text.into(), text.len())),
-        _ => parse_like(old, text),
+    let value = match typed.and_then(&mut rewrite) {
+        // An empty option does not tell what it could hold, so `123` may be meant as text.
+        Err(error) if was_empty => rewrite(Node::Text(text.into(), text.len())).map_err(|_| error)?,
+        outcome => outcome?,
     };
-    let value = rewrite(parse_like).or_else(|error| rewrite(as_text).map_err(|_| error))?;
     match field.owner {
         Owner::Entity(entity) => value.write_component(world, entity),
         Owner::World => value.write_resource(world),
